@@ -1,0 +1,95 @@
+cmake_minimum_required(VERSION 3.20)
+project(ramet VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RAMET_OPENCL "Build the OpenCL learner" ON)
+option(RAMET_TESTS "Build the tests" OFF)
+option(RAMET_FUZZERS "Build the libFuzzer targets, with ASan and UBSan (needs Clang)" OFF)
+option(RAMET_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+endif()
+
+find_package(Boost 1.71 CONFIG REQUIRED)
+find_package(fmt 8 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(ZLIB REQUIRED)
+
+# Fused multiply-adds round differently, so they would make models depend on the machine. The two
+# flags after it change no value; they only let loops vectorise.
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-restrict)  # GCC 12 reports it wrongly inside std::string
+endif()
+if(RAMET_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(RAMET_FUZZERS)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -g1)
+  add_compile_definitions(FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/src/(c_api|ocl|treelearner/opencl)/")
+add_library(ramet_core STATIC ${core_sources})
+target_include_directories(ramet_core PUBLIC src)
+target_compile_definitions(ramet_core PUBLIC RAMET_VERSION="${PROJECT_VERSION}"
+                                             RAMET_OPENCL=$<BOOL:${RAMET_OPENCL}>)
+target_link_libraries(ramet_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
+                                 PRIVATE Boost::headers OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+
+if(RAMET_OPENCL)
+  find_path(OPENCL_HEADERS CL/cl.h REQUIRED)
+  file(GLOB opencl_sources CONFIGURE_DEPENDS src/ocl/*.cpp src/treelearner/opencl/*.cpp)
+  list(FILTER opencl_sources EXCLUDE REGEX "no_devices")
+  file(GLOB kernel_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/src" src/math/*.h src/ocl/kernels/*)
+  list(JOIN kernel_files "," kernel_list)
+  list(TRANSFORM kernel_files PREPEND "${PROJECT_SOURCE_DIR}/src/")
+  add_custom_command(
+    OUTPUT embedded_kernels.cpp
+    COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/src" "-DFILES=${kernel_list}"
+            -DOUTPUT=embedded_kernels.cpp -P "${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake"
+    DEPENDS ${kernel_files} cmake/embed_kernels.cmake
+    COMMENT "Embedding the kernels"
+    VERBATIM)
+  target_sources(ramet_core PRIVATE ${opencl_sources} embedded_kernels.cpp)
+  target_include_directories(ramet_core SYSTEM PRIVATE "${OPENCL_HEADERS}")
+  target_compile_definitions(ramet_core PRIVATE CL_TARGET_OPENCL_VERSION=120)
+else()
+  target_sources(ramet_core PRIVATE src/ocl/device_choice.cpp src/ocl/no_devices.cpp)
+endif()
+
+file(GLOB api_sources CONFIGURE_DEPENDS src/c_api/*.cpp)
+add_library(ramet SHARED ${api_sources})
+target_include_directories(ramet PUBLIC include)
+target_link_libraries(ramet PRIVATE ramet_core)
+target_link_options(ramet PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/src/c_api/exports.map"
+                                  "LINKER:--no-undefined")
+set_target_properties(ramet PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(ramet_cli ${cli_sources})
+target_link_libraries(ramet_cli PRIVATE ramet_core)
+set_target_properties(ramet_cli PROPERTIES OUTPUT_NAME ramet)
+
+if(RAMET_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(RAMET_FUZZERS)
+  add_subdirectory(tests/fuzz)
+endif()

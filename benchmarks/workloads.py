@@ -1,0 +1,85 @@
+"""The tables that trainers are timed on: synthetic, in the shapes of well-known public sets."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Workload:
+    rows: int
+    columns: int
+    classes: int
+    leaves: int
+
+    def scaled(self, share: float) -> "Workload":
+        return replace(self, rows=round(self.rows * share))
+
+
+WORKLOADS = {
+    "tall": Workload(11_000_000, 28, 2, 255),  # HIGGS
+    "wide": Workload(450_000, 2000, 2, 255),  # Epsilon
+    "multi": Workload(580_000, 54, 7, 63),  # Covertype
+    "small": Workload(110_000, 50, 2, 31),
+}
+
+
+@dataclass(frozen=True)
+class Rows:
+    features: Floats
+    labels: Floats
+
+    def __getitem__(self, rows: slice) -> "Rows":
+        return Rows(self.features[rows], self.labels[rows])
+
+
+def class_signal(features: Floats, label: int) -> Floats:
+    """A weak linear term in all columns, and forty three-way interactions of falling size."""
+    random = np.random.default_rng(label)
+    width = features.shape[1]
+    slopes = random.standard_normal(width) / np.sqrt(width)
+    signal: Floats = features @ slopes.astype(np.float32)
+    for rank in range(40):
+        first, second, third = features.T[random.integers(width, size=3)]
+        gate = np.tanh(first * second + np.float32(random.normal()))
+        signal += gate * np.sin(third + rank) * 2 / (1 + rank) ** 0.5
+    return signal
+
+
+def draw_rows(part: Rows, classes: int, seed: int) -> None:
+    random = np.random.default_rng(seed)
+    random.standard_normal(dtype=np.float32, out=part.features)
+    coarse = part.features[:, 3::7]
+    np.round(coarse, out=coarse)
+    signals = np.column_stack([class_signal(part.features, label) for label in range(classes)])
+    part.labels[:] = (signals + 1.5 * random.gumbel(size=signals.shape)).argmax(axis=1)
+
+
+def generate(work: Workload) -> Rows:
+    table = Rows(np.empty((work.rows, work.columns), np.float32), np.empty(work.rows, np.float32))
+    edges = [work.rows * i // 64 for i in range(65)]
+    parts = [table[begin:end] for begin, end in pairwise(edges)]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda i: draw_rows(parts[i], work.classes, 1000 + i), range(64)))
+    return table
+
+
+def load(work: Workload, cache: Path) -> tuple[Rows, Rows]:
+    """The training rows, and the last tenth as the test set."""
+    stem = f"{work.rows}x{work.columns}-{work.classes}"
+    features, labels = cache / f"{stem}.x.npy", cache / f"{stem}.y.npy"
+    if labels.exists():
+        table = Rows(np.load(features), np.load(labels))
+    else:
+        table = generate(work)
+        cache.mkdir(parents=True, exist_ok=True)
+        np.save(features, table.features)
+        np.save(labels, table.labels)
+    cut = work.rows * 9 // 10
+    return table[:cut], table[cut:]

@@ -1,0 +1,54 @@
+#include "boosting/model_header.h"
+
+#include "common/error.h"
+#include "common/text.h"
+#include "config/parameter_table.h"
+#include "metric/metric.h"
+
+namespace ramet {
+namespace {
+
+std::string feature_info(const BinMapper& mapper) {
+  if (mapper.is_categorical()) return "-1:" + join_numbers(mapper.categories(), ':');
+  return fmt::format("[{}:{}]", mapper.lowest(), mapper.highest());
+}
+
+}  // namespace
+
+Config with_bin_parameters(Config config, const Binning& binning) {
+  for (const Setting& setting : binning.settings) {
+    const Parameter& parameter = *find_parameter(setting.key);
+    if (config.is_given(setting.key) && parameter.text(config) != setting.value) {
+      fail(ErrorKind::kArgument,
+           "{0}={1}: the dataset was binned with {0}={2}; bin it again to change that", setting.key,
+           parameter.text(config), setting.value);
+    }
+    parameter.assign(config, setting.value);
+  }
+  return config;
+}
+
+Model empty_model(const Config& config, const Binning& binning, const Objective& objective) {
+  Model model;
+  model.schema = binning.schema;
+  model.objective = objective.description();
+  model.outputs = objective.outputs();
+  model.listed_importance = static_cast<Importance>(config.saved_feature_importance_type);
+  model.feature_infos.resize(binning.schema.features, std::string(kUnusedFeatureInfo));
+  std::vector<u32> categorical;
+  for (const auto& [index, mapper] : binning.features) {
+    model.feature_infos[index] = feature_info(mapper);
+    if (mapper.is_categorical()) categorical.push_back(index);
+  }
+
+  Config effective = config;
+  effective.num_class = static_cast<int>(objective.outputs());
+  effective.metric = metric_names(config, objective);
+  model.parameters = settings_with_role(effective, Role::kModel);
+  model.parameters.insert(model.parameters.end(), binning.settings.begin(), binning.settings.end());
+  model.parameters.push_back({"categorical_feature", join_numbers(categorical, ','), {}});
+  model.parameters.push_back({"linear_tree", "0", {}});
+  return model;
+}
+
+}  // namespace ramet

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <functional>
+#include <string_view>
+
+namespace ramet {
+
+// The least `verbosity` at which a message shows.
+enum class LogLevel { kWarning = 0, kInfo = 1, kDebug = 2 };
+
+using LogSink = std::function<void(LogLevel, std::string_view)>;
+
+// For the whole process. An empty sink restores the default, which writes to standard error.
+void set_log_sink(LogSink sink);
+
+// For the calling thread. Returns the value it had.
+int exchange_verbosity(int verbosity);
+
+// As the default sink writes it.
+std::string log_line(LogLevel level, std::string_view message);
+
+bool is_logged(LogLevel level);
+void write_log(LogLevel level, std::string_view message);
+
+template <typename... Args>
+void log(LogLevel level, fmt::format_string<const Args&...> format, const Args&... args) {
+  if (is_logged(level)) write_log(level, fmt::vformat(format, fmt::make_format_args(args...)));
+}
+
+}  // namespace ramet

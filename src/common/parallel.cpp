@@ -1,0 +1,92 @@
+#include "common/parallel.h"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <fstream>
+#include <mutex>
+#include <utility>
+
+#include "common/float_mode.h"
+
+namespace ramet {
+namespace {
+
+thread_local int requested_threads = 0;
+thread_local size_t current_worker = 0;
+thread_local size_t team_size = 0;  // not zero inside a parallel region
+
+bool forked = false;
+[[maybe_unused]] const int kForkHook = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+
+// The cores that a container's CPU quota pays for, or 0 if there is no quota.
+size_t quota_cores() {
+  i64 quota = 0;
+  i64 period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? ceil_div(quota, period) : 0;
+}
+
+size_t usable_cores() {
+  static const size_t quota = quota_cores();
+  const size_t allowed = omp_get_max_threads();  // follows the affinity mask and OMP_NUM_THREADS
+  return quota == 0 ? allowed : std::min(quota, allowed);
+}
+
+}  // namespace
+
+int exchange_thread_count(int threads) { return std::exchange(requested_threads, threads); }
+
+size_t thread_count() {
+  if (team_size != 0) return team_size;
+  if (forked) return 1;
+  return requested_threads > 0 ? requested_threads : usable_cores();
+}
+
+size_t worker_index() { return current_worker; }
+
+void parallel_for(size_t count, FunctionRef<void(size_t)> run) {
+  const size_t threads = thread_count();
+  if (count <= 1 || threads == 1 || team_size != 0) {
+    for (size_t task = 0; task < count; ++task) run(task);
+    return;
+  }
+  std::atomic<size_t> next = 0;
+  std::mutex failure_mutex;
+  size_t failed_task = count;
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(threads)
+  {
+    const StandardFloatMode float_mode;
+    current_worker = omp_get_thread_num();
+    team_size = threads;
+    for (size_t task = next++; task < count; task = next++) {
+      try {
+        run(task);
+      } catch (...) {
+        next = count;
+        const std::lock_guard lock(failure_mutex);
+        if (task < failed_task) {
+          failed_task = task;
+          failure = std::current_exception();
+        }
+      }
+    }
+    current_worker = 0;
+    team_size = 0;
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void parallel_ranges(size_t count, size_t step, FunctionRef<void(size_t, size_t)> run) {
+  parallel_for(ceil_div(count, step),
+               [&](size_t task) { run(task * step, std::min(count, (task + 1) * step)); });
+}
+
+}  // namespace ramet

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <vector>
+
+#include "common/function_ref.h"
+#include "common/integers.h"
+
+// Compiles a function for AVX2 too; the processor's own is picked at load time.
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define RAMET_VECTORIZED [[gnu::target_clones("default", "avx2")]]
+#else
+#define RAMET_VECTORIZED
+#endif
+
+namespace ramet {
+
+// For the calling thread; 0 stands for the cores that the process may use. Returns the old value.
+int exchange_thread_count(int threads);
+size_t thread_count();
+
+// Which of the thread_count() workers is running the current task.
+size_t worker_index();
+
+// Runs tasks 0 to count - 1, and rethrows the exception of the lowest task that failed.
+// Runs them serially inside another parallel_for, and in a forked child, where libgomp would hang.
+void parallel_for(size_t count, FunctionRef<void(size_t task)> run);
+
+// Covers [0, count) with ranges of `step` items.
+void parallel_ranges(size_t count, size_t step, FunctionRef<void(size_t begin, size_t end)> run);
+
+// One T for each worker, on cache lines of its own.
+template <typename T>
+class PerWorker {
+ public:
+  PerWorker() : slots_(thread_count()) {}
+  explicit PerWorker(const T& initial) : slots_(thread_count(), Slot{initial}) {}
+
+  // Call before a parallel_for if the thread count may have risen since construction.
+  void fit_thread_count() {
+    if (slots_.size() < thread_count()) slots_.resize(thread_count());
+  }
+  T& local() { return slots_[worker_index()].value; }
+
+  template <typename Visit>
+  void for_each(const Visit& visit) {
+    for (Slot& slot : slots_) visit(slot.value);
+  }
+
+ private:
+  struct alignas(64) Slot {
+    T value{};
+  };
+  std::vector<Slot> slots_;
+};
+
+}  // namespace ramet

@@ -1,0 +1,97 @@
+#include "common/section_file.h"
+
+#include <zlib.h>
+
+#include <bit>
+#include <filesystem>
+#include <vector>
+
+#include "common/error.h"
+#include "common/parallel.h"
+
+namespace ramet {
+
+static_assert(std::endian::native == std::endian::little);
+
+bool has_signature(const std::string& path, const SectionFormat& format) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start;
+  InputFile(path).append_to(start, format.signature.size());
+  return !start.empty() && format.signature.starts_with(start);
+}
+
+u32 checksum(std::span<const std::byte> bytes) {
+  constexpr size_t kPiece = size_t{4} << 20;
+  std::vector<uLong> pieces(ceil_div(bytes.size(), kPiece));
+  parallel_ranges(bytes.size(), kPiece, [&](size_t begin, size_t end) {
+    pieces[begin / kPiece] = crc32_z(0, reinterpret_cast<const Bytef*>(&bytes[begin]), end - begin);
+  });
+  uLong whole = 0;
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    const auto size = static_cast<z_off_t>(std::min(kPiece, bytes.size() - i * kPiece));
+    whole = crc32_combine(whole, pieces[i], size);
+  }
+  return whole;
+}
+
+SectionWriter::SectionWriter(const std::string& path, const SectionFormat& format) : file_(path) {
+  file_.write(format.signature);
+  write_word(format.version);
+}
+
+void SectionWriter::write_word(u64 word) {
+  file_.write({reinterpret_cast<const char*>(&word), sizeof(word)});
+}
+
+void SectionWriter::write_section(std::span<const std::byte> bytes) {
+  write_word(bytes.size());
+  write_word(checksum(bytes));
+  file_.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+SectionReader::SectionReader(const std::string& path, const SectionFormat& format)
+    : file_(path), format_name_(format.name), bytes_left_(std::filesystem::file_size(path)) {
+  std::string signature(format.signature.size(), '\0');
+  read_bytes(signature.data(), signature.size());
+  if (signature != format.signature) fail(ErrorKind::kData, "{} is no Ramet {}", path, format.name);
+  const u64 version = read_word();
+  if (version != format.version) {
+    fail(ErrorKind::kData, "{} is a {} of format {}, but this Ramet reads format {}; upgrade Ramet",
+         path, format.name, version, format.version);
+  }
+}
+
+void SectionReader::refuse(std::string_view problem) const {
+  fail(ErrorKind::kData, "{}: the {} is damaged: {}", file_.path(), format_name_, problem);
+}
+
+void SectionReader::read_bytes(void* target, size_t size) {
+  require(size <= bytes_left_ && file_.read(target, size) == size,
+          "it is cut short, or compressed");
+  bytes_left_ -= size;
+}
+
+u64 SectionReader::read_word() {
+  u64 word = 0;
+  read_bytes(&word, sizeof(word));
+  return word;
+}
+
+size_t SectionReader::next_count(size_t item_bytes) {
+  const u64 bytes = read_word();
+  require(bytes <= bytes_left_, "it is cut short, or compressed");
+  require(bytes % item_bytes == 0, "a section has the wrong size");
+  return bytes / item_bytes;
+}
+
+void SectionReader::read_data(std::span<std::byte> bytes) {
+  [[maybe_unused]] const u64 expected = read_word();
+  read_bytes(bytes.data(), bytes.size());
+  // A fuzzer could never get past the checksums to the checks behind them.
+#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+  require(checksum(bytes) == expected, "a checksum does not match");
+#endif
+}
+
+}  // namespace ramet

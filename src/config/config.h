@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/settings.h"
+#include "math/random.h"
+
+namespace ramet {
+
+// Keeps apart random choices whose seeds happen to be equal.
+enum class RandomStream { kBinSample };
+
+// The value of every parameter in parameters.def. Choices are held by their main name.
+struct Config {
+  using Text = std::string;
+  using Texts = std::vector<std::string>;
+  using Ints = std::vector<int>;
+  using Doubles = std::vector<double>;
+  using Switch = std::optional<bool>;  // empty for `auto`
+
+  // The defaults.
+  Config();
+  explicit Config(const Settings& settings);
+  explicit Config(std::string_view parameters) : Config(parse_parameter_string(parameters)) {}
+
+  // Replaces earlier values. Within `settings`, a parameter's first value wins, under any alias.
+  void apply(const Settings& settings);
+
+  bool is_given(std::string_view name) const { return given.contains(name); }
+  u64 random_key(RandomStream stream, int stream_seed) const {
+    return mix(mix(static_cast<u64>(stream), seed), stream_seed);
+  }
+
+#define SECTION(title)
+#define PARAMETER(type, name, ...) type name{};
+#include "config/parameters.def"
+#undef PARAMETER
+#undef SECTION
+
+  std::set<std::string, std::less<>> given;
+};
+
+// The command line's settings, then those of the config file that it names.
+Settings with_config_file(Settings command_line);
+
+}  // namespace ramet

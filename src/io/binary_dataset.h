@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "io/dataset.h"
+
+namespace ramet {
+
+// Whether the file starts as a binary dataset does.
+bool is_binary_dataset(const std::string& path);
+
+void save_binary_dataset(const Dataset& dataset, const std::string& path);
+Dataset load_binary_dataset(const std::string& path);
+
+}  // namespace ramet

@@ -1,0 +1,164 @@
+#include "io/binning.h"
+
+#include <algorithm>
+#include <map>
+
+#include "common/error.h"
+#include "common/host_buffer.h"
+#include "common/log.h"
+#include "common/parallel.h"
+#include "common/text.h"
+#include "config/parameter_table.h"
+#include "io/category_bins.h"
+#include "io/forced_bins.h"
+
+namespace ramet {
+namespace {
+
+// The rows that set the bin edges, batch by batch.
+struct RowSample {
+  RowSample(const Table& table, const Config& config, u64 first_row) : rows(table.batches.size()) {
+    const u64 key = config.random_key(RandomStream::kBinSample, config.data_random_seed);
+    const u64 odds = odds_of(config.bin_construct_sample_cnt / static_cast<double>(table.rows()));
+    std::vector<u64> first_rows{first_row};
+    for (const auto& batch : table.batches) first_rows.push_back(first_rows.back() + batch->rows());
+    parallel_for(rows.size(), [&](size_t batch) {
+      for (u32 row = 0; row < table.batches[batch]->rows(); ++row) {
+        if (is_drawn(key, first_rows[batch] + row, odds)) rows[batch].push_back(row);
+      }
+    });
+    for (const auto& part : rows) size += part.size();
+  }
+
+  std::vector<std::vector<u32>> rows;
+  size_t size = 0;
+};
+
+using SampleUser = FunctionRef<void(size_t feature, std::span<const double> values)>;
+
+void visit_dense_samples(const Table& table, const RowSample& sample,
+                         std::span<const size_t> features, SampleUser use) {
+  // Neighbouring columns of a row-major matrix share cache lines, so they are gathered together.
+  const size_t together = std::clamp<size_t>(features.size() / (2 * thread_count()), 1, 16);
+  PerWorker<HostBuffer<double>> buffers;
+  parallel_ranges(features.size(), together, [&](size_t begin, size_t end) {
+    HostBuffer<double>& values = buffers.local();
+    if (values.empty()) values = HostBuffer<double>(together * sample.size);
+    const auto values_of = [&](size_t i) { return values.data() + (i - begin) * sample.size; };
+    for (size_t batch = 0, done = 0; batch < sample.rows.size();
+         done += sample.rows[batch++].size()) {
+      for (size_t i = begin; i < end; ++i) {
+        table.batches[batch]->gather_numbers(table.columns[features[i]], sample.rows[batch],
+                                             values_of(i) + done);
+      }
+    }
+    for (size_t i = begin; i < end; ++i) use(features[i], {values_of(i), sample.size});
+  });
+}
+
+void visit_sparse_samples(const Table& table, const RowSample& sample,
+                          std::span<const size_t> features, SampleUser use) {
+  SparseRows rows;
+  const auto for_each_entry = [&](const auto& visit) {
+    for (size_t batch = 0; batch < sample.rows.size(); ++batch) {
+      table.batches[batch]->read_sparse(rows);
+      for (const u32 row : sample.rows[batch]) {
+        for (u32 i = rows.starts[row]; i < rows.starts[row + 1]; ++i) {
+          visit(rows.columns[i], rows.values[i]);
+        }
+      }
+    }
+  };
+  // A counting sort by column, which leaves `ends[c]` where column c ends.
+  std::vector<size_t> ends(table.schema.features);
+  for_each_entry([&](u32 column, double) { ++ends[column]; });
+  size_t total = 0;
+  for (size_t& end : ends) total += std::exchange(end, total);
+  HostBuffer<double> values(total);
+  for_each_entry([&](u32 column, double value) { values[ends[column]++] = value; });
+  parallel_ranges(features.size(), 64, [&](size_t begin, size_t end) {
+    for (const size_t feature : features.subspan(begin, end - begin)) {
+      use(feature,
+          {values.data() + (feature == 0 ? 0 : ends[feature - 1]), values.data() + ends[feature]});
+    }
+  });
+}
+
+void report(const std::string& name, const CategoryBins& bins, bool is_text) {
+  constexpr size_t kFewestIdRows = 50;
+  if (bins.dictionary) {
+    log(LogLevel::kInfo, "column {} is categorical: {} {} values, {} with a bin of their own",
+        in_quotes(name), bins.distinct, is_text ? "text" : "numeric", bins.mapper.bins() - 1);
+  }
+  if (bins.present >= kFewestIdRows && bins.distinct * 10 > bins.present * 9) {
+    log(LogLevel::kWarning,
+        "column {} looks like an id: {} different values in {} rows; consider ignore_column",
+        in_quotes(name), bins.distinct, bins.present);
+  }
+  if (bins.negatives > 0) {
+    log(LogLevel::kWarning, "categorical column {} has {} negative values, which count as missing",
+        in_quotes(name), bins.negatives);
+  }
+}
+
+}  // namespace
+
+Binning find_binning(const Table& table, const Config& config, u64 first_row) {
+  const size_t count = table.schema.features;
+  if (!config.max_bin_by_feature.empty() && config.max_bin_by_feature.size() != count) {
+    fail(ErrorKind::kArgument, "max_bin_by_feature has {} values, but {} has {} features",
+         config.max_bin_by_feature.size(), table.source, count);
+  }
+  const ForcedBins forced = read_forced_bins(config.forcedbins_filename, count);
+  const auto rules_of = [&](size_t feature) {
+    const auto bounds = forced.find(feature);
+    const int max_bin =
+        config.max_bin_by_feature.empty() ? config.max_bin : config.max_bin_by_feature[feature];
+    return EdgeRules{static_cast<size_t>(max_bin), static_cast<size_t>(config.min_data_in_bin),
+                     config.use_missing, config.zero_as_missing,
+                     bounds == forced.end() ? std::span<const double>() : bounds->second};
+  };
+  std::vector<size_t> numeric;
+  std::vector<size_t> categorical;
+  for (size_t feature = 0; feature < count; ++feature) {
+    if (table.columns[feature] == kNoColumn) continue;
+    const bool listed = std::ranges::binary_search(table.categorical, feature);
+    (listed || table.is_text(feature) ? categorical : numeric).push_back(feature);
+  }
+
+  Binning binning{table.schema, {}, settings_with_role(config, Role::kBins)};
+  std::vector<CategoryBins> categories(categorical.size());
+  parallel_for(categorical.size(), [&](size_t i) {
+    categories[i] = find_category_bins(table, categorical[i], rules_of(categorical[i]));
+  });
+  for (size_t i = 0; i < categorical.size(); ++i) {
+    const size_t feature = categorical[i];
+    if (forced.contains(feature)) {
+      fail(ErrorKind::kArgument, "{}: feature {} is categorical and has no bounds to force",
+           config.forcedbins_filename, feature);
+    }
+    report(table.schema.feature_name(feature), categories[i], table.is_text(feature));
+    if (categories[i].dictionary) {
+      binning.schema.dictionaries[feature] = std::move(*categories[i].dictionary);
+    }
+    if (categories[i].mapper.bins() > 1) {
+      binning.features.push_back({static_cast<u32>(feature), std::move(categories[i].mapper)});
+    }
+  }
+
+  const RowSample sample(table, config, first_row);
+  PerWorker<EdgeFinder> finders;
+  PerWorker<std::vector<BinnedFeature>> found;
+  const auto find_edges = [&](size_t feature, std::span<const double> values) {
+    BinMapper mapper = finders.local().find(values, sample.size, rules_of(feature));
+    if (mapper.bins() > 1) found.local().push_back({static_cast<u32>(feature), std::move(mapper)});
+  };
+  (table.is_sparse() ? visit_sparse_samples : visit_dense_samples)(table, sample, numeric,
+                                                                   find_edges);
+  found.for_each(
+      [&](auto& part) { std::ranges::move(part, std::back_inserter(binning.features)); });
+  std::ranges::sort(binning.features, {}, &BinnedFeature::index);
+  return binning;
+}
+
+}  // namespace ramet

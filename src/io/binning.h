@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "config/config.h"
+#include "io/bin_mapper.h"
+#include "io/table.h"
+
+namespace ramet {
+
+// A feature that has more than one bin. Learners number features by their place among these.
+struct BinnedFeature {
+  bool operator==(const BinnedFeature&) const = default;
+
+  u32 index = 0;  // in the schema
+  BinMapper mapper;
+};
+
+// How a training table's values become bins. Its validation sets share it.
+struct Binning {
+  bool gives_same_bins(const Binning& other) const {
+    return this == &other ||
+           (features == other.features && schema.classes == other.schema.classes &&
+            schema.dictionaries == other.schema.dictionaries);
+  }
+  Schema schema;
+  std::vector<BinnedFeature> features;
+  Settings settings;  // the parameters of Role::kBins that made it
+};
+
+Binning find_binning(const Table& table, const Config& config, u64 first_row = 0);
+
+}  // namespace ramet

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include "io/bin_edges.h"
+#include "io/table.h"
+
+namespace ramet {
+
+struct CategoryBins {
+  BinMapper mapper;
+  std::optional<Dictionary> dictionary;  // absent if the values serve as their own codes
+  size_t distinct = 0;
+  size_t present = 0;    // rows that have a category
+  size_t negatives = 0;  // rows whose negative number counts as missing
+};
+
+// Counts a feature's categories over all rows, and keeps the commonest.
+CategoryBins find_category_bins(const Table& table, size_t feature, const EdgeRules& rules);
+
+}  // namespace ramet

@@ -1,0 +1,177 @@
+#include "io/dataset.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "common/error.h"
+#include "common/parallel.h"
+#include "io/bundling.h"
+
+namespace ramet {
+namespace {
+
+u32 stored_value(const FeaturePlace& place, u32 bin) {
+  return place.first_value + stored_index(place.implied_bin, bin);
+}
+
+void store(u8* record, const FeaturePlace& place, u32 value) {
+  u8* at = record + place.bit_offset / 8;
+  if (place.bits == 4) {
+    const u32 shift = place.bit_offset % 8;
+    *at = (*at & ~(15U << shift)) | value << shift;
+    return;
+  }
+  at[0] = value;
+  if (place.bits == 16) at[1] = value >> 8;
+}
+
+// Writes the bins of a table's batches into a dataset.
+class RecordWriter {
+ public:
+  RecordWriter(const Table& table, const CategoryCoder& coder, const ThinFeatures& thin,
+               Dataset& dataset)
+      : table_(table),
+        coder_(coder),
+        thin_(thin),
+        dataset_(dataset),
+        layout_(dataset.layout),
+        numbers_(binned_numbers(*dataset.binning)),
+        zero_record_(layout_.record_bytes) {
+    for (size_t feature = 0; feature < layout_.places.size(); ++feature) {
+      const BinnedFeature& binned = dataset.features()[feature];
+      if (layout_.places[feature].implied_bin != kNoBin) continue;
+      store(zero_record_.data(), layout_.places[feature],
+            binned.mapper.bin_of(coder.encode(binned.index, 0)));
+    }
+  }
+
+  size_t count_sparse_values(size_t batch) const {
+    if (layout_.sparse_values == 0) return 0;
+    return std::ranges::count_if(thin_.batches[batch].codes, [&](u32 code) {
+      return layout_.column_of[thin_.feature_of_code[code]] == Layout::kSparse;
+    });
+  }
+
+  void write(size_t index, size_t first_row, size_t first_sparse_value) const {
+    // Few enough that their records and their cells stay in the first-level cache.
+    constexpr size_t kRowsAtOnce = 128;
+    const RowBatch& batch = *table_.batches[index];
+    for (size_t first = 0; first < batch.rows(); first += kRowsAtOnce) {
+      const size_t rows = std::min(kRowsAtOnce, batch.rows() - first);
+      for (size_t row = 0; row < rows; ++row) {
+        std::ranges::copy(zero_record_, record(first_row + first + row));
+      }
+      if (!batch.is_sparse())
+        write_columns<kRowsAtOnce>(batch, first, rows, record(first_row + first));
+    }
+    if (batch.is_sparse() && thin_.features.size() < layout_.places.size()) {
+      write_entries(batch, first_row);
+    }
+    if (!thin_.features.empty()) write_thin(thin_.batches[index], first_row, first_sparse_value);
+  }
+
+ private:
+  u8* record(size_t row) const { return dataset_.records.data() + row * layout_.record_bytes; }
+
+  template <size_t kMostRowsAtOnce>
+  void write_columns(const RowBatch& batch, size_t first, size_t rows, u8* records) const {
+    std::array<double, kMostRowsAtOnce> values;
+    std::array<u16, kMostRowsAtOnce> bins;
+    const size_t step = layout_.record_bytes;
+    for (size_t feature = 0; feature < layout_.places.size(); ++feature) {
+      if (thin_.contains(feature)) continue;
+      const BinnedFeature& binned = dataset_.features()[feature];
+      const FeaturePlace place = layout_.places[feature];
+      coder_.read(batch, binned.index, table_.columns[binned.index], first, {values.data(), rows});
+      binned.mapper.map({values.data(), rows}, bins.data());
+      for (size_t row = 0; row < rows; ++row) store(records + row * step, place, bins[row]);
+    }
+  }
+
+  void write_entries(const RowBatch& batch, size_t first_row) const {
+    SparseRows entries;
+    coder_.read_sparse(batch, entries);
+    for (size_t row = 0; row < batch.rows(); ++row) {
+      for (u32 i = entries.starts[row]; i < entries.starts[row + 1]; ++i) {
+        const u32 column = entries.columns[i];
+        const u32 feature = column < numbers_.size() ? numbers_[column] : kNotBinned;
+        if (feature == kNotBinned || thin_.contains(feature)) continue;
+        store(record(first_row + row), layout_.places[feature],
+              dataset_.features()[feature].mapper.bin_of(entries.values[i]));
+      }
+    }
+  }
+
+  void write_thin(const ThinFeatures::BatchCells& cells, size_t first_row,
+                  size_t next_value) const {
+    for (size_t row = 0; row + 1 < cells.starts.size(); ++row) {
+      if (layout_.sparse_values > 0) dataset_.sparse_starts[first_row + row] = next_value;
+      for (const u32 code : cells.of_row(row)) {
+        const auto [feature, bin] = thin_.cell_of(code);
+        const FeaturePlace& place = layout_.places[feature];
+        if (place.bits == kSparseBits) {
+          dataset_.sparse_values[next_value++] = stored_value(place, bin);
+        } else {
+          store(record(first_row + row), place, stored_value(place, bin));
+        }
+      }
+    }
+  }
+
+  const Table& table_;
+  const CategoryCoder& coder_;
+  const ThinFeatures& thin_;
+  Dataset& dataset_;
+  const Layout& layout_;
+  std::vector<u32> numbers_;
+  std::vector<u8> zero_record_;  // a row of zeros
+};
+
+void check_shape(const Table& table, size_t rows, const Binning* binning) {
+  if (rows == 0) fail(ErrorKind::kData, "{} has no rows", table.source);
+  if (rows > kMostRows) {
+    fail(ErrorKind::kData, "{} has {} rows; the limit is {}", table.source, rows, kMostRows);
+  }
+  if (table.schema.features == 0) fail(ErrorKind::kData, "{} has no features", table.source);
+  if (binning != nullptr && binning->schema.features != table.schema.features) {
+    fail(ErrorKind::kData, "{} has {} features, but the training data has {}", table.source,
+         table.schema.features, binning->schema.features);
+  }
+}
+
+}  // namespace
+
+Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const Binning> binning) {
+  const size_t rows = table.rows();
+  check_shape(table, rows, binning.get());
+  if (!binning) binning = std::make_shared<Binning>(find_binning(table, config));
+  const CategoryCoder coder(binning->schema);
+  const ThinFeatures thin(table, *binning, coder, config.is_enable_sparse || config.enable_bundle);
+  Dataset dataset(binning, Layout(binning->features, plan_columns(*binning, thin, rows, config)),
+                  rows);
+
+  const RecordWriter writer(table, coder, thin, dataset);
+  const size_t batches = table.batches.size();
+  std::vector<size_t> first_rows(batches + 1);
+  std::vector<size_t> first_values(batches + 1);
+  parallel_for(batches, [&](size_t i) { first_values[i + 1] = writer.count_sparse_values(i); });
+  for (size_t i = 0; i < batches; ++i) {
+    first_rows[i + 1] = first_rows[i] + table.batches[i]->rows();
+    first_values[i + 1] += first_values[i];
+  }
+  dataset.records = HostBuffer<u8>(rows * dataset.layout.record_bytes);
+  if (dataset.layout.sparse_values > 0) {
+    dataset.sparse_values = HostBuffer<u32>(first_values.back());
+    dataset.sparse_starts = HostBuffer<u64>(rows + 1);
+    dataset.sparse_starts[rows] = first_values.back();
+  }
+  parallel_for(batches, [&](size_t i) {
+    writer.write(i, first_rows[i], first_values[i]);
+    table.batches[i].reset();
+  });
+  dataset.targets = std::move(table.targets);
+  return dataset;
+}
+
+}  // namespace ramet

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/integers.h"
+
+namespace ramet {
+
+// Strings in Arrow's layout. An empty one is a missing value.
+struct TextColumn {
+  std::string_view operator[](size_t row) const {
+    return {bytes.data() + offsets[row], offsets[row + 1] - offsets[row]};
+  }
+  void push_back(std::string_view text) {
+    bytes += text;
+    offsets.push_back(static_cast<u32>(bytes.size()));
+  }
+
+  std::string bytes;
+  std::vector<u32> offsets{0};
+};
+
+// Rows as sorted lists of (column, value). Other cells are zero.
+struct SparseRows {
+  std::vector<u32> starts{0};
+  std::vector<u32> columns;
+  std::vector<double> values;
+};
+
+// Consecutive rows of a table, before binning: the unit of parallel work and of streaming.
+class RowBatch {
+ public:
+  virtual ~RowBatch() = default;
+
+  virtual size_t rows() const = 0;
+
+  // The values of a numeric column from row `first` on, with NaN for a missing one.
+  virtual void read_numbers(size_t column, size_t first, std::span<double> values) const = 0;
+  // The same for chosen rows.
+  virtual void gather_numbers(size_t column, std::span<const u32> rows, double* values) const {
+    for (const u32 row : rows) read_numbers(column, row, {values++, 1});
+  }
+  // Null unless the column holds text.
+  virtual const TextColumn* text(size_t /*column*/) const { return nullptr; }
+
+  // A sparse batch is much quicker to read by rows than by columns.
+  virtual bool is_sparse() const { return false; }
+  virtual void read_sparse(SparseRows& /*rows*/) const {}
+};
+
+using RowBatches = std::vector<std::unique_ptr<RowBatch>>;
+
+inline constexpr size_t kNoColumn = static_cast<size_t>(-1);
+
+}  // namespace ramet

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/json.h"
+#include "io/schema.h"
+
+namespace ramet {
+
+// The categories as a JSON list, with whole numbers written as integers.
+Json dictionary_to_json(const Dictionary& dictionary);
+
+Json schema_to_json(const Schema& schema);
+Schema schema_from_json(const Json& json, std::string_view source);
+
+}  // namespace ramet

@@ -1,0 +1,42 @@
+#include "io/targets.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/error.h"
+
+namespace ramet {
+namespace {
+
+template <typename Value, typename IsValid>
+void check_values(const std::vector<Value>& values, size_t rows, bool per_output,
+                  std::string_view what, std::string_view allowed, const IsValid& is_valid) {
+  if (values.size() % rows != 0 || (values.size() > rows && !per_output)) {
+    fail(ErrorKind::kData, "there are {} {}s for {} rows", values.size(), what, rows);
+  }
+  const auto bad = std::ranges::find_if_not(values, is_valid);
+  if (bad == values.end()) return;
+  fail(ErrorKind::kData, "row {}: the {} is {}, but must be {}", (bad - values.begin()) % rows,
+       what, *bad, allowed);
+}
+
+}  // namespace
+
+void check_targets(const Targets& targets, size_t rows) {
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  check_values(targets.labels, rows, false, "label", "finite", is_finite);
+  check_values(targets.initial_scores, rows, true, "initial score", "finite", is_finite);
+  check_values(targets.weights, rows, false, "weight", "finite and not negative",
+               [](float weight) { return std::isfinite(weight) && weight >= 0; });
+  check_values(
+      targets.positions, rows, false, "position", "from 0 to the number of rows",
+      [&](i32 position) { return position >= 0 && static_cast<size_t>(position) <= rows; });
+  const std::vector<u32>& starts = targets.query_starts;
+  if (!starts.empty() &&
+      (starts[0] != 0 || starts.back() != rows ||
+       std::ranges::adjacent_find(starts, std::greater_equal()) != starts.end())) {
+    fail(ErrorKind::kData, "the queries must cover the {} rows, and none may be empty", rows);
+  }
+}
+
+}  // namespace ramet

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "common/integers.h"
+
+namespace ramet {
+
+// All that is known of the rows besides their features. Each list may be empty.
+struct Targets {
+  double weight(size_t row) const { return weights.empty() ? 1.0 : weights[row]; }
+
+  std::vector<float> labels;
+  std::vector<float> weights;
+  std::vector<double> initial_scores;  // all rows of the first output, then of the second...
+  std::vector<u32> query_starts;       // and the number of rows at the end
+  std::vector<i32> positions;
+
+  // Where a label came from, for messages.
+  std::function<std::string(size_t row)> locate_label = [](size_t row) {
+    return "row " + std::to_string(row);
+  };
+};
+
+// Throws unless every list has its right length, and values that training can use.
+void check_targets(const Targets& targets, size_t rows);
+
+}  // namespace ramet

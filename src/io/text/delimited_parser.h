@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "io/text/text_batch.h"
+#include "io/text/text_layout.h"
+
+namespace ramet {
+
+enum class CellType {
+  kSkipped,
+  kNumber,
+  kCode,  // a number that names a category, and so must be held exactly
+  kText,
+};
+
+std::unique_ptr<TextBatch> parse_delimited(const TextBlock& block, const std::string& path,
+                                           const TextLayout& layout,
+                                           std::span<const CellType> types);
+
+}  // namespace ramet

@@ -1,0 +1,138 @@
+#include "io/text/text_file.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "common/error.h"
+#include "common/parallel.h"
+#include "common/text.h"
+#include "io/text/cell_splitter.h"
+#include "io/text/libsvm_parser.h"
+
+namespace ramet {
+namespace {
+
+constexpr size_t kBlockBytes = size_t{1} << 20;
+
+RAMET_VECTORIZED size_t count_lines(std::string_view text, char newline) {
+  u32 lines = 0;
+  for (const char c : text) lines += c == newline ? 1 : 0;
+  return lines;
+}
+
+}  // namespace
+
+TextFile::TextFile(const std::string& path, const Config& config, const Schema* known)
+    : file_(path) {
+  // Enough lines to tell a header from data, even if they are long.
+  constexpr size_t kFewestHeadLines = 8;
+  char newline = '\n';
+  do {
+    has_more_ = file_.append_to(pending_, std::max(kBlockBytes, pending_.size()));
+    newline = pending_.find('\n') == std::string::npos ? '\r' : '\n';
+  } while (has_more_ && pending_.size() <= kLongestRow &&
+           count_lines(pending_, newline) < kFewestHeadLines);
+  const size_t head_bytes = buffer_rows(0, 0, newline);
+  layout_ = find_text_layout({pending_.data(), head_bytes}, path, config, known);
+  pending_.erase(0, layout_.skipped_bytes);
+  next_line_ += layout_.skipped_lines;
+  findings_.resize(layout_.columns);
+}
+
+std::string TextFile::describe_column(size_t column) const {
+  if (layout_.is_libsvm)
+    return column == kLibsvmLabel ? "column 1" : fmt::format("index {}", column);
+  const bool named = !layout_.names.empty();
+  return fmt::format("column {}{}", column + 1,
+                     named ? " (" + in_quotes(layout_.names[column]) + ")" : "");
+}
+
+size_t TextFile::buffer_rows(size_t bytes, char delimiter, char newline) {
+  for (size_t wanted = bytes;; wanted = std::min(2 * pending_.size(), kLongestRow) + 1) {
+    if (has_more_ && pending_.size() < wanted) {
+      has_more_ = file_.append_to(pending_, wanted - pending_.size());
+    }
+    if (!has_more_ && pending_.size() <= kLongestRow) return pending_.size();
+    const size_t end = end_of_last_row({pending_.data(), std::min(pending_.size(), kLongestRow)},
+                                       delimiter, newline);
+    if (end > 0) return end;
+    if (pending_.size() > kLongestRow) {
+      fail(ErrorKind::kData,
+           "{}:{}: the row is longer than the limit of {} MiB, or a quote is not closed", path(),
+           next_line_, kLongestRow >> 20);
+    }
+  }
+}
+
+bool TextFile::next_block(TextBlock& block) {
+  // A block of a wide file still needs many rows, or its columns would cost more than their cells.
+  const size_t bytes = std::clamp(layout_.columns * 2048, kBlockBytes, kLongestRow);
+  const size_t end = buffer_rows(bytes, layout_.delimiter, layout_.newline);
+  block.text.assign(pending_, end);
+  block.text.swap(pending_);
+  block.text.resize(end);
+  block.first_line = next_line_;
+  next_line_ += count_lines(block.text, layout_.newline);
+  return end > 0;
+}
+
+TextBatches TextFile::next_batches(std::span<const CellType> types) {
+  TextBatches batches;
+  while (batches.empty() && (has_more_ || !pending_.empty())) {
+    const size_t count = 16 * thread_count();
+    batches.resize(count);
+    // Workers take blocks in turn and parse them at once. Of several errors, the file's first
+    // counts.
+    std::vector<std::exception_ptr> errors(count);
+    std::mutex reading;
+    size_t taken = 0;
+    PerWorker<TextBlock> blocks;
+    parallel_for(count, [&](size_t) {
+      TextBlock& block = blocks.local();
+      std::unique_lock lock(reading);
+      const size_t turn = taken++;
+      try {
+        if (!next_block(block)) return;
+        lock.unlock();
+        batches[turn] = layout_.is_libsvm ? parse_libsvm(block, path(), layout_.newline)
+                                          : parse_delimited(block, path(), layout_, types);
+      } catch (...) {
+        errors[turn] = std::current_exception();
+      }
+    });
+    for (const std::exception_ptr& error : errors) {
+      if (error) std::rethrow_exception(error);
+    }
+    std::erase_if(batches, [](const auto& batch) { return !batch || batch->rows() == 0; });
+  }
+  for (const auto& batch : batches) {
+    const std::vector<ColumnFindings> found = std::move(batch->findings);
+    for (size_t column = 0; column < found.size(); ++column) findings_[column].merge(found[column]);
+  }
+  return batches;
+}
+
+TextBatches TextFile::all_batches(std::span<const CellType> types) {
+  TextBatches all;
+  for (TextBatches more; !(more = next_batches(types)).empty();) {
+    std::ranges::move(more, std::back_inserter(all));
+  }
+  return all;
+}
+
+void TextFile::refuse_misfits(std::span<const CellType> types,
+                              FunctionRef<std::string_view(size_t)> advice) const {
+  const ColumnFindings::Misfit* first = nullptr;
+  size_t its_column = 0;
+  for (size_t column = 0; column < findings_.size(); ++column) {
+    const auto& misfit = findings_[column].first_misfit;
+    if (!misfit || (first != nullptr && first->line <= misfit->line)) continue;
+    first = &*misfit;
+    its_column = column;
+  }
+  if (first == nullptr) return;
+  fail(ErrorKind::kData, "{}:{}: {}: {}{}", path(), first->line, describe_column(its_column),
+       first->problem, types[its_column] == CellType::kText ? "" : advice(its_column));
+}
+
+}  // namespace ramet

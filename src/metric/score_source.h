@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "math/losses.h"
+#include "math/ranked_terms.h"
+#include "network/exact_sum.h"
+
+namespace ramet {
+
+struct RankedSums {
+  ExactSum terms;
+  RankedRow weights;  // of all rows
+};
+
+// A dataset's scores, wherever they are kept. Only sums come back from there.
+class ScoreSource {
+ public:
+  virtual ~ScoreSource() = default;
+
+  virtual ExactSum sum_losses(const LossRule& rule) = 0;
+  virtual RankedSums sum_ranked_terms(const RankedRule& rule,
+                                      std::span<const double> direction) = 0;
+};
+
+}  // namespace ramet

@@ -1,0 +1,67 @@
+#include "model/model.h"
+
+#include <map>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace ramet {
+
+Link Model::link() const {
+  static const std::map<std::string_view, u32> kinds{{"custom", kIdentityLink},
+                                                     {"regression", kIdentityLink},
+                                                     {"regression_l1", kIdentityLink},
+                                                     {"huber", kIdentityLink},
+                                                     {"fair", kIdentityLink},
+                                                     {"quantile", kIdentityLink},
+                                                     {"mape", kIdentityLink},
+                                                     {"lambdarank", kIdentityLink},
+                                                     {"rank_xendcg", kIdentityLink},
+                                                     {"poisson", kExpLink},
+                                                     {"gamma", kExpLink},
+                                                     {"tweedie", kExpLink},
+                                                     {"binary", kLogisticLink},
+                                                     {"multiclassova", kLogisticLink},
+                                                     {"cross_entropy", kLogisticLink},
+                                                     {"cross_entropy_lambda", kSoftplusLink},
+                                                     {"multiclass", kSoftmaxLink}};
+  Link link{1, kIdentityLink, static_cast<u32>(outputs)};
+  const std::vector<std::string_view> words = split(objective, ' ');
+  if (words.empty()) return link;
+  const auto kind = kinds.find(words[0]);
+  if (kind == kinds.end()) fail(ErrorKind::kData, "unknown objective {}", in_quotes(words[0]));
+  link.kind = kind->second;
+  constexpr std::string_view kSlope = "sigmoid:";
+  for (const std::string_view word : words) {
+    if (word == "sqrt" && link.kind == kIdentityLink) link.kind = kSquareLink;
+    if (!word.starts_with(kSlope)) continue;
+    link.slope = parse_number<double>(word.substr(kSlope.size())).value_or(0);
+    if (!(link.slope > 0)) fail(ErrorKind::kData, "{} is no positive number", in_quotes(word));
+  }
+  return link;
+}
+
+std::vector<bool> Model::needed_features() const {
+  std::vector<bool> needed;
+  needed.reserve(feature_infos.size());
+  for (const std::string& info : feature_infos) needed.push_back(info != kUnusedFeatureInfo);
+  for (const Tree& tree : trees) {
+    for (const TreeNode& node : tree.nodes) needed[node.feature] = true;
+    for (const LinearTerms& terms : tree.linear) {
+      for (const i32 feature : terms.features) needed[feature] = true;
+    }
+  }
+  return needed;
+}
+
+std::vector<double> Model::importance(Importance kind) const {
+  std::vector<double> totals(schema.features);
+  for (const Tree& tree : trees) {
+    for (const TreeNode& node : tree.nodes) {
+      if (node.gain > 0) totals[node.feature] += kind == Importance::kGain ? node.gain : 1;
+    }
+  }
+  return totals;
+}
+
+}  // namespace ramet

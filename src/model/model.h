@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/settings.h"
+#include "io/schema.h"
+#include "math/link.h"
+#include "model/tree.h"
+
+namespace ramet {
+
+inline constexpr std::string_view kUnusedFeatureInfo = "none";
+
+enum class Importance { kSplitCount = 0, kGain = 1 };
+
+// A forest, and all else that its file holds.
+struct Model {
+  size_t rounds() const { return trees.size() / outputs; }
+  // Throws if the objective is unknown.
+  Link link() const;
+  // Whether a table must have each feature. Ignored and constant ones are not needed.
+  std::vector<bool> needed_features() const;
+  std::vector<double> importance(Importance kind) const;
+
+  Schema schema;
+  std::string objective;  // with its options, such as "binary sigmoid:1"; empty if custom
+  size_t outputs = 1;     // a round has one tree for each
+  bool averages_rounds = false;
+  std::vector<std::string> feature_infos;
+  std::vector<int> monotone_constraints;
+  std::vector<Tree> trees;
+  Settings parameters;
+  Importance listed_importance = Importance::kSplitCount;
+  std::string foreign_categories;  // the pandas_categorical list of a model from LightGBM
+};
+
+}  // namespace ramet

@@ -1,0 +1,27 @@
+// LightGBM's text format, with two additions that LightGBM skips: a `ramet_format=` line in the
+// header, and a `ramet:` line of JSON after the parameters, which holds the schema.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/model.h"
+
+namespace ramet {
+
+inline constexpr int kModelFormat = 1;
+
+std::string model_to_text(const Model& model);
+// `source` names the text in messages.
+Model model_from_text(std::string_view text, const std::string& source);
+
+void save_model(const Model& model, const std::string& path);
+Model load_model(const std::string& path);
+
+// A hash of the trees as the file has them, in 16 hexadecimal digits.
+std::string hash_of_trees(const Model& model);
+
+// Names without blanks, quotes or JSON's punctuation, and all different, as LightGBM needs them.
+std::vector<std::string> safe_feature_names(const Schema& schema);
+
+}  // namespace ramet

@@ -1,0 +1,162 @@
+#include <algorithm>
+
+#include "common/files.h"
+#include "io/schema_json.h"
+#include "model/model_fields.h"
+#include "model/model_file.h"
+
+namespace ramet {
+namespace {
+
+constexpr size_t kLargestModel = size_t{8} << 30;
+constexpr size_t kMostOutputs = 1'000'000;
+
+class ModelReader {
+ public:
+  ModelReader(std::string_view text, const std::string& source)
+      : rest_(without_byte_order_mark(text)), source_(source) {}
+
+  Model read() {
+    advance();
+    if (line_ != "tree") {
+      fail(ErrorKind::kData, "{} is not a model file: it does not start with the line 'tree'",
+           source_);
+    }
+    advance();
+    const ModelFields header = read_fields();
+    read_header(header);
+    while (line_.starts_with("Tree=")) {
+      advance();
+      model_.trees.push_back(read_tree(read_fields(), model_.schema.features));
+    }
+    require_whole(line_ == kEndOfTrees);
+    if (header.has("tree_sizes")) header.words("tree_sizes", model_.trees.size());
+    header.require(model_.trees.size() % model_.outputs == 0, "num_tree_per_iteration",
+                   "does not divide the number of trees");
+    read_tail(header.has("ramet_format"));
+    return std::move(model_);
+  }
+
+ private:
+  static constexpr std::string_view kEndOfTrees = "end of trees";
+
+  // Moves to the next line that is not blank, or leaves the line empty at the end.
+  void advance() {
+    for (line_ = {}; line_.empty() && !rest_.empty(); ++line_number_) {
+      const size_t end = rest_.find('\n');
+      line_is_whole_ = end != std::string_view::npos;
+      line_ = trim(rest_.substr(0, end));
+      rest_.remove_prefix(line_is_whole_ ? end + 1 : rest_.size());
+    }
+  }
+
+  void require_whole(bool holds) const {
+    if (!holds) fail(ErrorKind::kData, "{}:{}: the model is cut short", source_, line_number_);
+  }
+
+  ModelFields read_fields() {
+    ModelFields fields(source_, line_number_);
+    for (; !line_.starts_with("Tree=") && line_ != kEndOfTrees; advance()) {
+      require_whole(!line_.empty());
+      fields.add(line_, line_number_);
+    }
+    return fields;
+  }
+
+  void read_header(const ModelFields& header) {
+    if (header.has("ramet_format") && header.numbers<int>("ramet_format", 1)[0] != kModelFormat) {
+      header.refuse("ramet_format",
+                    fmt::format("is not {}, which this Ramet reads; upgrade Ramet", kModelFormat));
+    }
+    const bool has_outputs = header.has("num_tree_per_iteration");
+    model_.outputs =
+        header.integer(has_outputs ? "num_tree_per_iteration" : "num_class", 1, kMostOutputs);
+    model_.averages_rounds = header.has("average_output");
+    if (header.has("objective")) model_.objective = header.text("objective");
+    try {
+      model_.link();
+    } catch (const Error& error) {
+      header.refuse("objective", fmt::format("cannot be used: {}", error.what()));
+    }
+    Schema& schema = model_.schema;
+    schema.features = header.integer("max_feature_idx", 0, kMostFeatures - 1) + 1;
+    schema.label_index = header.integer("label_index", 0, schema.features);
+    const auto names = header.words("feature_names", schema.features);
+    for (size_t feature = 0; feature < names.size() && !schema.has_names(); ++feature) {
+      if (names[feature] != schema.feature_name(feature))
+        schema.feature_names.assign(names.begin(), names.end());
+    }
+    const auto infos = header.words("feature_infos", schema.features);
+    model_.feature_infos.assign(infos.begin(), infos.end());
+    if (header.has("monotone_constraints")) {
+      model_.monotone_constraints = header.numbers<int>("monotone_constraints", schema.features);
+    }
+  }
+
+  void read_parameters() {
+    for (advance(); line_ != "end of parameters"; advance()) {
+      require_whole(!line_.empty());
+      const size_t colon = line_.find(':');
+      if (!line_.starts_with('[') || !line_.ends_with(']') || colon == std::string_view::npos)
+        continue;
+      model_.parameters.push_back(
+          {std::string(line_.substr(1, colon - 1)),
+           std::string(trim(line_.substr(colon + 1, line_.size() - colon - 2))), source_});
+      if (model_.parameters.back().key == "saved_feature_importance_type") {
+        model_.listed_importance =
+            model_.parameters.back().value == "1" ? Importance::kGain : Importance::kSplitCount;
+      }
+    }
+  }
+
+  void read_schema(std::string_view text) {
+    require_whole(line_is_whole_);
+    const std::string place = fmt::format("{}:{}", source_, line_number_);
+    Schema schema =
+        read_json(text, place, [&](const Json& json) { return schema_from_json(json, place); });
+    if (schema.features != model_.schema.features) {
+      fail(ErrorKind::kData, "{}: the number of features differs from the header's", place);
+    }
+    model_.schema = std::move(schema);
+  }
+
+  // A file of LightGBM's may end after its trees. One of ours has all its parts.
+  void read_tail(bool is_ours) {
+    constexpr std::string_view kSchema = "ramet:";
+    constexpr std::string_view kCategories = "pandas_categorical:";
+    bool has_schema = false;
+    bool has_last_line = false;
+    for (advance(); !line_.empty(); advance()) {
+      if (line_ == "parameters:") {
+        read_parameters();
+      } else if (is_ours && line_.starts_with(kSchema)) {
+        read_schema(line_.substr(kSchema.size()));
+        has_schema = true;
+      } else if (line_.starts_with(kCategories)) {
+        has_last_line = line_is_whole_;
+        if (model_.schema.dictionaries.empty())
+          model_.foreign_categories = line_.substr(kCategories.size());
+      }
+    }
+    require_whole(!is_ours || (has_schema && has_last_line));
+  }
+
+  std::string_view rest_;
+  const std::string& source_;
+  std::string_view line_;
+  size_t line_number_ = 0;
+  bool line_is_whole_ = false;
+  Model model_;
+};
+
+}  // namespace
+
+Model model_from_text(std::string_view text, const std::string& source) {
+  return ModelReader(text, source).read();
+}
+
+Model load_model(const std::string& path) {
+  return model_from_text(read_file(path, kLargestModel), path);
+}
+
+}  // namespace ramet

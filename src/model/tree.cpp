@@ -1,0 +1,44 @@
+#include "model/tree.h"
+
+#include <algorithm>
+
+namespace ramet {
+namespace {
+
+template <typename Change>
+void change_values(Tree& tree, const Change& change) {
+  for (TreeNode& node : tree.nodes) node.stats.value = flush_tiny(change(node.stats.value));
+  for (NodeStats& leaf : tree.leaves) leaf.value = flush_tiny(change(leaf.value));
+  for (LinearTerms& terms : tree.linear) terms.constant = flush_tiny(change(terms.constant));
+}
+
+}  // namespace
+
+Tree Tree::constant(double value, i64 rows) {
+  Tree tree;
+  tree.leaves.push_back({value, 0, rows});
+  return tree;
+}
+
+size_t Tree::add_bitset(std::span<const i32> categories) {
+  const size_t start = bitset_words.size();
+  bitset_words.resize(start + std::ranges::max(categories) / 32 + 1);
+  for (const i32 category : categories) bitset_words[start + category / 32] |= 1U << category % 32;
+  bitset_starts.push_back(bitset_words.size());
+  return bitset_starts.size() - 2;
+}
+
+void Tree::scale(double factor) {
+  change_values(*this, [&](double value) { return value * factor; });
+  for (LinearTerms& terms : linear) {
+    for (double& coefficient : terms.coefficients) coefficient = flush_tiny(coefficient * factor);
+  }
+  shrinkage *= factor;
+}
+
+void Tree::add_bias(double bias) {
+  change_values(*this, [&](double value) { return value + bias; });
+  shrinkage = 1;
+}
+
+}  // namespace ramet

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "math/portable.h"
+
+namespace ramet {
+
+// The bits of LightGBM's decision_type.
+inline constexpr u8 kCategoricalDecision = 1;
+inline constexpr u8 kDefaultLeftDecision = 2;
+inline constexpr u8 kZeroMissingDecision = 4;
+inline constexpr u8 kNanMissingDecision = 8;
+
+// The rows that reached a node or a leaf in training, and the value fitted to them.
+struct NodeStats {
+  double value = 0;
+  double weight = 0;
+  i64 count = 0;
+};
+
+struct TreeNode {
+  bool is_categorical() const { return (decision & kCategoricalDecision) != 0; }
+
+  i32 feature = 0;
+  u8 decision = 0;
+  double threshold = 0;  // or the number of a categorical node's bitset
+  i32 left = 0;          // a negative child c is leaf ~c
+  i32 right = 0;
+  double gain = 0;
+  NodeStats stats;
+};
+
+// A linear leaf's value, unless one of its features is NaN.
+struct LinearTerms {
+  double constant = 0;
+  std::vector<i32> features;
+  std::vector<double> coefficients;
+};
+
+struct Tree {
+  static Tree constant(double value, i64 rows);
+
+  i32 root() const { return nodes.empty() ? ~0 : 0; }
+  std::span<const u32> bitset(const TreeNode& node) const {
+    const auto index = static_cast<size_t>(node.threshold);
+    return {bitset_words.data() + bitset_starts[index],
+            bitset_words.data() + bitset_starts[index + 1]};
+  }
+  // Returns its number, for a node's threshold.
+  size_t add_bitset(std::span<const i32> categories);
+
+  void scale(double factor);
+  void add_bias(double bias);
+
+  bool goes_left(const TreeNode& node, double value) const {
+    if (node.is_categorical())
+      return value > -1 && value < 0x1p31 && has_bit(bitset(node), static_cast<u32>(value));
+    const bool by_default = (node.decision & kDefaultLeftDecision) != 0;
+    if ((node.decision & kNanMissingDecision) != 0 && std::isnan(value)) return by_default;
+    if (fabs(value) > RAMET_ZERO) return value <= node.threshold;
+    return (node.decision & kZeroMissingDecision) != 0 ? by_default : 0 <= node.threshold;
+  }
+
+  // `value_of(feature)` gives the row's values.
+  template <typename ValueOf>
+  size_t leaf_of(const ValueOf& value_of) const {
+    i32 at = root();
+    while (at >= 0) {
+      const TreeNode& node = nodes[at];
+      at = goes_left(node, value_of(node.feature)) ? node.left : node.right;
+    }
+    return ~at;
+  }
+
+  template <typename ValueOf>
+  double leaf_value(size_t leaf, const ValueOf& value_of) const {
+    if (linear.empty()) return leaves[leaf].value;
+    const LinearTerms& terms = linear[leaf];
+    double sum = terms.constant;
+    for (size_t i = 0; i < terms.features.size(); ++i) {
+      const double value = value_of(terms.features[i]);
+      if (std::isnan(value)) return leaves[leaf].value;
+      sum += terms.coefficients[i] * flush_tiny(value);
+    }
+    return sum;
+  }
+
+  static bool has_bit(std::span<const u32> bits, u32 index) {
+    return index / 32 < bits.size() && (bits[index / 32] >> index % 32 & 1) != 0;
+  }
+
+  std::vector<TreeNode> nodes;
+  std::vector<NodeStats> leaves;
+  std::vector<u32> bitset_starts{0};
+  std::vector<u32> bitset_words;
+  std::vector<LinearTerms> linear;  // one for each leaf of a linear tree
+  double shrinkage = 1;
+};
+
+}  // namespace ramet

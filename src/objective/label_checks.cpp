@@ -1,0 +1,39 @@
+#include "objective/label_checks.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/error.h"
+
+namespace ramet {
+
+void check_labels(const Targets& targets, LabelRange range, size_t classes, std::string_view user) {
+  const std::vector<float>& labels = targets.labels;
+  const auto require = [&](std::string_view allowed, const auto& is_valid) {
+    const auto bad = std::ranges::find_if_not(labels, is_valid);
+    if (bad == labels.end()) return;
+    fail(ErrorKind::kData, "{}: the label is {}, but {} takes {}",
+         targets.locate_label(bad - labels.begin()), *bad, user, allowed);
+  };
+  switch (range) {
+    case LabelRange::kAny: return;
+    case LabelRange::kNotNegative:
+      return require("no negative labels", [](float y) { return y >= 0; });
+    case LabelRange::kPositive: return require("positive labels", [](float y) { return y > 0; });
+    case LabelRange::kProbability:
+      return require("labels from 0 to 1", [](float y) { return y >= 0 && y <= 1; });
+    case LabelRange::kBinary: {
+      const auto first_negative = std::ranges::find_if(labels, [](float y) { return y != 1; });
+      const float negative = first_negative != labels.end() && *first_negative == -1 ? -1 : 0;
+      return require("0 and 1, or -1 and 1",
+                     [=](float y) { return (y - 1) * (y - negative) == 0; });
+    }
+    case LabelRange::kClass:
+      return require(fmt::format("whole numbers from 0 to {}", classes - 1), [&](float y) {
+        return y >= 0 && y < static_cast<float>(classes) &&
+               y == static_cast<float>(static_cast<int>(y));
+      });
+  }
+}
+
+}  // namespace ramet

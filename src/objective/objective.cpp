@@ -1,0 +1,150 @@
+#include "objective/objective.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "common/log.h"
+#include "common/parallel.h"
+#include "common/text.h"
+#include "math/split_gain.h"
+#include "model/model.h"
+#include "network/exact_sum.h"
+#include "objective/label_checks.h"
+
+namespace ramet {
+namespace {
+
+struct ObjectiveEntry {
+  std::string_view name;
+  u32 kind;
+  LabelRange labels;
+  std::string_view metric;
+  bool flat;  // the hessian is the row's weight
+};
+
+constexpr ObjectiveEntry kObjectives[] = {
+    {"regression", kSquaredObjective, LabelRange::kAny, "l2", true},
+    {"binary", kBinaryObjective, LabelRange::kBinary, "binary_logloss", false},
+    {"multiclass", kSoftmaxObjective, LabelRange::kClass, "multi_logloss", false},
+};
+
+size_t count_outputs(const Config& config, const ObjectiveEntry& entry, const Schema& schema) {
+  const size_t named = schema.classes.size();
+  const bool by_class = entry.labels == LabelRange::kClass;
+  const size_t outputs =
+      by_class && named > 0 && !config.is_given("num_class") ? named : config.num_class;
+  if (by_class && outputs < 2) {
+    fail(ErrorKind::kArgument, "objective={} needs num_class of at least 2", entry.name);
+  }
+  if (!by_class && outputs != 1 && entry.kind != kCustomObjective) {
+    fail(ErrorKind::kArgument, "num_class={}: must be 1 for objective={}", outputs, entry.name);
+  }
+  const size_t takes = entry.kind == kBinaryObjective ? 2 : by_class ? outputs : 0;
+  if (named > 0 && named != takes) {
+    const std::span first_few(schema.classes.data(), std::min<size_t>(named, 6));
+    fail(ErrorKind::kData, "the labels name {} classes ({}{}), but objective={} takes {}", named,
+         join(first_few, ", "), named > first_few.size() ? ", ..." : "", entry.name,
+         takes == 0 ? "numbers" : std::to_string(takes));
+  }
+  return outputs;
+}
+
+std::string describe(const Config& config, const ObjectiveEntry& entry, size_t outputs) {
+  std::string text(entry.name);
+  if (entry.labels == LabelRange::kClass) text += fmt::format(" num_class:{}", outputs);
+  if (entry.kind == kBinaryObjective) text += fmt::format(" sigmoid:{}", config.sigmoid);
+  return text;
+}
+
+double log_odds(double p) {
+  const double bounded = clamped(p, RAMET_EPSILON, 1 - RAMET_EPSILON);
+  return portable_log(bounded / (1 - bounded));
+}
+
+}  // namespace
+
+double total_weight(const Dataset& data, Collective& collective) {
+  const std::vector<float>& weights = data.targets.weights;
+  if (weights.empty()) return static_cast<double>(collective.total(static_cast<i64>(data.rows)));
+  const double total =
+      sum_over_rows(data.rows, [&](size_t row) { return weights[row]; }).total(collective);
+  if (total == 0) fail(ErrorKind::kData, "all weights are zero");
+  return total;
+}
+
+Objective::Objective(const Config& config, const Dataset& data, Collective& collective)
+    : data_(data), collective_(collective) {
+  const ObjectiveEntry& entry =
+      *std::ranges::find(kObjectives, config.objective, &ObjectiveEntry::name);
+  Model shape;
+  shape.outputs = count_outputs(config, entry, data.binning->schema);
+  shape.objective = description_ = describe(config, entry, shape.outputs);
+  rule_ = {shape.link(), 0, entry.kind, 0};
+  default_metric_ = entry.metric;
+  has_unit_hessians_ = entry.flat && data.targets.weights.empty();
+  check_labels(data.targets, entry.labels, outputs(), "objective=" + config.objective);
+  total_weight(data, collective);
+  weigh_classes(config);
+}
+
+std::vector<double> Objective::positive_totals(bool counting) const {
+  const Targets& targets = data_.targets;
+  const auto class_of = [&](float label) {
+    return rule_.kind == kBinaryObjective ? static_cast<size_t>(label <= 0)
+                                          : static_cast<size_t>(label);
+  };
+  std::vector<ExactSum> sums(outputs() + 1);
+  if (counting || targets.weights.empty()) {
+    PerWorker counts(std::vector<u32>(sums.size() + 16));  // padded past a cache line
+    parallel_ranges(data_.rows, 1 << 16, [&](size_t begin, size_t end) {
+      u32* local = counts.local().data();
+      for (size_t row = begin; row < end; ++row) ++local[class_of(targets.labels[row])];
+    });
+    counts.for_each([&](const std::vector<u32>& part) {
+      for (size_t k = 0; k < sums.size(); ++k) sums[k].add(part[k]);
+    });
+  } else {
+    for (size_t row = 0; row < data_.rows; ++row)
+      sums[class_of(targets.labels[row])].add(targets.weights[row]);
+  }
+  std::vector<double> totals;
+  for (size_t k = 0; k < outputs(); ++k) totals.push_back(sums[k].total(collective_));
+  return totals;
+}
+
+void Objective::weigh_classes(const Config& config) {
+  if (rule_.kind != kBinaryObjective && rule_.kind != kOneVersusAllObjective) return;
+  if (config.is_unbalance && config.scale_pos_weight != 1) {
+    fail(ErrorKind::kArgument, "is_unbalance and scale_pos_weight exclude each other");
+  }
+  const auto rows = static_cast<double>(collective_.total(static_cast<i64>(data_.rows)));
+  for (const double positives : positive_totals(true)) {
+    const double negatives = rows - positives;
+    const bool has_both = positives > 0 && negatives > 0;
+    if (!has_both && outputs() == 1)
+      log(LogLevel::kWarning, "all training labels are of one class");
+    const bool balances = config.is_unbalance && has_both;
+    class_weights_.push_back(balances ? larger(1, positives / negatives) : 1);
+    class_weights_.push_back(balances ? larger(1, negatives / positives) : config.scale_pos_weight);
+  }
+}
+
+std::vector<double> Objective::best_constants() const {
+  const Targets& targets = data_.targets;
+  const double weight = total_weight(data_, collective_);
+  if (rule_.kind == kBinaryObjective || rule_.kind == kOneVersusAllObjective ||
+      rule_.kind == kSoftmaxObjective) {
+    std::vector<double> scores = positive_totals(false);
+    for (double& score : scores) {
+      score = rule_.kind == kSoftmaxObjective ? portable_log(larger(score / weight, RAMET_EPSILON))
+                                              : log_odds(score / weight) / rule_.link.slope;
+    }
+    return scores;
+  }
+  const ExactSum sum = sum_over_rows(data_.rows, [&](size_t row) {
+    return regression_target(rule_, targets.labels[row]) * targets.weight(row);
+  });
+  return {sum.total(collective_) / weight};
+}
+
+}  // namespace ramet

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/config.h"
+#include "io/dataset.h"
+#include "math/gradients.h"
+#include "network/collective.h"
+
+namespace ramet {
+
+// The loss that training minimises, fitted to a training set's labels.
+class Objective {
+ public:
+  // Refuses labels that the objective cannot take.
+  Objective(const Config& config, const Dataset& data, Collective& collective);
+
+  const GradientRule& rule() const { return rule_; }
+  size_t outputs() const { return rule_.link.outputs; }
+  // For each output, the weight of a negative row and then of a positive one.
+  const std::vector<double>& class_weights() const { return class_weights_; }
+  // As a model file states it.
+  const std::string& description() const { return description_; }
+  std::string_view default_metric() const { return default_metric_; }
+  // Whether every hessian is 1.
+  bool has_unit_hessians() const { return has_unit_hessians_; }
+
+  // For each output, the constant score that fits the labels best.
+  std::vector<double> best_constants() const;
+
+ private:
+  // For each output, the rows' total weight, or with `counting` their number, that is positive in
+  // it.
+  std::vector<double> positive_totals(bool counting) const;
+  void weigh_classes(const Config& config);
+
+  const Dataset& data_;
+  Collective& collective_;
+  GradientRule rule_{};
+  std::vector<double> class_weights_;
+  std::string description_;
+  std::string_view default_metric_;
+  bool has_unit_hessians_ = false;
+};
+
+// The weight of all rows of all ranks. Throws if it is zero.
+double total_weight(const Dataset& data, Collective& collective);
+
+}  // namespace ramet

@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <tuple>
+
+#include "common/error.h"
+#include "common/text.h"
+#include "ocl/devices.h"
+
+namespace ramet::ocl {
+namespace {
+
+auto merit(const DeviceInfo& device) {
+  return std::tuple(-static_cast<int>(device.kind), !device.shares_memory, device.has_fp64,
+                    device.compute_units * device.clock_mhz);
+}
+
+[[noreturn]] void refuse(const Config& config, const std::string& wanted) {
+  const DeviceList& list = list_devices();
+  std::vector<std::string> found;
+  found.reserve(list.devices.size());
+  for (const DeviceInfo& device : list.devices) found.push_back(device.describe());
+  fail(ErrorKind::kDevice,
+       "device_type={}: there is no {}. Found: {}. {}{}To train without it, set device_type=cpu.",
+       config.device_type, wanted, found.empty() ? "nothing" : join(found, "; "), list.advice,
+       list.advice.empty() ? "" : " ");
+}
+
+bool names_device(const Config& config) {
+  return config.gpu_platform_id >= 0 || config.gpu_device_id >= 0;
+}
+
+}  // namespace
+
+std::string DeviceInfo::describe() const {
+  constexpr const char* kKinds[] = {"GPU", "accelerator", "CPU"};
+  return fmt::format("{} ({}; platform {}, device {}{})", name, kKinds[static_cast<int>(kind)],
+                     platform_id, device_id,
+                     is_usable ? "" : "; unusable, lacks OpenCL C 1.2 or its usual limits");
+}
+
+bool has_gpu() {
+  return std::ranges::any_of(list_devices().devices, [](const DeviceInfo& device) {
+    return device.is_usable && device.kind == DeviceKind::kGpu;
+  });
+}
+
+bool is_requested(const Config& config) {
+  return config.device_type == "gpu" || config.device_type == "opencl" ||
+         (config.device_type == "auto" && names_device(config));
+}
+
+const DeviceInfo& choose_device(const Config& config) {
+  const bool needs_gpu = config.device_type != "opencl" && !names_device(config);
+  const DeviceInfo* best = nullptr;
+  for (const DeviceInfo& device : list_devices().devices) {
+    const bool fits =
+        device.is_usable && (!needs_gpu || device.kind == DeviceKind::kGpu) &&
+        (config.gpu_platform_id < 0 || config.gpu_platform_id == device.platform_id) &&
+        (config.gpu_device_id < 0 || config.gpu_device_id == device.device_id);
+    if (fits && (best == nullptr || merit(device) > merit(*best))) best = &device;
+  }
+  if (best != nullptr) return *best;
+  if (!names_device(config)) refuse(config, needs_gpu ? "GPU" : "OpenCL device");
+  refuse(config, fmt::format("OpenCL device with gpu_platform_id={} and gpu_device_id={}",
+                             config.gpu_platform_id, config.gpu_device_id));
+}
+
+std::string describe_devices() {
+  const DeviceList& list = list_devices();
+  std::string text = list.devices.empty() ? "No OpenCL devices.\n" : "";
+  for (const DeviceInfo& device : list.devices) {
+    text += fmt::format(
+        "{}\n    {}, driver {}\n    {} compute units, {} MiB, {} KiB local, fp64 {}, 64-bit "
+        "atomics {}\n",
+        device.describe(), device.platform, device.driver, device.compute_units,
+        device.memory_bytes >> 20, device.local_bytes >> 10, device.has_fp64 ? "yes" : "no",
+        device.has_int64_atomics ? "yes" : "no");
+  }
+  return list.advice.empty() ? text : text + list.advice + '\n';
+}
+
+}  // namespace ramet::ocl

@@ -1,0 +1,104 @@
+#include "ocl/devices.h"
+
+#include <boost/compute/device.hpp>
+#include <boost/compute/platform.hpp>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "common/log.h"
+#include "common/text.h"
+#include "ocl/loader.h"
+
+namespace ramet::ocl {
+namespace {
+
+namespace compute = boost::compute;
+
+DeviceKind kind_of(const compute::device& device, const std::string& name) {
+  // Mesa's software rasteriser calls itself a GPU.
+  if ((device.type() & CL_DEVICE_TYPE_CPU) != 0 || name.starts_with("llvmpipe"))
+    return DeviceKind::kCpu;
+  return (device.type() & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::kGpu : DeviceKind::kAccelerator;
+}
+
+DeviceInfo query(const compute::device& device) {
+  DeviceInfo info;
+  info.handle = device.id();
+  info.name = trim(device.name());
+  info.driver = device.driver_version();
+  info.kind = kind_of(device, info.name);
+  info.shares_memory = device.get_info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  info.has_fp64 = device.supports_extension("cl_khr_fp64");
+  info.has_int64_atomics = device.supports_extension("cl_khr_int64_base_atomics");
+  info.compute_units = device.compute_units();
+  info.clock_mhz = device.clock_frequency();
+  info.memory_bytes = device.global_memory_size();
+  info.buffer_bytes = device.max_memory_alloc_size();
+  info.local_bytes = device.local_memory_size();
+  info.group_size = device.max_work_group_size();
+  info.is_usable = device.get_info<std::string>(CL_DEVICE_OPENCL_C_VERSION) >= "OpenCL C 1.2" &&
+                   device.get_info<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) != 0 &&
+                   device.get_info<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != 0 &&
+                   info.group_size >= 256 && info.local_bytes >= size_t{32} << 10;
+  return info;
+}
+
+std::vector<cl_platform_id> list_platforms() {
+  cl_uint count = 0;
+  // The loader answers with an error if there are no drivers.
+  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<cl_platform_id> platforms(count);
+  if (count > 0 && clGetPlatformIDs(count, platforms.data(), nullptr) != CL_SUCCESS) return {};
+  return platforms;
+}
+
+std::string advice_without_gpu() {
+  if (std::filesystem::exists("/dev/nvidiactl")) {
+    return "An NVIDIA driver is loaded, but OpenCL does not list it. Register it with: mkdir -p "
+           "/etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd";
+  }
+  return "For a GPU, install its OpenCL driver: nvidia-opencl-icd, intel-opencl-icd, AMD's ROCm, "
+         "or "
+         "mesa-opencl-icd with RUSTICL_ENABLE set. With pocl-opencl-icd, device_type=opencl runs "
+         "on the CPU.";
+}
+
+DeviceList ask_drivers() {
+  if (!open_loader()) {
+    return {
+        {},
+        "The OpenCL loader, libOpenCL.so.1, is missing: install ocl-icd-libopencl1 and a driver."};
+  }
+  DeviceList list;
+  const std::vector<cl_platform_id> platforms = list_platforms();
+  for (size_t platform_id = 0; platform_id < platforms.size(); ++platform_id) {
+    try {
+      const compute::platform platform(platforms[platform_id]);
+      int device_id = 0;
+      for (const compute::device& device : platform.devices()) {
+        DeviceInfo info = query(device);
+        info.platform_id = static_cast<int>(platform_id);
+        info.device_id = device_id++;
+        info.platform = platform.name();
+        list.devices.push_back(std::move(info));
+      }
+    } catch (const compute::opencl_error& error) {
+      log(LogLevel::kWarning, "OpenCL platform {} does not answer: {}", platform_id, error.what());
+    }
+  }
+  const auto is_gpu = [](const DeviceInfo& device) {
+    return device.is_usable && device.kind == DeviceKind::kGpu;
+  };
+  if (std::ranges::none_of(list.devices, is_gpu)) list.advice = advice_without_gpu();
+  return list;
+}
+
+}  // namespace
+
+const DeviceList& list_devices() {
+  static const DeviceList list = ask_drivers();
+  return list;
+}
+
+}  // namespace ramet::ocl

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/config.h"
+
+namespace ramet::ocl {
+
+enum class DeviceKind { kGpu, kAccelerator, kCpu };
+
+struct DeviceInfo {
+  // Such as "NVIDIA H200 (GPU; platform 0, device 0)".
+  std::string describe() const;
+
+  int platform_id = 0;
+  int device_id = 0;
+  void* handle = nullptr;
+  std::string name;
+  std::string platform;
+  std::string driver;
+  DeviceKind kind = DeviceKind::kCpu;
+  bool is_usable = false;      // has a compiler for OpenCL C 1.2, and is little-endian
+  bool shares_memory = false;  // with the host
+  bool has_fp64 = false;
+  bool has_int64_atomics = false;
+  size_t compute_units = 0;
+  size_t clock_mhz = 0;
+  size_t memory_bytes = 0;
+  size_t buffer_bytes = 0;
+  size_t local_bytes = 0;
+  size_t group_size = 0;
+};
+
+struct DeviceList {
+  std::vector<DeviceInfo> devices;
+  std::string advice;  // what keeps a GPU off the list, and how to mend it; empty if it has one
+};
+
+// Asks the drivers once per process.
+const DeviceList& list_devices();
+
+bool has_gpu();
+// Whether the config insists on OpenCL.
+bool is_requested(const Config& config);
+// Throws if there is no such device, with what was found instead.
+const DeviceInfo& choose_device(const Config& config);
+
+// For `ramet devices`.
+std::string describe_devices();
+
+}  // namespace ramet::ocl

@@ -1,0 +1,69 @@
+// Every kernel keeps to OpenCL C 1.2 with 32-bit atomics. None assumes that work-items run in
+// lockstep, or that work-groups can wait for each other.
+#include "ocl/kernels/tasks.h"
+
+#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
+
+// An array in a mailbox.
+#define MAIL(type, offset) ((__global type*)(mail + (offset)))
+
+#define BIN_ROWS_PARAMETERS                                                                 \
+  __global const u8 *dense, u64 row_step, u64 byte_step, __global const u64 *sparse_starts, \
+      __global const u32 *sparse_values
+#define BIN_ROWS \
+  { dense, row_step, byte_step, sparse_starts, sparse_values }
+
+#if RAMET_HAS_INT64_ATOMICS
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+static inline void add_atomically(__global i64* total, i64 value) { atom_add(total, value); }
+#else
+// The total is right once all adds are done, which is all that anyone waits for.
+static inline void add_atomically(__global i64* total, i64 value) {
+  __global u32* words = (__global u32*)total;
+  const u32 low = (u32)value;
+  const u32 high = (u32)((u64)value >> 32) + (atomic_add(words, low) > ~low ? 1 : 0);
+  if (high != 0) atomic_add(words + 1, high);
+}
+#endif
+
+static inline void add_to_entry(Histogram histogram, u32 entry, Sums sums) {
+  add_atomically(histogram.gradients + entry, sums.gradient);
+  add_atomically(histogram.hessians + entry, sums.hessian);
+  atomic_add(histogram.counts + entry, (u32)sums.count);
+}
+
+// The task that owns a work-group. Tasks are `size` bytes apart and start with their first group.
+static inline u32 find_task(__global const u8* tasks, u32 size, u32 count, u32 group) {
+  u32 found = 0;
+  for (u32 span = count; span > 1; span -= span / 2) {
+    const u32 probe = found + span / 2;
+    if (*(__global const u32*)(tasks + probe * size) <= group) found = probe;
+  }
+  return found;
+}
+
+static inline u32 row_at(__global const u32* order, u64 list, u32 position) {
+  return list == RAMET_UNLISTED ? position : order[list + position];
+}
+
+// One of the equal chunks of a histogram task's rows.
+static inline RowRange chunk_of(HistogramTask task, __global const PartitionCursor* cursors,
+                                u32 chunk) {
+  RowRange rows = task.rows;
+  if (task.cursor != kNoCursor) {
+    const u32 middle = rows.begin + cursors[task.cursor].lefts;
+    if (task.is_right != 0) {
+      rows.begin = middle;
+    } else {
+      rows.end = middle;
+    }
+  }
+  const u32 size = (rows.end - rows.begin + task.chunks - 1) / task.chunks;
+  rows.begin = min(rows.end, rows.begin + chunk * size);
+  rows.end = min(rows.end, rows.begin + size);
+  return rows;
+}
+
+static inline float weight_of(__global const float* weights, u32 row) {
+  return weights != 0 ? weights[row] : 1.0F;
+}

@@ -1,0 +1,56 @@
+#include "ocl/kernels/common.cl"
+
+// Most rows share a few exponents, so neighbouring work-items count in different copies.
+#define COPIES 8
+
+// Counts each output's gradients by exponent, and then its hessians.
+KERNEL count_exponents(__global u8* mail, u32 counts_at, __global const float2* pairs, u32 rows,
+                       u32 groups_per_output) {
+  __local u32 counts[2 * kExponentBuckets * COPIES];
+  const u32 item = get_local_id(0);
+  const u32 output = get_group_id(0) / groups_per_output;
+  for (u32 i = item; i < 2 * kExponentBuckets * COPIES; i += GROUP_SIZE) counts[i] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  pairs += (u64)output * rows;
+  for (u32 row = get_group_id(0) % groups_per_output * GROUP_SIZE + item; row < rows;
+       row += groups_per_output * GROUP_SIZE) {
+    const float2 pair = pairs[row];
+    atomic_inc(counts + exponent_bucket(pair.x) * COPIES + item % COPIES);
+    atomic_inc(counts + (kExponentBuckets + exponent_bucket(pair.y)) * COPIES + item % COPIES);
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (u32 bucket = item; bucket < 2 * kExponentBuckets; bucket += GROUP_SIZE) {
+    u32 total = 0;
+    for (u32 copy = 0; copy < COPIES; ++copy) total += counts[bucket * COPIES + copy];
+    if (total != 0)
+      add_atomically(MAIL(i64, counts_at) + (output * 2 * kExponentBuckets + bucket), total);
+  }
+}
+
+KERNEL sum_gradients(__global u8* mail, u32 tasks_at, u32 totals_at, __global const float2* pairs,
+                     __global const u32* order, u32 groups_per_task) {
+  __local Sums partial[GROUP_SIZE];
+  const u32 item = get_local_id(0);
+  const u32 index = get_group_id(0) / groups_per_task;
+  const TotalTask task = MAIL(const TotalTask, tasks_at)[index];
+  Sums sum = no_sums();
+  for (u32 position = task.rows.begin + get_group_id(0) % groups_per_task * GROUP_SIZE + item;
+       position < task.rows.end; position += groups_per_task * GROUP_SIZE) {
+    const float2 pair = pairs[task.first_pair + row_at(order, task.rows.list, position)];
+    sum = add_sums(sum, quantize((GradientPair){pair.x, pair.y}, task.scale));
+  }
+  partial[item] = sum;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item < 16) {
+    for (u32 i = item + 16; i < GROUP_SIZE; i += 16) sum = add_sums(sum, partial[i]);
+    partial[item] = sum;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item == 0) {
+    for (u32 i = 1; i < 16; ++i) sum = add_sums(sum, partial[i]);
+    __global Sums* total = MAIL(Sums, totals_at) + index;
+    add_atomically(&total->gradient, sum.gradient);
+    add_atomically(&total->hessian, sum.hessian);
+    add_atomically(&total->count, sum.count);
+  }
+}

@@ -1,0 +1,115 @@
+// The descriptions of work that the host writes for the kernels. One launch serves many tasks: each
+// takes the work-groups from its `first_group` up to the next task's.
+#ifndef RAMET_OCL_KERNELS_TASKS_H
+#define RAMET_OCL_KERNELS_TASKS_H
+
+#include "math/bin_access.h"
+#include "math/fixed_point.h"
+
+RAMET_SHARED_BEGIN
+
+enum {
+  // Odd, so that work-items reading runs of local memory fall in different banks.
+  kPartitionRowsPerItem = 9,
+  kClearedPerItem = 16,
+  kNoCursor = -1
+};
+
+#define RAMET_UNLISTED 0xffffffffffffffffUL
+
+// Positions `begin` to `end` of a list of rows, which starts at `list` in the order buffer. With
+// RAMET_UNLISTED, a position is its own row.
+typedef struct {
+  u64 list;
+  u32 begin;
+  u32 end;
+} RowRange;
+
+typedef struct {
+  u32 first_group;
+  SplitRule rule;
+  RowRange rows;
+  u64 target_list;
+} PartitionTask;
+
+// How many rows a partition has sent each way.
+typedef struct {
+  u32 lefts;
+  u32 rights;
+} PartitionCursor;
+
+typedef struct {
+  u32 first_group;
+  u32 slot;
+  u32 first_entry;
+  u32 entries;
+} ClearTask;
+
+// The host does not wait for a partition. It names the parent's rows, the partition's cursor and a
+// side, and the kernel works out the child's rows.
+typedef struct {
+  u32 first_group;
+  u32 chunks;
+  RowRange rows;
+  i32 cursor;
+  u32 is_right;
+  u64 first_pair;
+  FixedScale scale;
+  u32 slot;
+  u32 clears;  // whether the kernel must clear its part of the slot itself
+} HistogramTask;
+
+// The columns that one work-group sums up. Column c's bin b is at first_entry + b * columns + c.
+typedef struct {
+  u32 first_word;
+  u32 first_entry;
+  u32 bins;
+  u32 unused;
+} Strip;
+
+// The features that one work-group searches, each cut into `segments` runs of bins.
+typedef struct {
+  u32 first_feature;
+  u32 features;
+  u32 segments;
+  u32 unused;
+} ScanGroup;
+
+typedef struct {
+  RowRange rows;
+  u64 first_pair;
+  FixedScale scale;
+} TotalTask;
+
+// A histogram on the device is three arrays of `entries` items: 64-bit gradients, 64-bit hessians
+// and 32-bit counts.
+enum { kEntryBytes = 20 };
+
+typedef struct {
+  RAMET_GLOBAL i64* gradients;
+  RAMET_GLOBAL i64* hessians;
+  RAMET_GLOBAL u32* counts;
+} Histogram;
+
+RAMET_FUNCTION Histogram histogram_in(RAMET_GLOBAL u8* pool, u32 entries, u32 slot) {
+  RAMET_GLOBAL i64* start = (RAMET_GLOBAL i64*)(pool + (u64)slot * entries * kEntryBytes);
+  const Histogram histogram = {start, start + entries,
+                               (RAMET_GLOBAL u32*)(start + 2 * (u64)entries)};
+  return histogram;
+}
+
+RAMET_FUNCTION Sums load_entry(Histogram histogram, u32 entry) {
+  const Sums sums = {histogram.gradients[entry], histogram.hessians[entry],
+                     histogram.counts[entry]};
+  return sums;
+}
+
+RAMET_FUNCTION void store_entry(Histogram histogram, u32 entry, Sums sums) {
+  histogram.gradients[entry] = sums.gradient;
+  histogram.hessians[entry] = sums.hessian;
+  histogram.counts[entry] = (u32)sums.count;
+}
+
+RAMET_SHARED_END
+
+#endif

@@ -1,0 +1,50 @@
+#include "ocl/mailbox.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "common/error.h"
+
+namespace ramet::ocl {
+
+void Mailbox::clear() {
+  if (std::exchange(was_sent_, false) && queue_.finishes() == finishes_at_send_) queue_.finish();
+  size_ = sent_end_ = 0;
+}
+
+u32 Mailbox::extend(size_t bytes) {
+  constexpr size_t kAlignment = 16;
+  constexpr size_t kFirstSize = size_t{256} << 10;
+  const size_t offset = size_;
+  size_ += round_up(bytes, kAlignment);
+  if (size_ >= size_t{1} << 31)
+    fail(ErrorKind::kDevice, "a batch is too large; set max_batch_leaves");
+  if (size_ >= host_.bytes) {
+    PinnedMemory larger = queue_.pin(std::max(kFirstSize, std::bit_ceil(size_ + 1)));
+    std::copy_n(host_.data, offset, larger.data);
+    host_ = std::move(larger);
+    device_ = queue_.allocate(host_.bytes);
+  }
+  return offset;
+}
+
+u32 Mailbox::put_zeros(size_t bytes) {
+  const u32 offset = extend(bytes);
+  std::memset(host_.data + offset, 0, bytes);
+  sent_end_ = size_;
+  return offset;
+}
+
+void Mailbox::send() {
+  queue_.start_write(device_, 0, {host_.data, sent_end_});
+  was_sent_ = true;
+  finishes_at_send_ = queue_.finishes();
+}
+
+void Mailbox::receive(u32 offset) {
+  queue_.start_read(device_, offset, {host_.data + offset, size_ - offset});
+  queue_.finish();
+}
+
+}  // namespace ramet::ocl

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <boost/compute/command_queue.hpp>
+#include <boost/compute/context.hpp>
+#include <boost/compute/program.hpp>
+
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "ocl/queue.h"
+
+namespace ramet::ocl {
+
+namespace compute = boost::compute;
+
+// Throws an Error unless the status is CL_SUCCESS.
+void check(cl_int status, const DeviceInfo& device, std::string_view step);
+
+// What all queues of a device share, since it is slow to make. It lives to the end of the process:
+// drivers crash when their objects are released after their own shutdown.
+class SharedDevice {
+ public:
+  static SharedDevice& of(const DeviceInfo& info);
+
+  const compute::device& device() const { return device_; }
+  const compute::context& context() const { return context_; }
+  compute::program program(std::string_view file, const std::string& options);
+  PinnedMemory pin(size_t bytes);
+
+  // Two pinned buffers for large transfers: one is copied to while the other crosses the bus.
+  struct Staging {
+    std::mutex mutex;
+    std::array<PinnedMemory, 2> halves;
+  };
+  Staging& staging() { return staging_; }
+
+ private:
+  explicit SharedDevice(const DeviceInfo& info);
+
+  DeviceInfo info_;
+  compute::device device_;
+  compute::context context_;
+  compute::command_queue mapping_queue_;
+  std::mutex programs_mutex_;
+  std::map<std::string, compute::program> programs_;
+  Staging staging_;
+};
+
+}  // namespace ramet::ocl

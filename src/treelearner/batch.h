@@ -1,0 +1,59 @@
+// What SerialTreeLearner asks of a device. A *node* is a set of rows of one of the trees being
+// grown; node t is the root of tree t. A *slot* holds one histogram.
+#pragma once
+
+#include <vector>
+
+#include "math/split_scan.h"
+
+namespace ramet {
+
+// Shares a node's rows out to nodes `left_child` and `left_child + 1`, in any order.
+struct PartitionJob {
+  u32 tree;
+  u32 node;
+  u32 left_child;
+  SplitRule rule;
+};
+
+struct HistogramJob {
+  u32 tree;
+  u32 node;
+  u32 slot;
+  i64 rows;       // over all ranks
+  i32 partition;  // the job of this batch that makes the node, or kNone
+};
+
+struct Batch {
+  SearchLists lists() const { return {words.data(), numbers.data()}; }
+  void clear() {
+    partitions.clear();
+    histograms.clear();
+    searches.clear();
+    words.clear();
+    numbers.clear();
+  }
+
+  std::vector<PartitionJob> partitions;
+  std::vector<HistogramJob> histograms;
+  std::vector<SearchJob> searches;
+  // What the jobs' bitsets and lists point into.
+  std::vector<u32> words;
+  std::vector<double> numbers;
+  size_t nodes = 0;  // every node number so far is below this
+};
+
+struct FoundSplit {
+  SplitCandidate candidate = no_split();
+  std::vector<u16> sorted_bins;  // those that go left, if the split lists sorted categories
+};
+
+// One of the trees of a round.
+struct TreeTask {
+  u32 output = 0;  // whose gradients it fits
+  u64 index = 0;   // in the model
+  FixedScale scale{};
+  Sums total{};
+};
+
+}  // namespace ramet

@@ -1,0 +1,94 @@
+#include "treelearner/cpu/cpu_tree_learner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "treelearner/cpu/host_gradients.h"
+
+namespace ramet {
+
+CpuTreeLearner::CpuTreeLearner(const LearnerContext& context)
+    : SerialTreeLearner(context),
+      data_(context.data),
+      outputs_(context.objective.outputs()),
+      scores_(data_, outputs_),
+      pairs_(data_.rows * outputs_),
+      order_(data_, outputs_),
+      histograms_(data_.layout, split_settings()),
+      builder_(data_, histograms_) {}
+
+std::string CpuTreeLearner::device_name() const {
+  return fmt::format("the CPU, {} thread{}", thread_count(), thread_count() == 1 ? "" : "s");
+}
+
+std::unique_ptr<Scoreboard> CpuTreeLearner::make_scoreboard(const Dataset& data) {
+  return std::make_unique<HostScoreboard>(data, outputs_);
+}
+
+GrowthPlan CpuTreeLearner::growth_plan() const {
+  constexpr size_t kSmallPoolBytes = size_t{64} << 20;
+  constexpr size_t kLargestPoolBytes = size_t{8} << 30;
+  // Batches only save barriers here, so a wasted split costs more than another batch.
+  constexpr double kCaution = 6;
+  const size_t bytes = histograms_.entries() * sizeof(Sums) + 1;
+  // At most half the leaves are still to be split at any time.
+  const size_t per_tree = context().config.num_leaves / 2 + 2;
+  const size_t slots = std::clamp(kSmallPoolBytes / bytes, per_tree, per_tree * outputs_);
+  return make_plan(bytes, std::min(slots, kLargestPoolBytes / bytes), kCaution);
+}
+
+void CpuTreeLearner::compute_gradients() {
+  compute_host_gradients(context().objective, data_, scores_.scores(), pairs_);
+}
+
+std::vector<GradientCensus> CpuTreeLearner::take_census() {
+  std::vector<GradientCensus> census;
+  for (size_t output = 0; output < outputs_; ++output)
+    census.push_back(take_host_census(pairs_of(output)));
+  return census;
+}
+
+void CpuTreeLearner::start_trees(std::span<TreeTask> tasks) {
+  order_.start_trees(tasks.size());
+  for (TreeTask& task : tasks) task.total = sum_host_gradients(pairs_of(task.output), task.scale);
+}
+
+void CpuTreeLearner::partition_rows(const Batch& batch) { order_.partition(batch); }
+
+void CpuTreeLearner::build_histograms(const Batch& batch) {
+  histograms_.reserve(batch);
+  std::vector<HistogramRequest> requests;
+  for (const HistogramJob& job : batch.histograms) {
+    const TreeTask& task = tasks()[job.tree];
+    requests.push_back({order_.rows_of(job.node), pairs_of(task.output).data(), task.scale,
+                        histograms_.slot(job.slot).data()});
+  }
+  builder_.build(requests);
+}
+
+void CpuTreeLearner::find_best_splits(const Batch& batch, std::span<FoundSplit> found) {
+  histograms_.find_best_splits(batch, context().collective, found);
+}
+
+void CpuTreeLearner::add_grown_trees(std::span<const TreeUpdate> updates) {
+  const RoutedForest forest(data_, updates);
+  const BinRows bins = order_.by_column();
+  // Each task takes a stretch of rows out of every region, so its scores stay in its own cache.
+  const size_t stretch = std::clamp<size_t>(ceil_div(data_.rows, thread_count()), 4096, 65536);
+  parallel_ranges(data_.rows, stretch, [&](size_t begin, size_t end) {
+    for (const RowRegion& region : grown_regions()) {
+      const RoutedTree& tree = forest.trees[region.tree];
+      const RoutingNode* nodes = forest.nodes.data() + tree.first_node;
+      const double* values = &forest.values[tree.first_value];
+      double* scores = &scores_.scores()[tree.output * data_.rows];
+      const RowSpan rows = order_.rows_of(region.node).within(begin, end);
+      for (size_t i = 0; i < rows.size; ++i) {
+        scores[rows[i]] +=
+            values[find_leaf(nodes, forest.bitsets.data(), region.entry, bins, rows[i])];
+      }
+    }
+  });
+}
+
+}  // namespace ramet

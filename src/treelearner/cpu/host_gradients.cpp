@@ -1,0 +1,140 @@
+#include "treelearner/cpu/host_gradients.h"
+
+#include <algorithm>
+
+#include "common/parallel.h"
+
+namespace ramet {
+namespace {
+
+constexpr size_t kRowsPerTask = 8192;
+constexpr size_t kRowsAtOnce = 256;
+
+// A few rows. Loops over them vectorise, and a vector lane rounds just as a scalar does.
+struct RowRun {
+  const double* scores;
+  const float* labels;
+  const float* weights;
+  GradientPair* pairs;
+  size_t stride;
+  size_t rows;
+};
+
+RAMET_VECTORIZED void run_squared(GradientRule rule, RowRun run) {
+  rule.kind = kSquaredObjective;
+  rule.link.kind = kIdentityLink;
+#pragma omp simd
+  for (size_t i = 0; i < run.rows; ++i) {
+    run.pairs[i] = scalar_gradients(rule, run.scores[i], run.labels[i], run.weights[i]);
+  }
+}
+
+RAMET_VECTORIZED void run_binary(double slope, double negative_weight, double positive_weight,
+                                 RowRun run) {
+  for (size_t i = 0; i < run.rows; ++i) {
+    const GradientPair pair =
+        logistic_gradients(slope, run.scores[i], static_cast<double>(run.labels[i]) > 0,
+                           run.weights[i], negative_weight, positive_weight);
+    run.pairs[i].gradient = pair.gradient;
+    run.pairs[i].hessian = pair.hessian;
+  }
+}
+
+// softmax_base, turned inside out. `terms` has room for all classes.
+RAMET_VECTORIZED void run_softmax(u32 classes, RowRun run, double* __restrict terms) {
+  double highest[kRowsAtOnce];
+  double total[kRowsAtOnce] = {};
+  std::copy_n(run.scores, run.rows, highest);
+  for (size_t k = 1; k < classes; ++k) {
+    for (size_t i = 0; i < run.rows; ++i)
+      highest[i] = larger(highest[i], run.scores[k * run.stride + i]);
+  }
+  for (size_t k = 0; k < classes; ++k) {
+    for (size_t i = 0; i < run.rows; ++i) {
+      total[i] += terms[k * kRowsAtOnce + i] =
+          softmax_term(run.scores[k * run.stride + i], highest[i]);
+    }
+  }
+  for (size_t k = 0; k < classes; ++k) {
+    const auto label = static_cast<double>(k);
+    for (size_t i = 0; i < run.rows; ++i) {
+      const GradientPair pair = softmax_gradients(classes, terms[k * kRowsAtOnce + i] / total[i],
+                                                  run.labels[i] == label, run.weights[i]);
+      run.pairs[k * run.stride + i].gradient = pair.gradient;
+      run.pairs[k * run.stride + i].hessian = pair.hessian;
+    }
+  }
+}
+
+void run_any(const Objective& objective, const RowRun& run, std::vector<double>& scratch) {
+  const GradientRule& rule = objective.rule();
+  const double* class_weights = objective.class_weights().data();
+  if (rule.kind == kSquaredObjective && rule.link.kind == kIdentityLink)
+    return run_squared(rule, run);
+  if (rule.kind == kBinaryObjective)
+    return run_binary(rule.link.slope, class_weights[0], class_weights[1], run);
+  if (rule.kind == kSoftmaxObjective) {
+    scratch.resize(rule.link.outputs * kRowsAtOnce);
+    return run_softmax(rule.link.outputs, run, scratch.data());
+  }
+  for (size_t i = 0; i < run.rows; ++i) {
+    row_gradients(rule, class_weights, {run.scores + i, run.stride}, run.labels[i], run.weights[i],
+                  run.pairs + i);
+  }
+}
+
+}  // namespace
+
+void compute_host_gradients(const Objective& objective, const Dataset& data,
+                            std::span<const double> scores, std::span<GradientPair> pairs) {
+  const Targets& targets = data.targets;
+  const std::vector<float> ones(kRowsAtOnce, 1);
+  parallel_ranges(data.rows, kRowsPerTask / 4, [&](size_t begin, size_t end) {
+    std::vector<double> scratch;
+    for (size_t row = begin; row < end; row += kRowsAtOnce) {
+      run_any(objective,
+              {&scores[row], &targets.labels[row],
+               targets.weights.empty() ? ones.data() : &targets.weights[row], &pairs[row],
+               data.rows, std::min(kRowsAtOnce, end - row)},
+              scratch);
+    }
+  });
+}
+
+GradientCensus take_host_census(std::span<const GradientPair> pairs) {
+  // Most rows share a few exponents; taking turns among copies keeps the increments independent.
+  constexpr size_t kCopies = 4;
+  using Counts = std::array<std::array<u32, kExponentBuckets + 1>, 2 * kCopies>;
+  PerWorker<Counts> parts;
+  parallel_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end) {
+    Counts& counts = parts.local();
+    for (size_t row = begin; row < end; ++row) {
+      ++counts[row % kCopies][exponent_bucket(pairs[row].gradient)];
+      ++counts[kCopies + row % kCopies][exponent_bucket(pairs[row].hessian)];
+    }
+  });
+  GradientCensus census;
+  parts.for_each([&](const Counts& counts) {
+    for (size_t copy = 0; copy < kCopies; ++copy) {
+      for (size_t bucket = 0; bucket < kExponentBuckets; ++bucket) {
+        census.gradients[bucket] += counts[copy][bucket];
+        census.hessians[bucket] += counts[kCopies + copy][bucket];
+      }
+    }
+  });
+  return census;
+}
+
+Sums sum_host_gradients(std::span<const GradientPair> pairs, FixedScale scale) {
+  PerWorker<Sums> parts;
+  parallel_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end) {
+    Sums sum = parts.local();
+    for (size_t row = begin; row < end; ++row) sum = add_sums(sum, quantize(pairs[row], scale));
+    parts.local() = sum;
+  });
+  Sums total = no_sums();
+  parts.for_each([&](const Sums& part) { total = add_sums(total, part); });
+  return total;
+}
+
+}  // namespace ramet

@@ -1,0 +1,59 @@
+#include "treelearner/cpu/host_histograms.h"
+
+#include <algorithm>
+
+#include "common/parallel.h"
+#include "treelearner/cpu/feature_search.h"
+
+namespace ramet {
+
+HostHistograms::HostHistograms(const Layout& layout, const SplitSettings& settings)
+    : rules_(settings.rules), features_(settings.features) {
+  for (const u32 values : layout.column_values) {
+    first_entries_.push_back(entries_);
+    entries_ += values;
+  }
+  first_entries_.push_back(entries_);
+  entries_ += layout.sparse_values;
+
+  const size_t bins_per_task = std::max<size_t>(1000, entries_ / (4 * thread_count()));
+  size_t bins = bins_per_task;
+  for (FeatureTraits& feature : features_) {
+    const size_t column = layout.column_or_end(feature.feature);
+    feature.first_entry = first_entries_[column] + layout.places[feature.feature].first_value;
+    if (bins >= bins_per_task) {
+      task_starts_.push_back(feature.feature);
+      bins = 0;
+    }
+    bins += feature.bins;
+  }
+  task_starts_.push_back(features_.size());
+}
+
+void HostHistograms::reserve(const Batch& batch) {
+  for (const HistogramJob& job : batch.histograms) {
+    while (slots_.size() <= job.slot) slots_.emplace_back(entries_);
+  }
+}
+
+void HostHistograms::find_best_splits(const Batch& batch, Collective& collective,
+                                      std::span<FoundSplit> found) {
+  for (const HistogramJob& job : batch.histograms) collective.sum_records(slot(job.slot));
+  const size_t runs = task_starts_.size() - 1;
+  std::vector<FoundSplit> partial(runs * found.size());
+  parallel_for(partial.size(), [&](size_t task) {
+    const SearchJob& job = batch.searches[task % found.size()];
+    const size_t run = task / found.size();
+    const std::span<const FeatureTraits> features(&features_[task_starts_[run]],
+                                                  task_starts_[run + 1] - task_starts_[run]);
+    partial[task] =
+        search_features(rules_, job.leaf, batch.lists(), features, slot(job.slot).data(),
+                        job.sibling_slot == kNone ? nullptr : slot(job.sibling_slot).data());
+  });
+  for (size_t task = 0; task < partial.size(); ++task) {
+    FoundSplit& best = found[task % found.size()];
+    if (is_better(partial[task].candidate, best.candidate)) best = std::move(partial[task]);
+  }
+}
+
+}  // namespace ramet

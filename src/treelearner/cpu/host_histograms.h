@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "network/collective.h"
+#include "treelearner/batch.h"
+#include "treelearner/split_settings.h"
+
+namespace ramet {
+
+// Histograms in host memory, and the search for splits in them. A histogram has an entry for each
+// stored value of each column in turn, and then one for each sparse value.
+class HostHistograms {
+ public:
+  HostHistograms(const Layout& layout, const SplitSettings& settings);
+
+  size_t entries() const { return entries_; }
+  // The column after the last one stands for the sparse values.
+  size_t first_entry(size_t column) const { return first_entries_[column]; }
+
+  // Makes room for the slots that a batch fills.
+  void reserve(const Batch& batch);
+  std::span<Sums> slot(size_t index) { return slots_[index]; }
+
+  // Adds up the histograms that the batch built over all ranks, and then searches.
+  void find_best_splits(const Batch& batch, Collective& collective, std::span<FoundSplit> found);
+
+ private:
+  const SplitRules& rules_;
+  std::vector<FeatureTraits> features_;
+  std::vector<size_t> first_entries_;
+  size_t entries_ = 0;
+  std::vector<size_t> task_starts_;  // runs of features with about the same work
+  std::vector<HostBuffer<Sums>> slots_;
+};
+
+}  // namespace ramet

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "io/dataset.h"
+#include "treelearner/batch.h"
+
+namespace ramet {
+
+// Rows in increasing order: a list, or with no list a range.
+struct RowSpan {
+  u32 operator[](size_t i) const { return list == nullptr ? first + i : list[first + i]; }
+  RowSpan part(size_t begin, size_t end) const {
+    return {list, static_cast<u32>(first + begin), static_cast<u32>(end - begin)};
+  }
+
+  // Those from row `low` up to row `high`.
+  RowSpan within(u32 low, u32 high) const {
+    const auto count_below = [&](u32 row) -> size_t {
+      if (list == nullptr) return std::clamp(row, first, first + size) - first;
+      return std::lower_bound(list + first, list + first + size, row) - (list + first);
+    };
+    return part(count_below(low), count_below(high));
+  }
+
+  const u32* list = nullptr;
+  u32 first = 0;
+  u32 size = 0;
+};
+
+// Which rows each node has. A partition keeps their order, so that later reads go forwards.
+class RowOrder {
+ public:
+  RowOrder(const Dataset& data, size_t trees);
+
+  // The quickest way to read one feature of many rows.
+  BinRows by_column() const { return bins_; }
+
+  void start_trees(size_t trees);
+  void partition(const Batch& batch);
+  RowSpan rows_of(size_t node) const { return nodes_[node]; }
+
+ private:
+  // Writes the rows that go left from the front of `out` and the others from its back, and returns
+  // how many went left.
+  size_t split_rows(const SplitRule& rule, const u32* bitsets, RowSpan rows, u32* out) const;
+  size_t split_by_sparse(const SplitRule& rule, const u32* bitsets, RowSpan rows, u32* out) const;
+  void transpose_records();
+  void transpose_sparse_values();
+
+  const Dataset& data_;
+  BinRows bins_;
+  HostBuffer<u8> columns_;
+  std::vector<u64> value_starts_;  // of each sparse value's rows
+  HostBuffer<u32> value_rows_;
+  HostBuffer<u32> order_;
+  HostBuffer<u32> scratch_;
+  std::vector<RowSpan> nodes_;
+};
+
+}  // namespace ramet

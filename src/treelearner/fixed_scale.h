@@ -1,0 +1,21 @@
+#pragma once
+
+#include <array>
+
+#include "math/fixed_point.h"
+
+namespace ramet {
+
+// How many rows have each float exponent. Ranks can add these up.
+using ExponentCounts = std::array<i64, kExponentBuckets>;
+
+struct GradientCensus {
+  ExponentCounts gradients{};
+  ExponentCounts hessians{};
+};
+
+// The power of two that gives the median non-zero value 20 bits, or the largest one under which no
+// sum of values can overflow. A few huge values therefore cost the others no precision.
+float choose_scale(const ExponentCounts& counts);
+
+}  // namespace ramet

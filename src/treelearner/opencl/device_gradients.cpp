@@ -1,0 +1,69 @@
+#include "treelearner/opencl/device_gradients.h"
+
+#include <fmt/core.h>
+
+namespace ramet {
+
+DeviceGradients::DeviceGradients(ocl::Queue& queue, const RowBlocks& blocks,
+                                 const Objective& objective)
+    : queue_(queue),
+      blocks_(blocks),
+      objective_(objective),
+      pairs_(queue, blocks, objective.outputs(), sizeof(GradientPair)),
+      mail_(queue),
+      count_exponents_(queue.kernel("gradient_totals.cl", "count_exponents", "")),
+      sum_gradients_(queue.kernel("gradient_totals.cl", "sum_gradients", "")) {}
+
+void DeviceGradients::compute(const OutputBuffers& scores) {
+  const GradientRule& rule = objective_.rule();
+  if (!compute_gradients_) {
+    compute_gradients_ = queue_.kernel("gradients.cl", "compute_gradients",
+                                       fmt::format("-DOBJECTIVE={}", rule.kind));
+    class_weights_ = queue_.upload(objective_.class_weights());
+  }
+  for (size_t index = 0; index < blocks_.size(); ++index) {
+    const RowBlock& block = blocks_[index];
+    queue_.run(*compute_gradients_, ceil_div(block.rows, compute_gradients_->group_size), rule,
+               class_weights_, scores[index], block.labels, block.weights, block.rows,
+               pairs_[index]);
+  }
+}
+
+std::vector<GradientCensus> DeviceGradients::take_census() {
+  const size_t outputs = objective_.outputs();
+  mail_.clear();
+  const u32 counts = mail_.put_zeros(outputs * sizeof(GradientCensus));
+  mail_.send();
+  for (size_t index = 0; index < blocks_.size(); ++index) {
+    const u32 groups = groups_to_reduce(queue_, blocks_[index].rows, outputs);
+    queue_.run(count_exponents_, groups * outputs, mail_.buffer(), counts, pairs_[index],
+               blocks_[index].rows, groups);
+  }
+  mail_.receive(counts);
+  return {mail_.at<GradientCensus>(counts), mail_.at<GradientCensus>(counts) + outputs};
+}
+
+void DeviceGradients::sum(std::span<TreeTask> tasks, const DeviceRowOrder& order) {
+  mail_.clear();
+  std::vector<u32> offsets;
+  for (size_t index = 0; index < blocks_.size(); ++index) {
+    std::vector<TotalTask> totals;
+    for (size_t tree = 0; tree < tasks.size(); ++tree) {
+      totals.push_back({order.rows_of(index, tree), u64{tasks[tree].output} * blocks_[index].rows,
+                        tasks[tree].scale});
+    }
+    offsets.push_back(mail_.put(totals));
+  }
+  const u32 totals = mail_.put_zeros(tasks.size() * sizeof(Sums));
+  mail_.send();
+  for (size_t index = 0; index < blocks_.size(); ++index) {
+    const u32 groups = groups_to_reduce(queue_, blocks_[index].rows, tasks.size());
+    queue_.run(sum_gradients_, groups * tasks.size(), mail_.buffer(), offsets[index], totals,
+               pairs_[index], order.buffer(index), groups);
+  }
+  mail_.receive(totals);
+  for (size_t tree = 0; tree < tasks.size(); ++tree)
+    tasks[tree].total = mail_.at<Sums>(totals)[tree];
+}
+
+}  // namespace ramet

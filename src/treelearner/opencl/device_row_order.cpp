@@ -1,0 +1,73 @@
+#include "treelearner/opencl/device_row_order.h"
+
+namespace ramet {
+
+DeviceRowOrder::DeviceRowOrder(ocl::Queue& queue, const RowBlocks& blocks, size_t trees)
+    : queue_(queue),
+      blocks_(blocks),
+      kernel_(queue.kernel("partition.cl", "partition_rows", "")),
+      ranges_(blocks.size()),
+      tasks_(blocks.size()),
+      cursors_(blocks.size()) {
+  for (const RowBlock& block : blocks)
+    buffers_.push_back(queue.allocate(block.rows * bytes_per_row(trees)));
+}
+
+void DeviceRowOrder::start_trees(size_t trees) {
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    ranges_[block].assign(trees, {RAMET_UNLISTED, 0, blocks_[block].rows});
+  }
+}
+
+RowRange DeviceRowOrder::target_of(size_t block, const PartitionJob& job) const {
+  RowRange range = ranges_[block][job.node];
+  const u64 first_list = u64{2} * job.tree * blocks_[block].rows;
+  range.list = range.list == first_list ? first_list + blocks_[block].rows : first_list;
+  return range;
+}
+
+void DeviceRowOrder::put_tasks(const Batch& batch, ocl::Mailbox& mail) {
+  std::vector<PartitionTask> tasks;
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    tasks.clear();
+    u32 groups = 0;
+    for (const PartitionJob& job : batch.partitions) {
+      const RowRange rows = ranges_[block][job.node];
+      tasks.push_back({groups, job.rule, rows, target_of(block, job).list});
+      groups += ceil_div(rows.end - rows.begin, kernel_.group_size * kPartitionRowsPerItem);
+    }
+    tasks_[block] = {mail.put(tasks), static_cast<u32>(tasks.size()), groups};
+  }
+}
+
+u32 DeviceRowOrder::put_cursors(const Batch& batch, ocl::Mailbox& mail) {
+  for (u32& offset : cursors_)
+    offset = mail.put_zeros(batch.partitions.size() * sizeof(PartitionCursor));
+  return cursors_[0];
+}
+
+void DeviceRowOrder::launch(const ocl::Mailbox& mail, u32 bitsets, const TaskList& clears,
+                            const ocl::Buffer& pool, u32 entries) {
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    const TaskList& tasks = tasks_[block];
+    blocks_[block].run_with_bins(queue_, kernel_, tasks.groups + (block == 0 ? clears.groups : 0),
+                                 mail.buffer(), tasks.offset, tasks.count, tasks.groups,
+                                 cursors_[block], bitsets, clears.offset, clears.count,
+                                 buffers_[block], pool, entries);
+  }
+}
+
+void DeviceRowOrder::read_cursors(const Batch& batch, const ocl::Mailbox& mail) {
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    ranges_[block].resize(batch.nodes);
+    const PartitionCursor* cursor = mail.at<PartitionCursor>(cursors_[block]);
+    for (const PartitionJob& job : batch.partitions) {
+      const RowRange whole = target_of(block, job);
+      const u32 middle = whole.begin + cursor++->lefts;
+      ranges_[block][job.left_child] = {whole.list, whole.begin, middle};
+      ranges_[block][job.left_child + 1] = {whole.list, middle, whole.end};
+    }
+  }
+}
+
+}  // namespace ramet

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "ocl/kernels/tasks.h"
+#include "ocl/mailbox.h"
+#include "treelearner/batch.h"
+#include "treelearner/opencl/device_rows.h"
+
+namespace ramet {
+
+// Tasks in a mailbox, and the work-groups that they need.
+struct TaskList {
+  u32 offset = 0;
+  u32 count = 0;
+  u32 groups = 0;
+};
+
+// Which rows of each block each node has. A tree has two lists in a block's buffer, and a partition
+// copies a node's range from one to the other.
+class DeviceRowOrder {
+ public:
+  DeviceRowOrder(ocl::Queue& queue, const RowBlocks& blocks, size_t trees);
+
+  static size_t bytes_per_row(size_t trees) { return 2 * trees * sizeof(u32); }
+
+  const ocl::Buffer& buffer(size_t block) const { return buffers_[block]; }
+  RowRange rows_of(size_t block, size_t node) const { return ranges_[block][node]; }
+  // Where a partition puts its children's rows.
+  RowRange target_of(size_t block, const PartitionJob& job) const;
+
+  void start_trees(size_t trees);
+
+  // A batch's partitions go through these in order.
+  void put_tasks(const Batch& batch, ocl::Mailbox& mail);
+  u32 put_cursors(const Batch& batch, ocl::Mailbox& mail);
+  u32 cursors_at(size_t block) const { return cursors_[block]; }
+  // Also clears parts of the histograms in `pool`.
+  void launch(const ocl::Mailbox& mail, u32 bitsets, const TaskList& clears,
+              const ocl::Buffer& pool, u32 entries);
+  void read_cursors(const Batch& batch, const ocl::Mailbox& mail);
+
+  size_t cleared_per_group() const { return kernel_.group_size * kClearedPerItem; }
+
+ private:
+  ocl::Queue& queue_;
+  const RowBlocks& blocks_;
+  ocl::Kernel kernel_;
+  std::vector<ocl::Buffer> buffers_;
+  std::vector<std::vector<RowRange>> ranges_;
+  std::vector<TaskList> tasks_;
+  std::vector<u32> cursors_;
+};
+
+}  // namespace ramet

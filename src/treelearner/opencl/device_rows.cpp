@@ -1,0 +1,103 @@
+#include "treelearner/opencl/device_rows.h"
+
+#include <algorithm>
+
+namespace ramet {
+namespace {
+
+size_t block_end(const Dataset& data, size_t first, size_t most_rows, size_t buffer_bytes) {
+  const size_t end = std::min(data.rows, first + most_rows);
+  if (data.sparse_starts.empty()) return end;
+  const u64* starts = data.sparse_starts.data();
+  const u64* past = std::upper_bound(starts + first, starts + end + 1,
+                                     starts[first] + buffer_bytes / sizeof(u32));
+  return std::max<size_t>(first + 1, past - starts - 1);
+}
+
+void upload_sparse_values(ocl::Queue& queue, const Dataset& data, RowBlock& block) {
+  const u64* first = &data.sparse_starts[block.first_row];
+  std::vector<u64> starts(first, first + block.rows + 1);
+  for (u64& start : starts) start -= *first;
+  block.sparse_starts = queue.upload(starts);
+  block.sparse_values = queue.upload(std::span(data.sparse_values.data() + *first, starts.back()));
+}
+
+}  // namespace
+
+RowBlocks upload_rows(ocl::Queue& queue, const Config& config, const Dataset& data,
+                      size_t bytes_per_row, bool for_training) {
+  const Layout& layout = data.layout;
+  size_t buffer_bytes = queue.device().buffer_bytes;
+  if (config.gpu_max_buffer_mb > 0) {
+    buffer_bytes = static_cast<size_t>(
+        std::min(config.gpu_max_buffer_mb * 0x1p20, static_cast<double>(buffer_bytes)));
+  }
+  const size_t most_rows =
+      std::max<size_t>(2, buffer_bytes / std::max<size_t>(layout.record_bytes, bytes_per_row)) - 1;
+  const ocl::Kernel transpose = queue.kernel("transpose.cl", "transpose_records", "");
+
+  RowBlocks blocks;
+  for (size_t first = 0; first < data.rows; first += blocks.back().rows) {
+    RowBlock& block = blocks.emplace_back();
+    block.first_row = first;
+    block.rows = block_end(data, first, most_rows, buffer_bytes) - first;
+    block.record_bytes = layout.record_bytes;
+    block.records = queue.upload(
+        std::span(data.records)
+            .subspan(first * layout.record_bytes, size_t{block.rows} * layout.record_bytes));
+    if (layout.is_worth_transposing()) {
+      block.columns = queue.allocate(size_t{block.rows} * layout.used_bytes);
+      queue.run(transpose, ceil_div(block.rows, transpose.group_size), block.records,
+                layout.record_bytes / kTileBytes, block.rows, block.columns, layout.used_bytes);
+      if (!for_training) block.records = {};
+    }
+    if (!data.sparse_starts.empty()) upload_sparse_values(queue, data, block);
+    const auto upload_part = [&](std::span<const float> all) {
+      return queue.upload(all.empty() ? all : all.subspan(first, block.rows));
+    };
+    block.labels = upload_part(data.targets.labels);
+    block.weights = upload_part(data.targets.weights);
+  }
+  return blocks;
+}
+
+OutputBuffers::OutputBuffers(ocl::Queue& queue, const RowBlocks& blocks, size_t outputs,
+                             size_t item_bytes)
+    : queue_(queue), blocks_(blocks), outputs_(outputs), item_bytes_(item_bytes) {
+  for (const RowBlock& block : blocks)
+    buffers_.push_back(queue.allocate(block.rows * outputs * item_bytes));
+}
+
+template <typename Bytes, typename Copy>
+void OutputBuffers::for_each_run(Bytes host, const Copy& copy) {
+  if (blocks_.size() == 1) return copy(buffers_[0], 0, host);
+  for (size_t index = 0; index < blocks_.size(); ++index) {
+    const size_t bytes = blocks_[index].rows * item_bytes_;
+    for (size_t output = 0; output < outputs_; ++output) {
+      const size_t start =
+          output * (host.size() / outputs_) + blocks_[index].first_row * item_bytes_;
+      copy(buffers_[index], output * bytes, host.subspan(start, bytes));
+    }
+  }
+}
+
+void OutputBuffers::write(std::span<const std::byte> from) {
+  for_each_run(from, [&](const ocl::Buffer& buffer, size_t offset, auto run) {
+    queue_.write(buffer, offset, run);
+  });
+}
+
+void OutputBuffers::read(std::span<std::byte> to) {
+  for_each_run(to, [&](const ocl::Buffer& buffer, size_t offset, auto run) {
+    queue_.read(buffer, offset, run);
+  });
+}
+
+size_t groups_to_reduce(const ocl::Queue& queue, size_t rows, size_t launches_in_one) {
+  constexpr size_t kFewestRows = 1024;
+  constexpr size_t kMostRows = size_t{1} << 19;  // what exact_sum.cl can take, with room to spare
+  const size_t filling = ceil_div(8 * queue.device().compute_units, launches_in_one);
+  return std::max(std::min(filling, ceil_div(rows, kFewestRows)), ceil_div(rows, kMostRows));
+}
+
+}  // namespace ramet

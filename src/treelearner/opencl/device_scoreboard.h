@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "ocl/mailbox.h"
+#include "treelearner/opencl/device_rows.h"
+#include "treelearner/scoreboard.h"
+
+namespace ramet {
+
+class DeviceScoreboard final : public Scoreboard {
+ public:
+  DeviceScoreboard(ocl::Queue& queue, const Dataset& data, std::shared_ptr<const RowBlocks> blocks,
+                   size_t outputs);
+
+  const OutputBuffers& scores() const { return scores_; }
+
+  void add_trees(std::span<const TreeUpdate> updates) override;
+  void read(std::span<double> scores) override { scores_.read(std::as_writable_bytes(scores)); }
+  void write(std::span<const double> scores) override { scores_.write(std::as_bytes(scores)); }
+  ExactSum sum_losses(const LossRule& rule) override;
+  RankedSums sum_ranked_terms(const RankedRule& rule, std::span<const double> direction) override;
+
+ private:
+  // Made at first use, since most runs need neither.
+  struct Ranking {
+    ocl::Kernel rank;
+    ocl::Kernel merge;
+    ocl::Kernel sum;
+    std::array<ocl::Buffer, 2> runs;
+  };
+
+  ExactSum received_sum(u32 offset) const;
+  RankedSums rank_on_host(const RankedRule& rule, std::span<const double> direction);
+
+  ocl::Queue& queue_;
+  const Dataset& data_;
+  std::shared_ptr<const RowBlocks> blocks_;
+  size_t outputs_;
+  OutputBuffers scores_;
+  ocl::Mailbox trees_mail_;
+  ocl::Mailbox sums_mail_;
+  ocl::Kernel add_trees_;
+  std::optional<ocl::Kernel> sum_losses_;
+  std::optional<Ranking> ranking_;
+};
+
+}  // namespace ramet

@@ -1,0 +1,132 @@
+#include "treelearner/opencl/opencl_tree_learner.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "common/log.h"
+#include "common/tune.h"
+#include "treelearner/cpu/host_gradients.h"
+
+namespace ramet {
+
+OpenCLTreeLearner::OpenCLTreeLearner(const LearnerContext& context)
+    : SerialTreeLearner(context),
+      queue_(ocl::capped_device(context.config),
+             is_logged(LogLevel::kDebug) ? &context.times : nullptr),
+      outputs_(context.objective.outputs()),
+      host_gradients_(is_host_step("gradients")),
+      // Histograms are added over ranks in host memory.
+      host_splits_(is_host_step("splits") || context.collective.ranks() > 1),
+      blocks_(upload(context.data, true)),
+      shape_(context.data.layout, queue_.device(), context.objective.has_unit_hessians()),
+      plan_(choose_plan()),
+      gradients_(queue_, *blocks_, context.objective),
+      order_(queue_, *blocks_, outputs_),
+      histograms_(queue_, *blocks_, context.data.layout, shape_, device_slots(), host_splits_),
+      mail_(queue_) {
+  if (host_gradients_) {
+    host_scores_.emplace(context.data, outputs_);
+    host_pairs_ = HostBuffer<GradientPair>(context.data.rows * outputs_);
+  } else {
+    device_scores_.emplace(queue_, context.data, blocks_, outputs_);
+  }
+  if (host_splits_) {
+    host_search_.emplace(context.data.layout, split_settings());
+  } else {
+    device_search_.emplace(queue_, context.data.layout, shape_, split_settings());
+  }
+}
+
+bool OpenCLTreeLearner::is_host_step(std::string_view step) const {
+  const auto& steps = context().config.gpu_host_steps;
+  return !queue_.device().has_fp64 || std::ranges::find(steps, step) != steps.end();
+}
+
+std::string OpenCLTreeLearner::device_name() const {
+  std::string name = queue_.device().describe() + " through OpenCL";
+  if (!queue_.device().has_fp64) name += ", without fp64";
+  if (host_gradients_) name += "; the host computes scores and gradients";
+  if (host_splits_) name += "; the host searches for splits";
+  return name;
+}
+
+std::shared_ptr<const RowBlocks> OpenCLTreeLearner::upload(const Dataset& data, bool for_training) {
+  const size_t bytes_per_row = std::max(
+      {outputs_ * sizeof(double), DeviceRowOrder::bytes_per_row(outputs_), sizeof(RankedRow)});
+  return std::make_shared<RowBlocks>(
+      upload_rows(queue_, context().config, data, bytes_per_row, for_training));
+}
+
+GrowthPlan OpenCLTreeLearner::choose_plan() const {
+  const Config& config = context().config;
+  const ocl::DeviceInfo& device = queue_.device();
+  const size_t bytes = shape_.bytes() + 1;
+  const size_t fitting = std::min(device.buffer_bytes, device.memory_bytes / 4) / bytes;
+  if (fitting < 2) {
+    fail(ErrorKind::kDevice, "{}: two histograms of {} bytes do not fit; lower max_bin",
+         device.name, shape_.bytes());
+  }
+  const size_t leaves = std::min<size_t>(config.num_leaves,
+                                         context().data.rows / split_settings().rules.min_rows + 1);
+  // A batch has a fixed cost, and a wasted split one that grows with the histogram.
+  const double caution = TUNE(CAUTION, host_splits_ || bytes > size_t{2} << 20 ? 2.0 : 0.0);
+  GrowthPlan plan = make_plan(bytes, std::min(fitting, leaves * outputs_), caution);
+  constexpr size_t kLargestFetch = size_t{256} << 20;
+  if (host_splits_)
+    plan.batch_width = std::clamp<size_t>(kLargestFetch / (2 * bytes), 1, plan.batch_width);
+  return plan;
+}
+
+size_t OpenCLTreeLearner::device_slots() const {
+  return host_splits_ ? std::min(plan_.histogram_slots, 2 * plan_.batch_width)
+                      : plan_.histogram_slots;
+}
+
+Scoreboard& OpenCLTreeLearner::training_scores() {
+  if (host_scores_) return *host_scores_;
+  return *device_scores_;
+}
+
+std::unique_ptr<Scoreboard> OpenCLTreeLearner::make_scoreboard(const Dataset& data) {
+  if (host_gradients_) return std::make_unique<HostScoreboard>(data, outputs_);
+  return std::make_unique<DeviceScoreboard>(queue_, data, upload(data, false), outputs_);
+}
+
+void OpenCLTreeLearner::compute_gradients() {
+  if (device_scores_) return gradients_.compute(device_scores_->scores());
+  compute_host_gradients(context().objective, context().data, host_scores_->scores(), host_pairs_);
+  gradients_.write(host_pairs_);
+}
+
+void OpenCLTreeLearner::start_trees(std::span<TreeTask> tasks) {
+  order_.start_trees(tasks.size());
+  gradients_.sum(tasks, order_);
+}
+
+void OpenCLTreeLearner::partition_rows(const Batch& batch) {
+  // The first step sends what all three need.
+  mail_.clear();
+  const u32 words = mail_.put(batch.words);
+  order_.put_tasks(batch, mail_);
+  const TaskList clears = histograms_.put_tasks(batch, tasks(), order_, mail_);
+  if (device_search_) device_search_->put_jobs(batch, words, mail_);
+  replies_at_ = order_.put_cursors(batch, mail_);
+  if (device_search_) device_search_->reserve_results(mail_);
+  mail_.send();
+  order_.launch(mail_, words, clears, histograms_.pool(), shape_.entries);
+}
+
+void OpenCLTreeLearner::build_histograms(const Batch& /*batch*/) {
+  histograms_.launch(mail_, order_, gradients_.pairs());
+}
+
+void OpenCLTreeLearner::find_best_splits(const Batch& batch, std::span<FoundSplit> found) {
+  if (device_search_) device_search_->launch(mail_, histograms_.pool());
+  mail_.receive(replies_at_);
+  order_.read_cursors(batch, mail_);
+  if (device_search_) return device_search_->read_results(mail_, found);
+  histograms_.fetch(batch, *host_search_);
+  host_search_->find_best_splits(batch, context().collective, found);
+}
+
+}  // namespace ramet

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "treelearner/cpu/host_scoreboard.h"
+#include "treelearner/opencl/device_gradients.h"
+#include "treelearner/opencl/device_histograms.h"
+#include "treelearner/opencl/device_scoreboard.h"
+#include "treelearner/opencl/device_split_search.h"
+#include "treelearner/serial_tree_learner.h"
+
+namespace ramet {
+
+// Uploads the bins once, and keeps scores, gradients, row order and histograms on the device. A
+// batch costs one write, a few launches and one read. The host takes over the steps that need fp64
+// if the device has none.
+class OpenCLTreeLearner : public SerialTreeLearner {
+ public:
+  explicit OpenCLTreeLearner(const LearnerContext& context);
+
+  std::string device_name() const override;
+  Scoreboard& training_scores() override;
+  std::unique_ptr<Scoreboard> make_scoreboard(const Dataset& data) override;
+  void compute_gradients() override;
+
+ protected:
+  GrowthPlan growth_plan() const override { return plan_; }
+  std::vector<GradientCensus> take_census() override { return gradients_.take_census(); }
+  void start_trees(std::span<TreeTask> tasks) override;
+  void partition_rows(const Batch& batch) override;
+  void build_histograms(const Batch& batch) override;
+  void find_best_splits(const Batch& batch, std::span<FoundSplit> found) override;
+
+ private:
+  bool is_host_step(std::string_view step) const;
+  std::shared_ptr<const RowBlocks> upload(const Dataset& data, bool for_training);
+  GrowthPlan choose_plan() const;
+  size_t device_slots() const;
+
+  ocl::Queue queue_;
+  size_t outputs_;
+  bool host_gradients_;
+  bool host_splits_;
+  std::shared_ptr<const RowBlocks> blocks_;
+  HistogramShape shape_;
+  GrowthPlan plan_;
+  DeviceGradients gradients_;
+  DeviceRowOrder order_;
+  DeviceHistograms histograms_;
+  ocl::Mailbox mail_;
+  u32 replies_at_ = 0;
+
+  // One of each pair is in use.
+  std::optional<DeviceScoreboard> device_scores_;
+  std::optional<HostScoreboard> host_scores_;
+  std::optional<DeviceSplitSearch> device_search_;
+  std::optional<HostHistograms> host_search_;
+  HostBuffer<GradientPair> host_pairs_;
+};
+
+}  // namespace ramet

@@ -1,0 +1,69 @@
+#include "treelearner/registry.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "common/parallel.h"
+#include "ocl/devices.h"
+#include "treelearner/cpu/cpu_tree_learner.h"
+#if RAMET_OPENCL
+#include "treelearner/opencl/opencl_tree_learner.h"
+#endif
+
+namespace ramet {
+namespace {
+
+struct LearnerEntry {
+  std::string_view name;
+  std::unique_ptr<SerialTreeLearner> (*make)(const LearnerContext&);
+};
+
+template <typename Learner>
+std::unique_ptr<SerialTreeLearner> make(const LearnerContext& context) {
+  return std::make_unique<Learner>(context);
+}
+
+constexpr LearnerEntry kLearners[] = {
+    {"cpu", make<CpuTreeLearner>},
+#if RAMET_OPENCL
+    {"opencl", make<OpenCLTreeLearner>},
+#endif
+};
+
+// Whether the CPU would take longer than a GPU takes to start.
+bool repays_start_up(const LearnerContext& context) {
+  constexpr double kStartUpSeconds = 1.5;
+  constexpr double kSecondsPerCell = 2.5e-9;  // of a tree, on one core
+  constexpr double kSecondsPerBin = 6e-9;     // of a leaf
+  const Dataset& data = context.data;
+  const Config& config = context.config;
+  double bins = 0;
+  for (const BinnedFeature& feature : data.features()) bins += feature.mapper.bins();
+  const auto cells =
+      static_cast<double>(data.rows * data.layout.bundles.size() + data.sparse_values.size());
+  const double leaves = std::min<double>(
+      config.num_leaves, static_cast<double>(data.rows) / (config.min_data_in_leaf + 1.0));
+  const double trees = config.num_iterations * static_cast<double>(context.objective.outputs());
+  return trees * (cells * kSecondsPerCell + leaves * bins * kSecondsPerBin) >
+         kStartUpSeconds * static_cast<double>(thread_count());
+}
+
+std::string_view learner_name(const LearnerContext& context) {
+  const Config& config = context.config;
+  if (config.device_type != "auto" && !ocl::is_requested(config)) return config.device_type;
+  if (!ocl::is_requested(config) && !(repays_start_up(context) && ocl::has_gpu())) return "cpu";
+  ocl::choose_device(config);
+  return "opencl";
+}
+
+}  // namespace
+
+std::unique_ptr<SerialTreeLearner> make_tree_learner(const LearnerContext& context) {
+  return std::ranges::find(kLearners, learner_name(context), &LearnerEntry::name)->make(context);
+}
+
+void check_device(const Config& config) {
+  if (ocl::is_requested(config)) ocl::choose_device(config);
+}
+
+}  // namespace ramet

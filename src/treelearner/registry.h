@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "treelearner/serial_tree_learner.h"
+
+namespace ramet {
+
+// The learner that `device_type` asks for. It never settles for another.
+std::unique_ptr<SerialTreeLearner> make_tree_learner(const LearnerContext& context);
+
+// Fails if the config asks for a device that is not there. Call it before a long load of data.
+void check_device(const Config& config);
+
+}  // namespace ramet

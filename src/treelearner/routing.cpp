@@ -1,0 +1,56 @@
+#include "treelearner/routing.h"
+
+#include <algorithm>
+
+namespace ramet {
+namespace {
+
+SplitRule rule_of_node(const Dataset& data, const Tree& tree, const TreeNode& node,
+                       std::vector<u32>& words) {
+  const auto binned = std::ranges::lower_bound(data.features(), static_cast<u32>(node.feature), {},
+                                               &BinnedFeature::index);
+  const size_t feature = binned - data.features().begin();
+  const BinMapper& mapper = binned->mapper;
+  if (!node.is_categorical()) {
+    const auto bound = std::ranges::lower_bound(mapper.bounds(), node.threshold);
+    return threshold_rule(data, feature, bound - mapper.bounds().begin(),
+                          (node.decision & kDefaultLeftDecision) != 0);
+  }
+  std::vector<u16> bins;
+  const std::span<const u32> bitset = tree.bitset(node);
+  for (size_t word = 0; word < bitset.size(); ++word) {
+    for (u32 bits = bitset[word]; bits != 0; bits &= bits - 1) {
+      bins.push_back(mapper.bin_of(static_cast<double>(word * 32 + std::countr_zero(bits))));
+    }
+  }
+  return category_rule(data, feature, bins, words);
+}
+
+}  // namespace
+
+SplitRule threshold_rule(const Dataset& data, size_t feature, u32 threshold, bool missing_left) {
+  return {data.layout.places[feature], threshold, data.features()[feature].mapper.missing_bin(),
+          missing_left ? 1U : 0U, kNoBitset};
+}
+
+SplitRule category_rule(const Dataset& data, size_t feature, std::span<const u16> left_bins,
+                        std::vector<u32>& words) {
+  const FeaturePlace& place = data.layout.places[feature];
+  const size_t start = words.size();
+  words.resize(start + ceil_div(place.bins, 32));
+  for (const u16 bin : left_bins) words[start + bin / 32] |= 1U << bin % 32;
+  return {place, 0, kNoBin, 0, static_cast<i32>(start)};
+}
+
+RoutedForest::RoutedForest(const Dataset& data, std::span<const TreeUpdate> updates) {
+  for (const auto& [tree, output, factor] : updates) {
+    trees.push_back(
+        {static_cast<u32>(nodes.size()), static_cast<u32>(values.size()), tree->root(), output});
+    for (const TreeNode& node : tree->nodes) {
+      nodes.push_back({rule_of_node(data, *tree, node, bitsets), node.left, node.right});
+    }
+    for (const NodeStats& leaf : tree->leaves) values.push_back(leaf.value * factor);
+  }
+}
+
+}  // namespace ramet

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "io/dataset.h"
+#include "math/routed_tree.h"
+#include "model/tree.h"
+
+namespace ramet {
+
+// Adds factor * tree to one output's scores.
+struct TreeUpdate {
+  const Tree* tree;
+  u32 output;
+  double factor = 1;
+};
+
+SplitRule threshold_rule(const Dataset& data, size_t feature, u32 threshold, bool missing_left);
+// Appends the rule's bitset to `words`.
+SplitRule category_rule(const Dataset& data, size_t feature, std::span<const u16> left_bins,
+                        std::vector<u32>& words);
+
+// Trees that were grown on a dataset's binning, turned into rules over that dataset's storage.
+struct RoutedForest {
+  RoutedForest(const Dataset& data, std::span<const TreeUpdate> updates);
+
+  std::vector<RoutedTree> trees;
+  std::vector<RoutingNode> nodes;
+  std::vector<u32> bitsets;
+  std::vector<double> values;
+};
+
+}  // namespace ramet

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/phase_times.h"
+#include "objective/objective.h"
+#include "treelearner/fixed_scale.h"
+#include "treelearner/round_growth.h"
+#include "treelearner/scoreboard.h"
+
+namespace ramet {
+
+// What a learner works on. All of it must outlive the learner.
+struct LearnerContext {
+  const Config& config;
+  const Dataset& data;
+  const Objective& objective;
+  Collective& collective;
+  PhaseTimes& times;
+};
+
+// Grows trees. This class alone decides what they look like; a subclass only carries out the steps
+// on its device, in integers or with the formulas of src/math, and so cannot change them.
+class SerialTreeLearner {
+ public:
+  explicit SerialTreeLearner(const LearnerContext& context);
+  virtual ~SerialTreeLearner() = default;
+
+  // For the log.
+  virtual std::string device_name() const = 0;
+
+  virtual Scoreboard& training_scores() = 0;
+  // For another dataset with the same binning. It must not outlive the learner.
+  virtual std::unique_ptr<Scoreboard> make_scoreboard(const Dataset& data) = 0;
+
+  // From the training scores.
+  virtual void compute_gradients() = 0;
+
+  // One tree for each output, with values that are not yet shrunk. `first_index` is the first
+  // tree's place in the model.
+  std::vector<Tree> grow_trees(u64 first_index);
+  // Adds the trees just grown, whose values may have been changed since, to the training scores.
+  virtual void add_grown_trees(std::span<const TreeUpdate> updates) {
+    training_scores().add_trees(updates);
+  }
+
+ protected:
+  // What the parameters ask for, where they ask; else the given preferences.
+  GrowthPlan make_plan(size_t histogram_bytes, size_t most_slots, double caution) const;
+  virtual GrowthPlan growth_plan() const = 0;
+
+  // One for each output, of this rank's rows.
+  virtual std::vector<GradientCensus> take_census() = 0;
+  // Makes each tree's rows its root, and fills in their totals on this rank.
+  virtual void start_trees(std::span<TreeTask> tasks) = 0;
+
+  // The steps of a batch, in this order. All but the last may only queue their work.
+  virtual void partition_rows(const Batch& batch) = 0;
+  virtual void build_histograms(const Batch& batch) = 0;
+  virtual void find_best_splits(const Batch& batch, std::span<FoundSplit> found) = 0;
+
+  const LearnerContext& context() const { return context_; }
+  const SplitSettings& split_settings() const { return settings_; }
+  std::span<const TreeTask> tasks() const { return tasks_; }
+  std::span<const RowRegion> grown_regions() const { return regions_; }
+
+ private:
+  void prepare_tasks(u64 first_index);
+
+  LearnerContext context_;
+  SplitSettings settings_;
+  std::vector<TreeTask> tasks_;
+  std::vector<RowRegion> regions_;
+  Batch batch_;
+};
+
+}  // namespace ramet
