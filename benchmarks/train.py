@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-
 import workloads
 from trainers import CPU_TRAINERS, GPU_TRAINERS, LIBRARIES, Fitted, Job
 
@@ -87,7 +86,9 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    print("| workload | trainer | ms a round | rounds | log loss | ingest s | cold start s | model |")
+    print(
+        "| workload | trainer | ms a round | rounds | log loss | ingest s | cold start s | model |"
+    )
     print("|---|---|---|---|---|---|---|---|")
     for workload in options.workloads:
         for name in options.trainers:

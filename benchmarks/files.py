@@ -1,0 +1,131 @@
+"""Times work that starts from a file, and its peak memory, for Ramet's CLI and for LightGBM."""
+
+import argparse
+import multiprocessing
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from trainers import import_peer
+
+CSV_BLOCK_ROWS = 50_000
+SPARSE_COLUMNS = 50_000
+ONES_PER_ROW = 30
+
+
+def csv_block(index: int) -> str:
+    """A label and 28 numbers with six significant digits: about 260 bytes a row."""
+    random = np.random.default_rng(index)
+    cells = random.standard_normal((CSV_BLOCK_ROWS, 29))
+    cells[:, 0] = cells[:, 0] > cells[:, 1]
+    line = ",".join(["%.6g"] * 29) + "\n"
+    return "".join(line % tuple(row) for row in cells.tolist())
+
+
+def libsvm_block(index: int) -> str:
+    """Ones in random columns, each of which pushes the label one way or the other."""
+    effects = np.random.default_rng(0).standard_normal(SPARSE_COLUMNS)
+    random = np.random.default_rng(1 + index)
+    lines = []
+    for _ in range(10_000):
+        ones = np.sort(random.choice(SPARSE_COLUMNS, ONES_PER_ROW, replace=False))
+        label = int(effects[ones].sum() > random.logistic())
+        lines.append(f"{label} " + " ".join(f"{column}:1" for column in ones.tolist()) + "\n")
+    return "".join(lines)
+
+
+def cached_file(path: Path, make_block: Callable[[int], str], blocks: int) -> Path:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(".partial")
+        context = multiprocessing.get_context("spawn")
+        with ProcessPoolExecutor(mp_context=context) as pool, partial.open("w") as file:
+            file.writelines(pool.map(make_block, range(blocks)))
+        partial.rename(path)
+    return path
+
+
+def run_lightgbm(path: str, rounds: str, peers: str) -> None:
+    """Runs in a child process, and reports in the words of Ramet's log."""
+    lightgbm = import_peer("lightgbm", "lightgbm-opencl", Path(peers) if peers else None)
+    parameters = {"objective": "binary", "metric": "None", "verbosity": -1}
+    start = time.perf_counter()
+    data = lightgbm.Dataset(path, params=parameters).construct()
+    loaded = time.perf_counter()
+    lightgbm.train(parameters, data, int(rounds), keep_training_booster=True)
+    print(
+        f"loaded, in {loaded - start} s; trained {rounds} rounds in {time.perf_counter() - loaded} s"
+    )
+
+
+def command_for(trainer: str, path: Path, rounds: int, options: argparse.Namespace) -> list[str]:
+    library, device = trainer.split("-")
+    if library == "lightgbm":
+        script = "import files, sys; files.run_lightgbm(*sys.argv[1:])"
+        return [sys.executable, "-c", script, str(path), str(rounds), str(options.peers or "")]
+    settings = (
+        f"objective=binary device_type={device} num_iterations={rounds} output_model={os.devnull}"
+    )
+    return [str(options.program.resolve()), f"data={path}", *settings.split()]
+
+
+def measure(command: list[str]) -> tuple[float, float, float]:
+    """Seconds to load and bin, seconds to train, and peak resident megabytes."""
+    with subprocess.Popen(
+        command,
+        cwd=Path(__file__).parent,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    found = re.search(r", in (\S+) s.*trained \d+ rounds in (\S+) s", output, re.DOTALL)
+    if status != 0 or found is None:
+        raise RuntimeError(output)
+    return float(found[1]), float(found[2]), usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--csv-mb", type=int, nargs="*", default=[100, 1000], help="sizes of the CSV files")
+    add("--sparse-rows", type=int, nargs="*", default=[200_000, 2_000_000])
+    add("--gpu", action="store_true", help="also train the sparse sets on the GPU")
+    add("--rounds", type=int, default=100, help="for the sparse sets; a CSV gets one")
+    add("--program", type=Path, default=Path(__file__).parents[1] / "build" / "ramet")
+    add("--peers", type=Path, help="as for train.py")
+    add("--cache", type=Path, default=Path(tempfile.gettempdir(), "ramet-workloads"))
+    options = parser.parse_args()
+
+    on_cpu = ["ramet-cpu", "lightgbm-cpu"]
+    jobs = [(f"{size}mb.csv", csv_block, round(size / 12.9), 1, on_cpu) for size in options.csv_mb]
+    trainers = ["ramet-gpu", *on_cpu] if options.gpu else on_cpu
+    jobs += [
+        (f"{rows}.libsvm", libsvm_block, rows // 10_000, options.rounds, trainers)
+        for rows in options.sparse_rows
+    ]
+    print(
+        "| file | MB | trainer | load and bin s | rounds | train s | peak MB |\n|---|---|---|---|---|---|---|"
+    )
+    for name, make_block, blocks, rounds, names in jobs:
+        path = cached_file(options.cache.resolve() / name, make_block, blocks)
+        for trainer in names:
+            load, train, peak = measure(command_for(trainer, path, rounds, options))
+            size = path.stat().st_size / 1e6
+            print(
+                f"| {name} | {size:.0f} | {trainer} | {load:.2f} | {rounds} | {train:.2f} | {peak:.0f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+find_package(GTest REQUIRED)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(ramet_tests ${test_sources})
+if(NOT RAMET_OPENCL)
+  message(FATAL_ERROR "The tests compare the CPU with OpenCL, so they need -DRAMET_OPENCL=ON")
+endif()
+target_include_directories(ramet_tests PRIVATE .)
+# The tests spend their time in the library, so they are compiled quickly instead of well.
+target_compile_options(ramet_tests PRIVATE -O0)
+target_compile_definitions(ramet_tests PRIVATE RAMET_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(ramet_tests PRIVATE ramet ramet_core GTest::gmock_main)
+
+# Waiting threads must sleep, since tests run side by side and some use more threads than cores.
+set(test_environment OMP_WAIT_POLICY=passive)
+
+# A CTest test for each file, named like its suite, so that a process compiles each kernel once.
+list(FILTER test_sources INCLUDE REGEX "_test.cpp$")
+foreach(source IN LISTS test_sources)
+  file(STRINGS "${source}" first_test REGEX "^TEST" LIMIT_COUNT 1)
+  string(REGEX REPLACE "^TEST[_A-Z]*\\(([A-Za-z]+),.*" "\\1" suite "${first_test}")
+  add_test(NAME ${suite} COMMAND ramet_tests "--gtest_filter=${suite}.*:*/${suite}.*")
+  set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
+endforeach()
+
+# Mesa's rusticl has no fp64, no 64-bit atomics, and 32 KB of local memory.
+find_file(RUSTICL_ICD rusticl.icd PATHS /etc/OpenCL/vendors)
+add_test(NAME StoredHashesOnRusticl COMMAND ramet_tests --gtest_filter=StoredHashes.*)
+set_tests_properties(StoredHashesOnRusticl PROPERTIES ENVIRONMENT
+  "${test_environment};OCL_ICD_VENDORS=${RUSTICL_ICD};RUSTICL_ENABLE=llvmpipe;LP_CL=1;RAMET_TEST_DEVICE=llvmpipe")
+if(NOT RUSTICL_ICD)
+  message(WARNING "Mesa's rusticl is not installed, so its test is disabled")
+  set_tests_properties(StoredHashesOnRusticl PROPERTIES DISABLED TRUE)
+endif()
+
+add_executable(c99_client c_api/c99_client.c)
+set_target_properties(c99_client PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(c99_client PRIVATE -pedantic)
+target_link_libraries(c99_client PRIVATE ramet)
+add_test(NAME C99Client COMMAND c99_client)
+
+set(RAMET_TEST_PYTHON python3 CACHE STRING "A Python with the packages of tests/requirements.txt")
+file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+foreach(source IN LISTS python_tests)
+  get_filename_component(name "${source}" NAME_WE)
+  add_test(NAME ${name} COMMAND "${RAMET_TEST_PYTHON}" -m pytest -q -rs -p no:cacheprovider "${source}"
+           WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
+    "${test_environment};RAMET_PROGRAM=$<TARGET_FILE:ramet_cli>;RAMET_LIBRARY=$<TARGET_FILE:ramet>")
+endforeach()

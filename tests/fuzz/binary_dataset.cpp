@@ -1,0 +1,15 @@
+#include "io/binary_dataset.h"
+
+#include "boosting/booster.h"
+#include "harness.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
+  using namespace ramet;
+  static const Config config(
+      "device=cpu num_leaves=4 min_data=1 cat_smooth=0 min_data_per_group=1");
+  return fuzz_file(bytes, size, [](const std::string& path) {
+    // Whatever loads must be safe to train on.
+    PhaseTimes times;
+    Booster(std::make_shared<Dataset>(load_binary_dataset(path)), config, times).train_round();
+  });
+}
