@@ -23,6 +23,7 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 find_package(Boost 1.71 CONFIG REQUIRED)
+find_package(Eigen3 3.3 CONFIG REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
@@ -50,7 +51,7 @@ target_include_directories(ramet_core PUBLIC src)
 target_compile_definitions(ramet_core PUBLIC RAMET_VERSION="${PROJECT_VERSION}"
                                              RAMET_OPENCL=$<BOOL:${RAMET_OPENCL}>)
 target_link_libraries(ramet_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
-                                 PRIVATE Boost::headers OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+                                 PRIVATE Boost::headers Eigen3::Eigen OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
 if(RAMET_OPENCL)
   find_path(OPENCL_HEADERS CL/cl.h REQUIRED)

@@ -60,9 +60,8 @@ def run_lightgbm(path: str, rounds: str, peers: str) -> None:
     data = lightgbm.Dataset(path, params=parameters).construct()
     loaded = time.perf_counter()
     lightgbm.train(parameters, data, int(rounds), keep_training_booster=True)
-    print(
-        f"loaded, in {loaded - start} s; trained {rounds} rounds in {time.perf_counter() - loaded} s"
-    )
+    trained = time.perf_counter()
+    print(f"loaded, in {loaded - start} s; trained {rounds} rounds in {trained - loaded} s")
 
 
 def command_for(trainer: str, path: Path, rounds: int, options: argparse.Namespace) -> list[str]:
@@ -113,16 +112,16 @@ def main() -> None:
         (f"{rows}.libsvm", libsvm_block, rows // 10_000, options.rounds, trainers)
         for rows in options.sparse_rows
     ]
-    print(
-        "| file | MB | trainer | load and bin s | rounds | train s | peak MB |\n|---|---|---|---|---|---|---|"
-    )
+    print("| file | MB | trainer | load and bin s | rounds | train s | peak MB |")
+    print("|---" * 7 + "|")
     for name, make_block, blocks, rounds, names in jobs:
         path = cached_file(options.cache.resolve() / name, make_block, blocks)
         for trainer in names:
             load, train, peak = measure(command_for(trainer, path, rounds, options))
             size = path.stat().st_size / 1e6
             print(
-                f"| {name} | {size:.0f} | {trainer} | {load:.2f} | {rounds} | {train:.2f} | {peak:.0f} |",
+                f"| {name} | {size:.0f} | {trainer} | {load:.2f} | {rounds} "
+                f"| {train:.2f} | {peak:.0f} |",
                 flush=True,
             )
 

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-TYPES = {"float32": 0, "float64": 1}
+TYPES = {"float32": 0, "float64": 1, "int64": 5}
 LABEL_FIELD = 0
+QUERY_SIZE_FIELD = 3
 
 
 class Matrix(ctypes.Structure):

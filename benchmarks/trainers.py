@@ -10,7 +10,8 @@ from typing import Any, Protocol
 from unittest import mock
 
 import libramet
-from workloads import Floats, Rows, Workload
+import numpy as np
+from workloads import Floats, Rows, Workload, query_sizes
 
 # A slower run of LightGBM is stopped, and timed over the rounds that it finished.
 LIGHTGBM_SECONDS = 12
@@ -23,6 +24,13 @@ class Job:
     max_bin: int
     ramet_parameters: str
     peers: Path | None
+
+    def queries(self, rows: Rows) -> Any:
+        return query_sizes(self.work, len(rows.labels)) if self.work.query_rows else None
+
+    def query_ids(self, rows: Rows) -> Any:
+        sizes = self.queries(rows)
+        return None if sizes is None else np.repeat(np.arange(len(sizes)), sizes)
 
 
 @dataclass(frozen=True)
@@ -48,9 +56,9 @@ def import_peer(module: str, build: str, peers: Path | None) -> Any:
 
 
 def lightgbm_parameters(job: Job) -> dict[str, Any]:
-    many = job.work.classes > 2
+    many = job.work.classes > 2 and not job.work.query_rows
     return {
-        "objective": "multiclass" if many else "binary",
+        "objective": "lambdarank" if job.work.query_rows else "multiclass" if many else "binary",
         "num_class": job.work.classes if many else 1,
         "num_leaves": job.work.leaves,
         "max_bin": job.max_bin,
@@ -60,11 +68,15 @@ def lightgbm_parameters(job: Job) -> dict[str, Any]:
 
 class Ramet:
     def __init__(self, job: Job) -> None:
+        self.job = job
         shared = " ".join(f"{key}={value}" for key, value in lightgbm_parameters(job).items())
         self.parameters = f"{job.ramet_parameters} device_type={job.variant} {shared}"
 
     def ingest(self, rows: Rows) -> Any:
-        return libramet.Dataset(rows.features, rows.labels, self.parameters)
+        data = libramet.Dataset(rows.features, rows.labels, self.parameters)
+        if self.job.work.query_rows:
+            data.set_field(libramet.QUERY_SIZE_FIELD, self.job.queries(rows))
+        return data
 
     def train(self, data: Any, rounds: int) -> Fitted:
         model = libramet.Model(data, f"num_iterations={rounds} {self.parameters}")
@@ -73,13 +85,15 @@ class Ramet:
 
 class LightGbm:
     def __init__(self, job: Job) -> None:
+        self.job = job
         build = "lightgbm-cuda" if job.variant == "cuda" else "lightgbm-opencl"
         self.module = import_peer("lightgbm", build, job.peers)
         device = "gpu" if job.variant == "opencl" else job.variant
         self.parameters = lightgbm_parameters(job) | {"device_type": device, "metric": "None"}
 
     def ingest(self, rows: Rows) -> Any:
-        return self.module.Dataset(rows.features, rows.labels, params=self.parameters).construct()
+        fields = {"label": rows.labels, "group": self.job.queries(rows)}
+        return self.module.Dataset(rows.features, **fields, params=self.parameters).construct()
 
     def train(self, data: Any, rounds: int) -> Fitted:
         deadline = time.perf_counter() + LIGHTGBM_SECONDS
@@ -93,6 +107,7 @@ class LightGbm:
 class XGBoost:
     def __init__(self, job: Job) -> None:
         self.module = import_peer("xgboost", "xgboost", job.peers)
+        self.job = job
         on_cpu = job.variant == "cpu"
         # Arrays already on the device are its fastest way in.
         self.place = (lambda array: array) if on_cpu else importlib.import_module("cupy").asarray
@@ -106,12 +121,15 @@ class XGBoost:
         }
         if job.variant != "depthwise":
             self.parameters.update(grow_policy="lossguide", max_leaves=work.leaves, max_depth=0)
-        if work.classes > 2:
+        if work.query_rows:
+            self.parameters.update(objective="rank:ndcg", lambdarank_num_pair_per_sample=30)
+        elif work.classes > 2:
             self.parameters.update(objective="multi:softprob", num_class=work.classes)
 
     def ingest(self, rows: Rows) -> Any:
         arrays = self.place(rows.features), self.place(rows.labels)
-        return self.module.QuantileDMatrix(*arrays, max_bin=self.parameters["max_bin"])
+        ids = self.job.query_ids(rows)
+        return self.module.QuantileDMatrix(*arrays, qid=ids, max_bin=self.job.max_bin)
 
     def train(self, data: Any, rounds: int) -> Fitted:
         booster = self.module.train(self.parameters, data, rounds)
@@ -125,6 +143,7 @@ class XGBoost:
 
 class CatBoost:
     def __init__(self, job: Job) -> None:
+        self.job = job
         self.module = import_peer("catboost", "catboost", job.peers)
         work = job.work
         self.parameters: dict[str, Any] = {
@@ -141,17 +160,20 @@ class CatBoost:
             "allow_writing_files": False,
             "verbose": 0,
         }
+        if work.query_rows:
+            self.parameters.update(loss_function="YetiRank")
         if job.variant == "leafwise":
             self.parameters.update(grow_policy="Lossguide", max_leaves=work.leaves, depth=16)
 
     def ingest(self, rows: Rows) -> Any:
-        pool = self.module.Pool(rows.features, rows.labels)
+        pool = self.module.Pool(rows.features, rows.labels, group_id=self.job.query_ids(rows))
         pool.quantize(border_count=self.parameters["border_count"])
         return pool
 
     def train(self, data: Any, rounds: int) -> Fitted:
-        model = self.module.CatBoostClassifier(iterations=rounds, **self.parameters).fit(data)
-        return Fitted(rounds, model.predict_proba)
+        model = self.module.CatBoost(self.parameters | {"iterations": rounds}).fit(data)
+        kind = "RawFormulaVal" if self.job.work.query_rows else "Probability"
+        return Fitted(rounds, lambda features: model.predict(features, prediction_type=kind))
 
 
 LIBRARIES: dict[str, Callable[[Job], Trainer]] = {

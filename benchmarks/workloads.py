@@ -17,6 +17,7 @@ class Workload:
     columns: int
     classes: int
     leaves: int
+    query_rows: int = 0  # on average; if not 0, the labels are grades of relevance
 
     def scaled(self, share: float) -> "Workload":
         return replace(self, rows=round(self.rows * share))
@@ -27,6 +28,7 @@ WORKLOADS = {
     "wide": Workload(450_000, 2000, 2, 255),  # Epsilon
     "multi": Workload(580_000, 54, 7, 63),  # Covertype
     "small": Workload(110_000, 50, 2, 31),
+    "rank": Workload(2_560_000, 136, 5, 255, query_rows=120),  # MSLR-WEB30K
 }
 
 
@@ -37,6 +39,13 @@ class Rows:
 
     def __getitem__(self, rows: slice) -> "Rows":
         return Rows(self.features[rows], self.labels[rows])
+
+
+def query_sizes(work: Workload, rows: int) -> NDArray[np.int64]:
+    """From a sixth of the average up, and the last one cut to fit."""
+    low, high = work.query_rows // 6, work.query_rows * 11 // 6
+    ends = np.random.default_rng(0).integers(low, high + 1, rows // low + 1).cumsum()
+    return np.diff(np.r_[0, ends[ends < rows], rows])
 
 
 def class_signal(features: Floats, label: int) -> Floats:
@@ -52,12 +61,17 @@ def class_signal(features: Floats, label: int) -> Floats:
     return signal
 
 
-def draw_rows(part: Rows, classes: int, seed: int) -> None:
+def draw_rows(part: Rows, work: Workload, seed: int) -> None:
     random = np.random.default_rng(seed)
     random.standard_normal(dtype=np.float32, out=part.features)
     coarse = part.features[:, 3::7]
     np.round(coarse, out=coarse)
-    signals = np.column_stack([class_signal(part.features, label) for label in range(classes)])
+    if work.query_rows:
+        merit = class_signal(part.features, 0) + random.standard_normal(len(part.labels))
+        part.labels[:] = np.digitize(merit, np.quantile(merit, [0.52, 0.84, 0.97, 0.99]))
+        return
+    labels = range(work.classes)
+    signals = np.column_stack([class_signal(part.features, label) for label in labels])
     part.labels[:] = (signals + 1.5 * random.gumbel(size=signals.shape)).argmax(axis=1)
 
 
@@ -66,7 +80,7 @@ def generate(work: Workload) -> Rows:
     edges = [work.rows * i // 64 for i in range(65)]
     parts = [table[begin:end] for begin, end in pairwise(edges)]
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda i: draw_rows(parts[i], work.classes, 1000 + i), range(64)))
+        list(pool.map(lambda i: draw_rows(parts[i], work, 1000 + i), range(64)))
     return table
 
 

@@ -15,6 +15,8 @@ constexpr std::string_view kUsage =
 usage: ramet config=FILE [key=value ...]
        ramet train data=FILE [valid=FILE] [objective=binary] [key=value ...]
        ramet predict input_model=FILE data=FILE [output_result=FILE] [key=value ...]
+       ramet cv data=FILE [nfold=5] [key=value ...]
+       ramet refit input_model=FILE data=FILE [key=value ...]
        ramet devices          list the OpenCL devices
        ramet --help           this, and all parameters with their defaults
        ramet --version
@@ -46,7 +48,7 @@ int run(std::span<const std::string_view> arguments) {
     }
     const Config config(with_config_file(std::move(settings)));
     const CallScope scope(config.num_threads, config.verbosity);
-    run_task(config);
+    return run_task(config);
   }
   return 0;
 }

@@ -1,15 +1,18 @@
 #include "tasks.h"
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 
-#include "boosting/training.h"
+#include "boosting/cross_validation.h"
+#include "boosting/earlier_model.h"
 #include "common/error.h"
 #include "common/files.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "io/binary_dataset.h"
 #include "io/data_file.h"
+#include "io/text/text_table.h"
 #include "model/model_file.h"
 #include "predict/predictor.h"
 #include "progress_bar.h"
@@ -17,6 +20,16 @@
 
 namespace ramet {
 namespace {
+
+volatile std::sig_atomic_t caught_signal = 0;
+
+// Lets the current round end first. A second signal ends the process at once.
+void catch_interruptions() {
+  struct sigaction action {};
+  action.sa_handler = [](int signal) { caught_signal = signal; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
 
 bool is_same_file(const std::string& a, const std::string& b) {
   std::error_code either_is_absent;
@@ -30,6 +43,7 @@ void require_given(const Config& config, std::string_view name, const std::strin
 // Finds out before the work, not after it, if its result could not be saved.
 void check_output(std::string_view name, const std::string& path,
                   std::span<const std::string> inputs) {
+  if (path.empty()) return;
   if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path) &&
       !std::filesystem::is_directory(path))
     return;
@@ -41,10 +55,11 @@ void check_output(std::string_view name, const std::string& path,
 }
 
 std::shared_ptr<const Dataset> load(const std::string& path, const Config& config,
-                                    const Dataset* training, PhaseTimes& times) {
+                                    const Dataset* training, PhaseTimes& times,
+                                    const TableHook* hook = nullptr) {
   const Stopwatch watch;
   auto data = std::make_shared<Dataset>(
-      load_dataset(path, config, training != nullptr ? training->binning : nullptr));
+      load_dataset(path, config, training != nullptr ? training->binning : nullptr, hook));
   times.add("load and bin data", watch.seconds());
   log(LogLevel::kInfo, "{}: {} rows, {} features ({} in use), in {:.2f} s", path, data->rows,
       data->binning->schema.features, data->features().size(), watch.seconds());
@@ -63,42 +78,94 @@ void save_binary(const Config& config) {
   }
 }
 
-void train(const Config& config) {
-  if (!config.input_model.empty()) {
-    fail(ErrorKind::kArgument, "input_model={}: continuing to train a model is not supported yet",
-         config.input_model);
-  }
+void check_training(const Config& config) {
   std::vector<std::string> inputs = config.valid;
   inputs.push_back(config.data);
-  check_output("output_model", config.output_model, inputs);
+  if (config.task != "cv") check_output("output_model", config.output_model, inputs);
+  check_output("metrics_file", config.metrics_file, inputs);
+  check_output("importance_file", config.importance_file, inputs);
   check_device(config);
+}
+
+int train(Config config) {
+  check_training(config);
+  std::optional<Model> earlier;
+  std::optional<TableHook> hook;
+  if (!config.input_model.empty()) {
+    if (config.save_binary)
+      fail(ErrorKind::kArgument,
+           "save_binary would store the predictions of input_model; save it without");
+    earlier = load_model(config.input_model);
+    config = with_objective_of(*earlier, config);
+    hook = {earlier->needed_features(), [&](Table& table) { start_from(*earlier, table); }};
+  }
 
   PhaseTimes times;
-  const auto training = load(config.data, config, nullptr, times);
+  const auto training = load(config.data, config, nullptr, times, hook ? &*hook : nullptr);
   std::vector<std::shared_ptr<const Dataset>> valid;
   bool watches_training = config.is_provide_training_metric;
   for (const std::string& path : config.valid) {
     if (is_same_file(path, config.data)) {
       watches_training = true;
     } else {
-      valid.push_back(load(path, config, training.get(), times));
+      valid.push_back(load(path, config, training.get(), times, hook ? &*hook : nullptr));
     }
   }
 
   const Stopwatch watch;
-  Booster booster(training, config, times);
+  Booster booster(training, config, times, earlier ? &*earlier : nullptr);
   if (watches_training) booster.watch(training, "training");
   for (size_t i = 0; i < valid.size(); ++i) booster.watch(valid[i], fmt::format("valid_{}", i + 1));
-  const Model model = [&] {
+  catch_interruptions();
+  const std::optional<Model> model = [&] {
     ProgressBar bar(config.num_iterations);
-    return run_training(booster, [&](size_t done) { bar.update(done); });
+    return run_training(booster, [&](size_t done) {
+      bar.update(done);
+      return caught_signal == 0;
+    });
   }();
+  if (!model) {
+    log(LogLevel::kWarning, "interrupted after round {}; add resume={} to finish", booster.rounds(),
+        checkpoint_path(config));
+    return 128 + caught_signal;
+  }
   const double seconds = watch.seconds();
-  times.measure("save the model", [&] { save_model(model, config.output_model); });
-  log(LogLevel::kInfo, "trained {} rounds in {:.2f} s on {}", model.rounds(), seconds,
+  times.measure("save the model", [&] { save_model(*model, config.output_model); });
+  log(LogLevel::kInfo, "trained {} rounds in {:.2f} s on {}", booster.rounds(), seconds,
       booster.device_name());
-  log(LogLevel::kInfo, "saved {} (trees {})", config.output_model, hash_of_trees(model));
+  log(LogLevel::kInfo, "saved {} (trees {})", config.output_model, hash_of_trees(*model));
   times.log_table();
+  return 0;
+}
+
+void cross_validate(const Config& config) {
+  for (const char* name : {"valid", "input_model", "resume", "snapshot_freq", "importance_file"}) {
+    if (config.is_given(name)) log(LogLevel::kWarning, "{} has no effect on task=cv", name);
+  }
+  check_training(config);
+  PhaseTimes times;
+  const auto data = load(config.data, config, nullptr, times);
+  const LearningCurves::Point result = [&] {
+    ProgressBar bar(config.num_iterations);
+    return cross_validate(*data, config, times, [&](size_t done) {
+      bar.update(done);
+      return true;
+    });
+  }();
+  times.log_table();
+  fmt::print("{}\n", describe(result));
+}
+
+void refit(Config config) {
+  require_given(config, "input_model", config.input_model);
+  check_output("output_model", config.output_model, {&config.data, 1});
+  Model model = load_model(config.input_model);
+  config = with_objective_of(model, config);
+  Table table = read_table_like(config.data, config, model.schema, model.needed_features());
+  model = refit(std::move(model), std::move(table), config);
+  save_model(model, config.output_model);
+  log(LogLevel::kInfo, "refitted on the CPU, and saved {} (trees {})", config.output_model,
+      hash_of_trees(model));
 }
 
 void predict(const Config& config) {
@@ -113,11 +180,14 @@ void predict(const Config& config) {
 
 }  // namespace
 
-void run_task(const Config& config) {
+int run_task(const Config& config) {
   require_given(config, "data", config.data);
   if (config.task == "train") return train(config);
-  if (config.task == "predict") return predict(config);
-  save_binary(config);
+  if (config.task == "predict") predict(config);
+  if (config.task == "cv") cross_validate(config);
+  if (config.task == "refit") refit(config);
+  if (config.task == "save_binary") save_binary(config);
+  return 0;
 }
 
 }  // namespace ramet

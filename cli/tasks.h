@@ -4,7 +4,7 @@
 
 namespace ramet {
 
-// Does what `config.task` says.
-void run_task(const Config& config);
+// Does what `config.task` says, and returns the exit status.
+int run_task(const Config& config);
 
 }  // namespace ramet

@@ -88,7 +88,8 @@ enum {
   RAMET_FIELD_POSITION = 4 /* a column, with the position from 0 at which each row was shown */
 };
 
-/* Copies `values` into the dataset. A matrix of no rows removes the field. */
+/* Copies `values` into the dataset. A matrix of no rows removes the field. It fails while a trainer
+ * uses the dataset. */
 RAMET_API ramet_status ramet_dataset_set_field(ramet_dataset* dataset, ramet_field field,
                                                const ramet_matrix* values);
 
@@ -119,6 +120,48 @@ RAMET_API ramet_status ramet_model_predict(const ramet_model* model, const ramet
                                            int64_t capacity);
 
 RAMET_API void ramet_model_free(ramet_model* model);
+
+/* Trainers: training round by round. The caller decides when to stop, so `num_iterations`, early
+ * stopping, checkpoints and report files are for ramet_train alone. */
+typedef struct ramet_trainer ramet_trainer;
+
+RAMET_API ramet_status ramet_trainer_create(const ramet_dataset* training, const char* parameters,
+                                            ramet_trainer** trainer);
+
+RAMET_API ramet_status ramet_trainer_add_validation(ramet_trainer* trainer,
+                                                    const ramet_dataset* valid);
+
+/* For the rounds to come: other training data, binned with the first as its reference, and new
+ * values for some parameters. Either may be NULL. A change of `learning_rate` alone costs no time.
+ */
+RAMET_API ramet_status ramet_trainer_change(ramet_trainer* trainer, const ramet_dataset* training,
+                                            const char* parameters);
+
+/* Trains one round. Under `objective=custom`, `gradients` and `hessians` have a row for each
+ * training row and a column for each class; otherwise both are NULL. `*has_split`, unless NULL,
+ * becomes 0 if no tree found a split; such a round is kept only if it is the first. */
+RAMET_API ramet_status ramet_trainer_step(ramet_trainer* trainer, const ramet_matrix* gradients,
+                                          const ramet_matrix* hessians, int32_t* has_split);
+
+/* The raw scores that the next gradients are to be computed from, each training row's in turn. */
+RAMET_API ramet_status ramet_trainer_scores(ramet_trainer* trainer, double* scores,
+                                            int64_t capacity);
+
+typedef struct ramet_metric {
+  const char* dataset; /* "training", "valid_1", ...; both names last until the next evaluation */
+  const char* name;
+  double value;
+  int32_t higher_is_better;
+} ramet_metric;
+
+/* Sets `*count` to the number of metrics, and writes as many of them as `capacity` has room for. */
+RAMET_API ramet_status ramet_trainer_evaluate(ramet_trainer* trainer, ramet_metric* metrics,
+                                              int64_t capacity, int64_t* count);
+
+/* A copy of the model so far. */
+RAMET_API ramet_status ramet_trainer_model(const ramet_trainer* trainer, ramet_model** model);
+
+RAMET_API void ramet_trainer_free(ramet_trainer* trainer);
 
 #ifdef __cplusplus
 }

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 
+#include "boosting/linear_leaves.h"
 #include "boosting/model_header.h"
 #include "common/error.h"
+#include "common/fingerprint.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "config/parameter_table.h"
+#include "io/dataset_copy.h"
+#include "treelearner/cpu/host_scoreboard.h"
 #include "treelearner/registry.h"
 
 namespace ramet {
@@ -16,117 +21,357 @@ const Dataset& with_labels(const Dataset& data) {
   return data;
 }
 
-void check_initial_scores(const Dataset& data, size_t outputs) {
+void check_initial_scores(const Dataset& data, const Config& config, size_t outputs) {
   const size_t given = data.targets.initial_scores.size() / data.rows;
   if (given != 0 && given != outputs) {
     fail(ErrorKind::kData, "there are {} initial scores for each row, but the objective has {}",
          given, outputs);
   }
+  if (given != 0 && config.boosting == "rf") {
+    fail(ErrorKind::kArgument,
+         "boosting=rf averages its trees, and so cannot start from initial scores or input_model");
+  }
+}
+
+std::vector<TreeUpdate> updates_for(std::span<const Tree> trees, size_t outputs,
+                                    double factor = 1) {
+  std::vector<TreeUpdate> updates;
+  for (size_t i = 0; i < trees.size(); ++i)
+    updates.push_back({&trees[i], static_cast<u32>(i % outputs), factor});
+  return updates;
+}
+
+std::vector<Tree> constant_trees(std::span<const double> values) {
+  std::vector<Tree> trees;
+  trees.reserve(values.size());
+  for (const double value : values) trees.push_back(Tree::constant(value, 0));
+  return trees;
+}
+
+bool differs_only_in_rate(const Config& a, Config b) {
+  b.learning_rate = a.learning_rate;
+  return std::ranges::all_of(parameter_table(), [&](const Parameter& parameter) {
+    return parameter.text(a) == parameter.text(b);
+  });
 }
 
 }  // namespace
 
+// All that depends on the training data and the parameters.
+struct Booster::Stage {
+  Stage(std::shared_ptr<const Dataset> training, Config wanted, PhaseTimes& times,
+        Collective& collective)
+      : data(std::move(training)),
+        config(with_bin_parameters(std::move(wanted), *data->binning)),
+        objective(config, with_labels(*data), collective),
+        encoding(data, config, objective, collective),
+        context{config, encoding.encoded(), objective, collective, times},
+        sampler(context),
+        fitter(context) {
+    check_initial_scores(*data, config, objective.outputs());
+    const bool varies = sampler.samples_rows() || config.feature_fraction < 1 ||
+                        config.feature_fraction_bynode < 1 || config.extra_trees;
+    if (config.boosting == "rf" && !varies) {
+      fail(ErrorKind::kArgument,
+           "boosting=rf needs bagging, feature sampling or extra_trees, or all its trees would be "
+           "equal");
+    }
+    learner = times.measure("set up the learner", [&] { return make_tree_learner(context); });
+    log(LogLevel::kInfo, "training on {}", learner->device_name());
+  }
+
+  std::shared_ptr<const Dataset> data;
+  Config config;
+  Objective objective;
+  TargetEncoding encoding;
+  LearnerContext context;
+  RowSampler sampler;
+  LeafFitter fitter;
+  std::unique_ptr<SerialTreeLearner> learner;
+};
+
 Booster::Booster(std::shared_ptr<const Dataset> data, Config config, PhaseTimes& times,
-                 Collective& collective)
-    : data_(std::move(data)),
-      config_(with_bin_parameters(std::move(config), *data_->binning)),
-      times_(times),
+                 const Model* earlier, Collective& collective)
+    : times_(times),
       collective_(collective),
-      objective_(config_, with_labels(*data_), collective),
-      model_(empty_model(config_, *data_->binning, objective_)) {
-  check_initial_scores(*data_, model_.outputs);
-  if (data_->features().empty())
+      stage_(std::make_unique<Stage>(std::move(data), std::move(config), times, collective)),
+      header_(empty_model(stage_->config, *stage_->data->binning, stage_->objective)) {
+  if (earlier != nullptr) continue_from(*earlier, header_);
+  if (stage_->data->features().empty())
     log(LogLevel::kWarning, "every feature is constant, so the model will be too");
-  if (!model_.schema.classes.empty())
-    log(LogLevel::kInfo, "classes, from 0: {}", join(model_.schema.classes, ", "));
-  learner_ = times_.measure("set up the learner", [&] {
-    return make_tree_learner({config_, *data_, objective_, collective_, times_});
-  });
-  log(LogLevel::kInfo, "training on {}", learner_->device_name());
+  if (!header_.schema.classes.empty())
+    log(LogLevel::kInfo, "classes, from 0: {}", join(header_.schema.classes, ", "));
+  biases_ = starting_scores();
+  stage_->learner->training_scores().add_trees(updates_for(constant_trees(biases_), outputs()));
 }
 
-void Booster::watch(std::shared_ptr<const Dataset> data, std::string name) {
-  if (!data_->binning->gives_same_bins(*data->binning)) {
+// The scoreboards go before the learner that made them.
+Booster::~Booster() { watched_.clear(); }
+
+const Config& Booster::config() const { return stage_->config; }
+const std::shared_ptr<const Dataset>& Booster::data() const { return stage_->data; }
+std::string Booster::device_name() const { return stage_->learner->device_name(); }
+void Booster::read_training_scores(std::span<double> scores) {
+  stage_->learner->training_scores().read(scores);
+}
+
+std::span<double> Booster::position_biases() {
+  RankingObjective* ranking = stage_->objective.ranking();
+  return ranking == nullptr ? std::span<double>() : ranking->position_biases;
+}
+
+std::vector<double> Booster::starting_scores() const {
+  if (!config().boost_from_average || !data()->targets.initial_scores.empty())
+    return std::vector<double>(outputs());
+  return stage_->objective.best_constants();
+}
+
+Tree Booster::in_model_terms(size_t round, const Tree& grown, double factor) const {
+  Tree tree = round < settled_rounds_ ? grown : stage_->encoding.decode(grown);
+  if (factor != 1) tree.scale(factor);
+  return tree;
+}
+
+Model Booster::model(size_t rounds) const {
+  // As they stood after that many rounds.
+  std::vector<double> factors(rounds, 1);
+  for (size_t round = settled_rounds_; round < rounds; ++round) {
+    for (const size_t dropped : rounds_[round].dropout.rounds)
+      factors[settled_rounds_ + dropped] *= rounds_[round].dropout.kept;
+  }
+  Model model = header_;
+  for (size_t round = 0; round < rounds; ++round) {
+    for (const Tree& tree : rounds_[round].trees)
+      model.trees.push_back(in_model_terms(round, tree, factors[round]));
+  }
+  return model;
+}
+
+void Booster::add_all_rounds(Scoreboard& scores, const Dataset& data) const {
+  const Model all = model();
+  add_any_trees(scores, data, outputs(),
+                updates_for(std::span(all.trees).subspan(header_.trees.size()), outputs()));
+}
+
+Booster::Watched Booster::make_watched(Stage& stage, const std::shared_ptr<const Dataset>& data,
+                                       std::string name) const {
+  if (!stage.data->binning->gives_same_bins(*data->binning)) {
     fail(ErrorKind::kArgument, "{} was not binned with the training data as its reference", name);
   }
-  check_initial_scores(*data, model_.outputs);
+  check_initial_scores(*data, stage.config, outputs());
+  if (stage.config.linear_tree) require_raw_values(*data);
   Watched watched{std::move(name), data, nullptr,
-                  make_metrics(config_, objective_, with_labels(*data), collective_)};
-  if (data != data_) {
-    watched.scores = learner_->make_scoreboard(*data);
-    if (!model_.trees.empty()) watched.scores->add_trees(updates_for(model_.trees));
+                  make_metrics(stage.config, stage.objective, with_labels(*data), collective_)};
+  // A forest's learner keeps the starting scores, and under an encoding it has out-of-fold ones.
+  if (data != stage.data || is_forest() || !stage.encoding.is_identity()) {
+    watched.scores = stage.learner->make_scoreboard(*data);
+    add_all_rounds(*watched.scores, *data);
   }
-  watched_.push_back(std::move(watched));
+  return watched;
+}
+
+void Booster::watch(const std::shared_ptr<const Dataset>& data, std::string name) {
+  watched_.push_back(make_watched(*stage_, data, std::move(name)));
+}
+
+void Booster::reconfigure(std::shared_ptr<const Dataset> data, Config config) {
+  if (data == stage_->data && differs_only_in_rate(stage_->config, config)) {
+    stage_->config.learning_rate = config.learning_rate;
+    return;
+  }
+  if (!stage_->data->binning->gives_same_bins(*data->binning)) {
+    fail(ErrorKind::kArgument,
+         "the new training data was not binned with the old as its reference");
+  }
+  auto next = std::make_unique<Stage>(std::move(data), std::move(config), times_, collective_);
+  Model header = empty_model(next->config, *next->data->binning, next->objective);
+  if (header.outputs != outputs() || header.averages_rounds != is_forest()) {
+    fail(ErrorKind::kArgument,
+         "the number of classes, and boosting=rf, cannot change between rounds");
+  }
+  std::vector<Watched> watched;
+  watched.reserve(watched_.size());
+  for (const Watched& set : watched_) watched.push_back(make_watched(*next, set.data, set.name));
+  HostScoreboard scores(*next->data, outputs());
+  if (is_forest() || rounds_.empty()) {
+    scores.add_trees(updates_for(constant_trees(biases_), outputs()));
+  } else {
+    add_all_rounds(scores, *next->data);
+  }
+  next->learner->training_scores().write(scores.scores());
+
+  for (size_t round = 0; round < rounds(); ++round) {
+    for (Tree& tree : rounds_[round].trees) {
+      tree = in_model_terms(round, tree, rounds_[round].factor);
+      if (next->encoding.is_identity()) next->learner->account_for(tree);
+    }
+    rounds_[round].factor = 1;
+  }
+  settled_rounds_ = rounds();
+  weights_.clear();
+  header.trees = std::move(header_.trees);
+  header_ = std::move(header);
+  watched_ = std::move(watched);
+  stage_ = std::move(next);
+}
+
+void Booster::add_to_training(std::span<const Tree> trees, double factor) {
+  add_any_trees(stage_->learner->training_scores(), stage_->encoding.encoded(), outputs(),
+                updates_for(trees, outputs(), factor));
+}
+
+void Booster::add_to_watched(std::span<const Tree> trees, double factor) {
+  std::vector<Tree> decoded;
+  for (Watched& set : watched_) {
+    if (!set.scores) continue;
+    if (!stage_->encoding.is_identity() && decoded.empty()) {
+      for (const Tree& tree : trees) decoded.push_back(stage_->encoding.decode(tree));
+    }
+    add_any_trees(*set.scores, *set.data, outputs(),
+                  updates_for(decoded.empty() ? trees : decoded, outputs(), factor));
+  }
+}
+
+Dropout Booster::start_round() {
+  Dropout dropout = plan_dropout(config(), rounds(), weights_);
+  for (const size_t dropped : dropout.rounds) {
+    const Round& round = rounds_[settled_rounds_ + dropped];
+    add_to_training(round.trees, -round.factor);
+  }
+  return dropout;
+}
+
+// Sets `added` if the training scores have the trees already.
+std::vector<Tree> Booster::grow(const Dropout& dropout, bool& added) {
+  SerialTreeLearner& learner = *stage_->learner;
+  const size_t copies = config().num_parallel_tree;
+  added = !is_forest() && !rounds_.empty() && !config().linear_tree;
+  std::vector<Tree> all;
+  for (size_t copy = 0; copy < copies; ++copy) {
+    times_.measure("sample rows", [&] { stage_->sampler.sample(learner, rounds(), copy); });
+    if (copy == 0) stage_->fitter.start_round(learner);
+    std::vector<Tree> trees =
+        learner.grow_trees(header_.trees.size() + (rounds() * copies + copy) * outputs());
+    for (size_t output = 0; output < trees.size(); ++output) {
+      Tree& tree = trees[output];
+      if (tree.nodes.empty()) {
+        tree.leaves[0].value = 0;
+        if (config().linear_tree) tree.linear.resize(1);
+      } else {
+        stage_->fitter.fit(learner, tree, output, rounds_.empty() && header_.trees.empty());
+        if (!is_forest()) tree.scale(dropout.learning_rate / static_cast<double>(copies));
+      }
+      if ((is_forest() || (rounds_.empty() && copy == 0)) && biases_[output] != 0)
+        tree.add_bias(biases_[output]);
+    }
+    if (added)
+      times_.measure("update scores",
+                     [&] { learner.add_grown_trees(updates_for(trees, outputs())); });
+    std::ranges::move(trees, std::back_inserter(all));
+  }
+  return all;
+}
+
+void Booster::finish_round(const Dropout& dropout, std::vector<Tree> trees, bool added) {
+  if (!is_forest() && !added) {
+    // The first trees hold the biases, so these leave the scores, which become exactly zero again.
+    if (rounds_.empty()) add_to_training(constant_trees(biases_), -1);
+    add_to_training(trees, 1);
+  }
+  add_to_watched(trees, 1);
+  for (const Tree& tree : trees) stage_->learner->account_for(tree);
+  for (const size_t dropped : dropout.rounds) {
+    Round& round = rounds_[settled_rounds_ + dropped];
+    add_to_watched(round.trees, round.factor * (dropout.kept - 1));
+    round.factor *= dropout.kept;
+    weights_[dropped] *= dropout.kept;
+    add_to_training(round.trees, round.factor);
+  }
+  rounds_.push_back({std::move(trees), dropout, 1});
+  weights_.push_back(dropout.learning_rate);
+}
+
+bool Booster::train_round(std::span<const GradientPair> custom) {
+  SerialTreeLearner& learner = *stage_->learner;
+  if (custom.empty() && stage_->objective.rule().kind == kCustomObjective) {
+    fail(ErrorKind::kArgument, "objective=custom needs gradients, which only the C API can give");
+  }
+  if (!custom.empty() && (config().objective != "custom" || config().boosting == "dart")) {
+    fail(ErrorKind::kArgument, "custom gradients need objective=custom, and no DART");
+  }
+  const Dropout dropout = start_round();
+  times_.measure("compute gradients", [&] {
+    if (!custom.empty()) return learner.write_gradients(custom);
+    learner.compute_gradients(rounds());
+    if (position_biases().empty()) return;
+    std::vector<GradientPair> pairs(data()->rows);
+    learner.read_gradients(pairs);
+    stage_->objective.ranking()->update_biases(config(), *data(), pairs, collective_);
+  });
+  bool added = false;
+  std::vector<Tree> trees = grow(dropout, added);
+  const bool has_split =
+      std::ranges::any_of(trees, [](const Tree& tree) { return !tree.nodes.empty(); });
+  if (has_split || rounds_.empty()) {
+    times_.measure("update scores", [&] { finish_round(dropout, std::move(trees), added); });
+    return has_split;
+  }
+  for (const size_t dropped : dropout.rounds) {
+    add_to_training(rounds_[settled_rounds_ + dropped].trees,
+                    rounds_[settled_rounds_ + dropped].factor);
+  }
+  return false;
+}
+
+void Booster::replay_round(std::vector<Tree> trees) {
+  finish_round(start_round(), std::move(trees), false);
 }
 
 bool Booster::has_validation_metric() const {
-  return std::ranges::any_of(watched_,
-                             [](const Watched& set) { return set.scores && !set.metrics.empty(); });
-}
-
-std::vector<TreeUpdate> Booster::updates_for(std::span<const Tree> trees) const {
-  std::vector<TreeUpdate> updates;
-  for (size_t i = 0; i < trees.size(); ++i)
-    updates.push_back({&trees[i], static_cast<u32>(i % model_.outputs)});
-  return updates;
-}
-
-void Booster::add_to_validation(std::span<const TreeUpdate> updates) {
-  for (Watched& set : watched_) {
-    if (set.scores) set.scores->add_trees(updates);
-  }
-}
-
-std::vector<double> Booster::start_from_average() {
-  if (!model_.trees.empty() || !config_.boost_from_average ||
-      !data_->targets.initial_scores.empty())
-    return {};
-  std::vector<double> biases = objective_.best_constants();
-  std::vector<Tree> constants;
-  constants.reserve(biases.size());
-  for (const double bias : biases) constants.push_back(Tree::constant(bias, 0));
-  learner_->training_scores().add_trees(updates_for(constants));
-  return biases;
-}
-
-bool Booster::train_round() {
-  if (is_exhausted_) return false;
-  const std::vector<double> biases = start_from_average();
-  times_.measure("compute gradients", [&] { learner_->compute_gradients(); });
-  std::vector<Tree> trees = learner_->grow_trees(model_.trees.size());
-  is_exhausted_ = std::ranges::all_of(trees, [](const Tree& tree) { return tree.nodes.empty(); });
-  if (is_exhausted_ && !model_.trees.empty()) return false;
-
-  for (Tree& tree : trees) {
-    if (tree.nodes.empty()) {
-      tree.leaves[0].value = 0;
-    } else {
-      tree.scale(config_.learning_rate);
-    }
-  }
-  times_.measure("update scores", [&] {
-    const std::vector<TreeUpdate> updates = updates_for(trees);
-    learner_->add_grown_trees(updates);
-    for (size_t output = 0; output < biases.size(); ++output)
-      trees[output].add_bias(biases[output]);
-    add_to_validation(updates);
-  });
-  std::ranges::move(trees, std::back_inserter(model_.trees));
-  return !is_exhausted_;
+  return std::ranges::any_of(
+      watched_, [&](const Watched& set) { return set.data != data() && !set.metrics.empty(); });
 }
 
 std::vector<MetricValue> Booster::evaluate() {
   return times_.measure("evaluate metrics", [&] {
+    size_t trees = 0;
+    for (size_t round = 0; is_forest() && round < rounds(); ++round)
+      trees += rounds_[round].trees.size();
+    const double scale =
+        trees == 0 ? 1 : static_cast<double>(outputs()) / static_cast<double>(trees);
     std::vector<MetricValue> values;
     for (Watched& set : watched_) {
       for (const Metric& metric : set.metrics) {
-        values.push_back({set.name, metric.name,
-                          metric.evaluate(set.scores ? *set.scores : learner_->training_scores()),
-                          metric.higher_is_better, set.scores != nullptr});
+        values.push_back(
+            {set.name, metric.name,
+             metric.evaluate(set.scores ? *set.scores : stage_->learner->training_scores(), scale),
+             metric.higher_is_better, set.data != data()});
       }
     }
     return values;
   });
+}
+
+u64 Booster::data_fingerprint() const {
+  Fingerprint fingerprint;
+  fingerprint.add_word(fingerprint_of(*data()));
+  for (const Watched& set : watched_)
+    fingerprint.add_word(set.data == data() ? 0 : fingerprint_of(*set.data));
+  return fingerprint.value();
+}
+
+u64 Booster::parameter_fingerprint() const {
+  Fingerprint fingerprint;
+  for (const Setting& setting : header_.parameters)
+    fingerprint.add(setting.key + '=' + setting.value);
+  fingerprint.add_word(forced_splits_fingerprint());
+  return fingerprint.value();
+}
+
+u64 Booster::forced_splits_fingerprint() const {
+  Fingerprint fingerprint;
+  fingerprint.add(read_forced_splits(config().forcedsplits_filename, *data()->binning));
+  return fingerprint.value();
 }
 
 }  // namespace ramet

@@ -4,9 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "boosting/dropout.h"
+#include "boosting/leaf_fitting.h"
+#include "boosting/row_sampler.h"
+#include "boosting/target_encoding.h"
 #include "metric/metric.h"
 #include "model/model.h"
-#include "treelearner/serial_tree_learner.h"
 
 namespace ramet {
 
@@ -19,44 +22,84 @@ struct MetricValue {
 };
 
 // Trains a model round by round.
+//
+// Trees are kept as they were grown, and DART's rescaling is a factor beside them. All that happens
+// to the scores thus follows from the trees, and replay_round() repeats it to the last bit.
 class Booster {
  public:
+  // With an `earlier` model, the datasets' initial scores must hold its raw predictions.
   Booster(std::shared_ptr<const Dataset> data, Config config, PhaseTimes& times,
-          Collective& collective = single_process());
+          const Model* earlier = nullptr, Collective& collective = single_process());
+  ~Booster();
 
   // Reports metrics on a dataset from now on. It may be the training set itself.
-  void watch(std::shared_ptr<const Dataset> data, std::string name);
+  void watch(const std::shared_ptr<const Dataset>& data, std::string name);
+  // For the rounds to come. The data must have the same binning. On failure nothing changes.
+  void reconfigure(std::shared_ptr<const Dataset> data, Config config);
 
-  // Returns false if no tree found a split. Such a round is kept only if it is the first.
-  bool train_round();
+  // With `custom`, fits those gradients instead of the objective's. Returns false if no tree found
+  // a split; such a round is kept only if it is the first.
+  bool train_round(std::span<const GradientPair> custom = {});
+  // Takes the trees of a round that an identical booster grew.
+  void replay_round(std::vector<Tree> trees);
   std::vector<MetricValue> evaluate();
+  // Raw, as the next round's gradients see them.
+  void read_training_scores(std::span<double> scores);
 
-  const Config& config() const { return config_; }
-  std::string device_name() const { return learner_->device_name(); }
-  const Model& model() const { return model_; }
+  size_t rounds() const { return rounds_.size(); }
+  std::span<const Tree> grown_trees(size_t round) const { return rounds_[round].trees; }
+  // Of the first `rounds` rounds.
+  Model model(size_t rounds) const;
+  Model model() const { return model(rounds()); }
+
+  const Config& config() const;
+  const std::shared_ptr<const Dataset>& data() const;
+  size_t outputs() const { return header_.outputs; }
+  std::string device_name() const;
   bool has_validation_metric() const;
+  // The only state that does not follow from the trees.
+  std::span<double> position_biases();
+  // Of all its datasets.
+  u64 data_fingerprint() const;
+  u64 parameter_fingerprint() const;
+  u64 forced_splits_fingerprint() const;
 
  private:
+  struct Stage;
+  struct Round {
+    std::vector<Tree> trees;
+    Dropout dropout;
+    double factor = 1;
+  };
   struct Watched {
     std::string name;
     std::shared_ptr<const Dataset> data;
-    std::unique_ptr<Scoreboard> scores;  // null for the training set
+    std::unique_ptr<Scoreboard> scores;  // null if the learner's own will do
     std::vector<Metric> metrics;
   };
 
-  std::vector<TreeUpdate> updates_for(std::span<const Tree> trees) const;
-  void add_to_validation(std::span<const TreeUpdate> updates);
-  std::vector<double> start_from_average();
+  bool is_forest() const { return header_.averages_rounds; }
+  Tree in_model_terms(size_t round, const Tree& grown, double factor) const;
+  Watched make_watched(Stage& stage, const std::shared_ptr<const Dataset>& data,
+                       std::string name) const;
+  void add_all_rounds(Scoreboard& scores, const Dataset& data) const;
+  void add_to_training(std::span<const Tree> trees, double factor);
+  void add_to_watched(std::span<const Tree> trees, double factor);
+  std::vector<double> starting_scores() const;
+  Dropout start_round();
+  std::vector<Tree> grow(const Dropout& dropout, bool& added);
+  void finish_round(const Dropout& dropout, std::vector<Tree> trees, bool added);
 
-  std::shared_ptr<const Dataset> data_;
-  Config config_;
   PhaseTimes& times_;
   Collective& collective_;
-  Objective objective_;
-  Model model_;
-  std::unique_ptr<SerialTreeLearner> learner_;
+  std::unique_ptr<Stage> stage_;
+  Model header_;  // with the earlier model's trees
   std::vector<Watched> watched_;
-  bool is_exhausted_ = false;
+  std::vector<Round> rounds_;
+  size_t settled_rounds_ =
+      0;  // from before a reconfiguration: in the model's terms, and never dropped
+  std::vector<double> weights_;  // of the other rounds, for DART
+  std::vector<double> biases_;
 };
 
 }  // namespace ramet

@@ -33,10 +33,12 @@ Model empty_model(const Config& config, const Binning& binning, const Objective&
   model.schema = binning.schema;
   model.objective = objective.description();
   model.outputs = objective.outputs();
+  model.averages_rounds = config.boosting == "rf";
+  model.monotone_constraints = config.monotone_constraints;
   model.listed_importance = static_cast<Importance>(config.saved_feature_importance_type);
   model.feature_infos.resize(binning.schema.features, std::string(kUnusedFeatureInfo));
   std::vector<u32> categorical;
-  for (const auto& [index, mapper] : binning.features) {
+  for (const auto& [index, mapper, encoding] : binning.features) {
     model.feature_infos[index] = feature_info(mapper);
     if (mapper.is_categorical()) categorical.push_back(index);
   }
@@ -44,11 +46,25 @@ Model empty_model(const Config& config, const Binning& binning, const Objective&
   Config effective = config;
   effective.num_class = static_cast<int>(objective.outputs());
   effective.metric = metric_names(config, objective);
+  std::erase_if(effective.interaction_constraints, [](char c) { return c <= ' '; });
   model.parameters = settings_with_role(effective, Role::kModel);
   model.parameters.insert(model.parameters.end(), binning.settings.begin(), binning.settings.end());
   model.parameters.push_back({"categorical_feature", join_numbers(categorical, ','), {}});
-  model.parameters.push_back({"linear_tree", "0", {}});
   return model;
+}
+
+void continue_from(const Model& earlier, Model& model) {
+  if (earlier.averages_rounds)
+    fail(ErrorKind::kArgument, "input_model is a random forest, to which no trees can be added");
+  if (earlier.outputs != model.outputs || earlier.link().kind != model.link().kind) {
+    fail(ErrorKind::kArgument, "input_model was trained for '{}', whose scores do not suit '{}'",
+         earlier.objective, model.objective);
+  }
+  model.trees = earlier.trees;
+  for (size_t feature = 0; feature < model.feature_infos.size(); ++feature) {
+    if (model.feature_infos[feature] == kUnusedFeatureInfo)
+      model.feature_infos[feature] = earlier.feature_infos[feature];
+  }
 }
 
 }  // namespace ramet

@@ -12,4 +12,7 @@ Config with_bin_parameters(Config config, const Binning& binning);
 // A model with no trees yet. It records only what shapes the trees: nothing of devices or files.
 Model empty_model(const Config& config, const Binning& binning, const Objective& objective);
 
+// Puts an earlier model's trees first. Throws if the two do not fit together.
+void continue_from(const Model& earlier, Model& model);
+
 }  // namespace ramet

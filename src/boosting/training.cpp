@@ -2,74 +2,84 @@
 
 #include <algorithm>
 
+#include "boosting/checkpoint.h"
+#include "common/error.h"
+#include "common/files.h"
 #include "common/log.h"
+#include "model/model_file.h"
 
 namespace ramet {
-namespace {
-
-std::string describe(std::span<const MetricValue> values) {
-  std::string text;
-  const std::string* dataset = nullptr;
-  for (const MetricValue& value : values) {
-    if (dataset == nullptr || *dataset != value.dataset)
-      text += fmt::format("  {}:", value.dataset);
-    dataset = &value.dataset;
-    text += fmt::format(" {} {:.6g}", value.metric, value.value);
+LearningCurves::Point evaluate_all(std::span<Booster* const> boosters, size_t round) {
+  std::vector<std::vector<MetricValue>> folds;
+  for (Booster* booster : boosters) folds.push_back(booster->evaluate());
+  LearningCurves::Point point{round, folds[0], {}};
+  const auto count = static_cast<double>(folds.size());
+  for (size_t i = 0; i < point.values.size() && folds.size() > 1; ++i) {
+    double sum = 0;
+    for (const auto& fold : folds) sum += fold[i].value;
+    const double mean = point.values[i].value = sum / count;
+    double squares = 0;
+    for (const auto& fold : folds) squares += (fold[i].value - mean) * (fold[i].value - mean);
+    point.spreads.push_back(std::sqrt(squares / count));
   }
-  return text;
+  return point;
 }
 
-}  // namespace
-
-std::optional<size_t> EarlyStopping::update(size_t rounds, std::span<const MetricValue> values) {
-  bests_.resize(values.size());
-  for (size_t i = 0; i < values.size(); ++i) {
-    const MetricValue& value = values[i];
-    if (!value.is_validation || (config_.first_metric_only && value.metric != values[0].metric))
-      continue;
-    const double merit = value.higher_is_better ? value.value : -value.value;
-    std::optional<Best>& best = bests_[i];
-    if (!best || merit - best->merit > config_.early_stopping_min_delta) {
-      best = {merit, rounds};
-    } else if (rounds - best->rounds >= static_cast<size_t>(config_.early_stopping_round)) {
-      return best->rounds;
-    }
-  }
-  return std::nullopt;
-}
-
-Model run_training(Booster& booster, const std::function<void(size_t)>& on_round) {
-  const Config& config = booster.config();
-  const bool stops_early = config.early_stopping_round > 0 && booster.has_validation_metric();
+size_t run_rounds(std::span<Booster* const> boosters, LearningCurves& curves,
+                  const RoundCallback& on_round) {
+  const Config& config = boosters[0]->config();
+  const bool stops_early = config.early_stopping_round > 0 && boosters[0]->has_validation_metric();
   if (config.early_stopping_round > 0 && !stops_early) {
     log(LogLevel::kWarning,
         "early_stopping_round has no effect without a validation set and a metric");
   }
-  EarlyStopping stopping(config);
-  std::vector<std::string> reports;
   const auto last = static_cast<size_t>(config.num_iterations);
-  for (size_t round = 1; round <= last; ++round) {
-    if (!booster.train_round()) {
+  size_t round = boosters[0]->rounds();
+  while (round < last && curves.stopping_point() == nullptr) {
+    if (std::ranges::count_if(boosters, [](Booster* booster) { return booster->train_round(); }) ==
+        0) {
       log(LogLevel::kWarning, "stopping after {} rounds: no leaf has a split that meets the limits",
-          round - 1);
-      break;
+          round);
+      return boosters[0]->rounds();
     }
-    const bool reports_now =
+    ++round;
+    const bool reports =
         is_logged(LogLevel::kInfo) && (round % config.metric_freq == 0 || round == last);
-    const std::vector<MetricValue> values =
-        reports_now || stops_early ? booster.evaluate() : std::vector<MetricValue>();
-    if (reports_now && !values.empty()) log(LogLevel::kInfo, "round {}{}", round, describe(values));
-    if (on_round) on_round(round);
-    if (!stops_early) continue;
-    reports.push_back(describe(values));
-    if (const auto best = stopping.update(round, values)) {
-      log(LogLevel::kInfo, "stopping early; keeping round {}{}", *best, reports[*best - 1]);
-      Model model = booster.model();
-      model.trees.resize(*best * model.outputs);
-      return model;
-    }
+    if (reports || stops_early || !config.metrics_file.empty())
+      curves.add(evaluate_all(boosters, round));
+    if (reports && !curves.points().back().values.empty())
+      log(LogLevel::kInfo, "{}", describe(curves.points().back()));
+    if (on_round && !on_round(round)) return round;
   }
-  return booster.model();
+  if (curves.stopping_point() == nullptr) return round;
+  log(LogLevel::kInfo, "stopping early; keeping {}", describe(*curves.stopping_point()));
+  return curves.stopping_point()->round;
+}
+
+std::string checkpoint_path(const Config& config) { return config.output_model + ".checkpoint"; }
+
+std::optional<Model> run_training(Booster& booster, const RoundCallback& on_round) {
+  const Config& config = booster.config();
+  Checkpoints checkpoints(booster);
+  if (is_logged(LogLevel::kInfo)) {
+    log(LogLevel::kInfo, "fingerprints: data {:016x}, parameters {:016x}",
+        checkpoints.data_fingerprint(), booster.parameter_fingerprint());
+  }
+  LearningCurves curves(config);
+  if (!config.resume.empty()) checkpoints.restore(config.resume, curves);
+  bool is_broken_off = false;
+  const size_t kept = run_rounds(std::array{&booster}, curves, [&](size_t rounds) {
+    is_broken_off = on_round && !on_round(rounds);
+    if (is_broken_off || (config.snapshot_freq > 0 && rounds % config.snapshot_freq == 0)) {
+      checkpoints.save(checkpoint_path(config), curves);
+    }
+    return !is_broken_off;
+  });
+  if (!config.metrics_file.empty()) write_file(config.metrics_file, curves.to_csv());
+  if (is_broken_off) return std::nullopt;
+  Model model = booster.model(kept);
+  if (!config.importance_file.empty()) write_file(config.importance_file, importance_as_csv(model));
+  return model;
 }
 
 }  // namespace ramet

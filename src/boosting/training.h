@@ -1,34 +1,27 @@
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
-#include <vector>
 
-#include "boosting/booster.h"
+#include "boosting/learning_curves.h"
 
 namespace ramet {
 
-// Follows the validation metrics, and says when one has gone too long without improving.
-class EarlyStopping {
- public:
-  explicit EarlyStopping(const Config& config) : config_(config) {}
+// Told after each round how many are done. Returns false to break off.
+using RoundCallback = std::function<bool(size_t rounds)>;
 
-  // Takes the metrics after `rounds` rounds. Returns that metric's best number of rounds, if it is
-  // time to stop.
-  std::optional<size_t> update(size_t rounds, std::span<const MetricValue> values);
+// With several boosters, the mean and the spread of their metrics.
+LearningCurves::Point evaluate_all(std::span<Booster* const> boosters, size_t round);
 
- private:
-  struct Best {
-    double merit;
-    size_t rounds;
-  };
-  const Config& config_;
-  std::vector<std::optional<Best>> bests_;
-};
+// Trains boosters in step, until `num_iterations` rounds are done or their mean metrics stop them
+// early. Logs the metrics, and returns the number of rounds to keep.
+size_t run_rounds(std::span<Booster* const> boosters, LearningCurves& curves,
+                  const RoundCallback& on_round);
 
-// Trains for `num_iterations` rounds, or until it stops early, and logs the metrics.
-// `on_round` is told how many rounds are done.
-Model run_training(Booster& booster, const std::function<void(size_t)>& on_round = {});
+// A whole run of one booster, with its checkpoints and reports. If it is broken off, it saves a
+// checkpoint and returns nothing.
+std::optional<Model> run_training(Booster& booster, const RoundCallback& on_round = {});
+
+std::string checkpoint_path(const Config& config);
 
 }  // namespace ramet

@@ -47,6 +47,13 @@ ramet_status call(const char* parameters, FunctionRef<void(const Config&)> body)
   }
 }
 
+void require_capacity(int64_t capacity, size_t rows, size_t width) {
+  if (capacity < 0 || (width > 0 && static_cast<size_t>(capacity) / width < rows)) {
+    fail(ErrorKind::kArgument, "capacity is {}, but {} rows have {} values each", capacity, rows,
+         width);
+  }
+}
+
 MatrixView view_of(const ramet_matrix* matrix, std::string_view name) {
   static_assert(static_cast<int>(ValueType::kUInt64) == RAMET_UINT64);
   required(matrix, name);

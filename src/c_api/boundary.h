@@ -30,6 +30,8 @@ T* required(T* pointer, std::string_view name) {
   return pointer;
 }
 
+void require_capacity(int64_t capacity, size_t rows, size_t width);
+
 MatrixView view_of(const ramet_matrix* matrix, std::string_view name);
 
 }  // namespace ramet

@@ -87,8 +87,10 @@ ramet_status ramet_dataset_from_matrix(const ramet_matrix* features, const char*
 ramet_status ramet_dataset_set_field(ramet_dataset* dataset, ramet_field field,
                                      const ramet_matrix* values) {
   return ramet::call(nullptr, [&](const ramet::Config&) {
-    ramet::set_field(*ramet::required(dataset, "dataset")->data, field,
-                     ramet::view_of(values, "values"));
+    if (ramet::required(dataset, "dataset")->data.use_count() > 1) {
+      ramet::fail(ramet::ErrorKind::kArgument, "the dataset is in use by a trainer");
+    }
+    ramet::set_field(*dataset->data, field, ramet::view_of(values, "values"));
   });
 }
 

@@ -33,10 +33,7 @@ ramet_status ramet_model_predict(const ramet_model* model, const ramet_matrix* f
     const ramet::Predictor predictor(required(model, "model")->model, config);
     const ramet::MatrixView matrix = ramet::view_of(features, "features");
     const size_t width = predictor.values_per_row();
-    if (capacity < 0 || (width > 0 && static_cast<size_t>(capacity) / width < matrix.rows)) {
-      ramet::fail(ramet::ErrorKind::kArgument, "capacity is {}, but {} rows have {} values each",
-                  capacity, matrix.rows, width);
-    }
+    ramet::require_capacity(capacity, matrix.rows, width);
     if (matrix.rows > 0 && width > 0) predictor.predict(matrix, required(results, "results"));
   });
 }

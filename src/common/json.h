@@ -11,6 +11,7 @@ namespace ramet {
 using Json = nlohmann::json;
 
 inline constexpr int kDeepestJson = 128;
+inline constexpr size_t kLargestJsonFile = size_t{64} << 20;
 
 // Throws nlohmann's exceptions, or an Error if the nesting passes kDeepestJson.
 Json parse_json(std::string_view text, std::string_view source);

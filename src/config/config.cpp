@@ -1,5 +1,6 @@
 #include "config/config.h"
 
+#include <algorithm>
 #include <map>
 
 #include "common/error.h"
@@ -74,6 +75,19 @@ void Config::apply(const Settings& settings) {
     }
   }
   exchange_verbosity(outer_verbosity);
+}
+
+bool uses_goss(const Config& config) {
+  return config.data_sample_strategy == "goss" || config.boosting == "goss";
+}
+
+bool is_monotone(const Config& config) {
+  return std::ranges::any_of(config.monotone_constraints,
+                             [](int direction) { return direction != 0; });
+}
+
+bool takes_class_labels(const Config& config) {
+  return config.objective == "binary" || config.objective.starts_with("multiclass");
 }
 
 Settings with_config_file(Settings command_line) {

@@ -13,7 +13,17 @@
 namespace ramet {
 
 // Keeps apart random choices whose seeds happen to be equal.
-enum class RandomStream { kBinSample };
+enum class RandomStream {
+  kBinSample,
+  kRows,
+  kFeatures,
+  kThresholds,
+  kDropout,
+  kObjective,
+  kRounding,
+  kEncoding,
+  kFolds
+};
 
 // The value of every parameter in parameters.def. Choices are held by their main name.
 struct Config {
@@ -44,6 +54,10 @@ struct Config {
 
   std::set<std::string, std::less<>> given;
 };
+
+bool uses_goss(const Config& config);
+bool is_monotone(const Config& config);
+bool takes_class_labels(const Config& config);
 
 // The command line's settings, then those of the config file that it names.
 Settings with_config_file(Settings command_line);

@@ -17,7 +17,8 @@ constexpr SectionFormat kFormat{"\x89RametDataset\r\n\x1a", 1, "binary dataset"}
 // The fixed part of a bin mapper. Its bounds or categories are in sections that all features share.
 struct StoredFeature {
   u32 index;
-  u32 missing_type;
+  u16 missing_type;
+  u16 may_use_target_means;
   u32 bounds;
   u32 categories;
   double lowest;
@@ -28,10 +29,11 @@ void write_features(std::span<const BinnedFeature> features, SectionWriter& file
   std::vector<StoredFeature> stored;
   std::vector<double> bounds;
   std::vector<i32> categories;
-  for (const auto& [index, mapper] : features) {
-    stored.push_back(
-        {index, static_cast<u32>(mapper.missing_type()), static_cast<u32>(mapper.bounds().size()),
-         static_cast<u32>(mapper.categories().size()), mapper.lowest(), mapper.highest()});
+  for (const auto& [index, mapper, encoding] : features) {
+    stored.push_back({index, static_cast<u16>(mapper.missing_type()), static_cast<u16>(encoding),
+                      static_cast<u32>(mapper.bounds().size()),
+                      static_cast<u32>(mapper.categories().size()), mapper.lowest(),
+                      mapper.highest()});
     bounds.insert(bounds.end(), mapper.bounds().begin(), mapper.bounds().end());
     categories.insert(categories.end(), mapper.categories().begin(), mapper.categories().end());
   }
@@ -79,7 +81,9 @@ std::vector<BinnedFeature> read_features(SectionReader& file, size_t schema_feat
                      stored.index < schema_features &&
                      (features.empty() || features.back().index < stored.index),
                  "a feature is out of range");
-    features.push_back({stored.index, std::move(mapper)});
+    const bool may_encode = stored.may_use_target_means != 0 && mapper.is_categorical();
+    features.push_back({stored.index, std::move(mapper),
+                        may_encode ? Encoding::kMayUseTargetMeans : Encoding::kPlain});
   }
   return features;
 }
@@ -96,6 +100,15 @@ void check_bundles(const std::vector<Bundle>& bundles, std::span<const BinnedFea
     }
     file.require(bundle.size() == 1 || (values > 1 && values <= kMostBundleValues),
                  "a column has too many values");
+    // Target means replace a whole column.
+    for (const u32 feature : bundle) {
+      file.require(bundle.size() == 1 || features[feature].encoding == Encoding::kPlain,
+                   "an encoded feature is bundled");
+    }
+  }
+  for (size_t feature = 0; feature < features.size(); ++feature) {
+    file.require(placed[feature] || features[feature].encoding == Encoding::kPlain,
+                 "an encoded feature is sparse");
   }
 }
 
@@ -141,7 +154,8 @@ void check_records(const Dataset& dataset, const SectionReader& file) {
 void check_sparse_values(const Dataset& dataset, const SectionReader& file) {
   const Layout& layout = dataset.layout;
   const auto& starts = dataset.sparse_starts;
-  if (layout.sparse_values == 0) return;
+  if (layout.sparse_values == 0)
+    return file.require(starts.empty(), "the sparse rows do not match");
   file.require(starts.size() == dataset.rows + 1 && starts[0] == 0 &&
                    std::ranges::is_sorted(starts) &&
                    starts[dataset.rows] == dataset.sparse_values.size(),
@@ -194,6 +208,7 @@ void save_binary_dataset(const Dataset& dataset, const std::string& path) {
   file.write(dataset.records);
   file.write(dataset.sparse_starts);
   file.write(dataset.sparse_values);
+  file.write(dataset.raw_values);
   file.write(dataset.targets.labels);
   file.write(dataset.targets.weights);
   file.write(dataset.targets.initial_scores);
@@ -225,6 +240,10 @@ Dataset load_binary_dataset(const std::string& path) {
   dataset.records = file.read<HostBuffer<u8>>();
   dataset.sparse_starts = file.read<HostBuffer<u64>>();
   dataset.sparse_values = file.read<HostBuffer<u32>>();
+  dataset.raw_values = file.read<HostBuffer<double>>();
+  file.require(
+      dataset.raw_values.empty() || dataset.raw_values.size() == rows * dataset.features().size(),
+      "the raw values do not match");
   dataset.targets = read_targets(file, rows, path);
   file.require_end();
   check_records(dataset, file);

@@ -129,7 +129,8 @@ Binning find_binning(const Table& table, const Config& config, u64 first_row) {
   Binning binning{table.schema, {}, settings_with_role(config, Role::kBins)};
   std::vector<CategoryBins> categories(categorical.size());
   parallel_for(categorical.size(), [&](size_t i) {
-    categories[i] = find_category_bins(table, categorical[i], rules_of(categorical[i]));
+    categories[i] =
+        find_category_bins(table, categorical[i], rules_of(categorical[i]), config.cat_encoding);
   });
   for (size_t i = 0; i < categorical.size(); ++i) {
     const size_t feature = categorical[i];
@@ -142,7 +143,8 @@ Binning find_binning(const Table& table, const Config& config, u64 first_row) {
       binning.schema.dictionaries[feature] = std::move(*categories[i].dictionary);
     }
     if (categories[i].mapper.bins() > 1) {
-      binning.features.push_back({static_cast<u32>(feature), std::move(categories[i].mapper)});
+      binning.features.push_back(
+          {static_cast<u32>(feature), std::move(categories[i].mapper), categories[i].encoding});
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "config/config.h"
@@ -8,12 +9,19 @@
 
 namespace ramet {
 
+enum class Encoding {
+  kPlain,
+  kMayUseTargetMeans,  // categories that `cat_encoding` applies to
+  kTargetMeans,        // their means, in the dataset that trees are grown on
+};
+
 // A feature that has more than one bin. Learners number features by their place among these.
 struct BinnedFeature {
   bool operator==(const BinnedFeature&) const = default;
 
   u32 index = 0;  // in the schema
   BinMapper mapper;
+  Encoding encoding = Encoding::kPlain;
 };
 
 // How a training table's values become bins. Its validation sets share it.
@@ -23,6 +31,11 @@ struct Binning {
            (features == other.features && schema.classes == other.schema.classes &&
             schema.dictionaries == other.schema.dictionaries);
   }
+  // Of a feature of the schema that is among `features`.
+  size_t number_of(size_t index) const {
+    return std::ranges::lower_bound(features, index, {}, &BinnedFeature::index) - features.begin();
+  }
+
   Schema schema;
   std::vector<BinnedFeature> features;
   Settings settings;  // the parameters of Role::kBins that made it

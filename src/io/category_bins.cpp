@@ -1,8 +1,10 @@
 #include "io/category_bins.h"
 
 #include <algorithm>
-#include <numeric>
 #include <unordered_map>
+
+#include "common/error.h"
+#include "common/text.h"
 
 namespace ramet {
 namespace {
@@ -26,35 +28,45 @@ std::vector<Value> commonest(const Counts<Value>& counts, const EdgeRules& rules
   for (const auto& [value, count] : ranked) {
     const bool enough = covered * 100 >= bins.present * 99 && kept.size() + 1 >= rules.max_bin;
     const bool rare = count < rules.min_data_in_bin && kept.size() >= 2;
-    if (enough || rare || kept.size() + 1 == kMostBins) break;
+    if (((enough || rare) && bins.encoding == Encoding::kPlain) || kept.size() + 1 == kMostBins)
+      break;
     kept.push_back(value);
     covered += count;
   }
   return kept;
 }
 
-BinMapper mapper_of_codes(size_t count) {
-  std::vector<i32> codes(count);
-  std::iota(codes.begin(), codes.end(), 0);
+// Adds the values that the dictionary lacks to its end.
+template <typename Value, typename Stored>
+BinMapper mapper_of_codes(const std::vector<Value>& kept, std::vector<Stored>& dictionary) {
+  const std::vector<Stored> known = dictionary;
+  std::unordered_map<Value, i32> code_of;
+  for (size_t code = 0; code < known.size(); ++code) code_of.emplace(known[code], code);
+  std::vector<i32> codes;
+  for (const Value& value : kept) {
+    const auto [entry, is_new] = code_of.emplace(value, dictionary.size());
+    if (is_new) dictionary.emplace_back(value);
+    codes.push_back(entry->second);
+  }
   return BinMapper::categorical(std::move(codes));
 }
 
-CategoryBins text_bins(const Table& table, size_t feature, const EdgeRules& rules) {
+void text_bins(const Table& table, size_t feature, const EdgeRules& rules, bool encodes_many,
+               CategoryBins& bins) {
+  constexpr size_t kMostNativeValues = 255;
   Counts<std::string_view> counts;
   for (const auto& batch : table.batches) {
     const TextColumn& text = *batch->text(table.columns[feature]);
     for (size_t row = 0; row < batch->rows(); ++row) ++counts[text[row]];
   }
   counts.erase("");
-  CategoryBins bins;
-  const auto kept = commonest(counts, rules, bins);
-  bins.mapper = mapper_of_codes(kept.size());
-  bins.dictionary = Dictionary{true, {kept.begin(), kept.end()}, {}};
-  return bins;
+  if (encodes_many && counts.size() > kMostNativeValues)
+    bins.encoding = Encoding::kMayUseTargetMeans;
+  if (!bins.dictionary) bins.dictionary.emplace();
+  bins.mapper = mapper_of_codes(commonest(counts, rules, bins), bins.dictionary->words);
 }
 
-CategoryBins number_bins(const Table& table, size_t feature, const EdgeRules& rules) {
-  CategoryBins bins;
+void number_bins(const Table& table, size_t feature, const EdgeRules& rules, CategoryBins& bins) {
   Counts<double> counts;
   std::vector<double> values;
   bool are_codes = true;
@@ -68,21 +80,33 @@ CategoryBins number_bins(const Table& table, size_t feature, const EdgeRules& ru
       if (value > -1) are_codes = are_codes && value == std::floor(value) && value < kMostCodes;
     }
   }
-  std::vector<double> kept = commonest(counts, rules, bins);
-  if (are_codes) {
+  const std::vector<double> kept = commonest(counts, rules, bins);
+  if (are_codes && !bins.dictionary) {
     bins.mapper = BinMapper::categorical(std::vector<i32>(kept.begin(), kept.end()));
-  } else {
-    bins.mapper = mapper_of_codes(kept.size());
-    bins.dictionary = Dictionary{false, {}, std::move(kept)};
+    return;
   }
-  return bins;
+  if (std::ranges::binary_search(table.uncoded, feature)) {
+    fail(ErrorKind::kData, "{}: input_model takes the categories of {} as whole numbers below {}",
+         table.source, in_quotes(table.schema.feature_name(feature)), kMostCodes);
+  }
+  if (!bins.dictionary) bins.dictionary = Dictionary{false, {}, {}};
+  bins.mapper = mapper_of_codes(kept, bins.dictionary->numbers);
 }
 
 }  // namespace
 
-CategoryBins find_category_bins(const Table& table, size_t feature, const EdgeRules& rules) {
-  return table.is_text(feature) ? text_bins(table, feature, rules)
-                                : number_bins(table, feature, rules);
+CategoryBins find_category_bins(const Table& table, size_t feature, const EdgeRules& rules,
+                                std::string_view cat_encoding) {
+  CategoryBins bins;
+  if (cat_encoding == "target") bins.encoding = Encoding::kMayUseTargetMeans;
+  if (table.schema.dictionaries.contains(feature))
+    bins.dictionary = table.schema.dictionaries.at(feature);
+  if (table.is_text(feature)) {
+    text_bins(table, feature, rules, cat_encoding == "auto", bins);
+  } else {
+    number_bins(table, feature, rules, bins);
+  }
+  return bins;
 }
 
 }  // namespace ramet

@@ -11,21 +11,6 @@
 namespace ramet {
 namespace {
 
-u32 stored_value(const FeaturePlace& place, u32 bin) {
-  return place.first_value + stored_index(place.implied_bin, bin);
-}
-
-void store(u8* record, const FeaturePlace& place, u32 value) {
-  u8* at = record + place.bit_offset / 8;
-  if (place.bits == 4) {
-    const u32 shift = place.bit_offset % 8;
-    *at = (*at & ~(15U << shift)) | value << shift;
-    return;
-  }
-  at[0] = value;
-  if (place.bits == 16) at[1] = value >> 8;
-}
-
 // Writes the bins of a table's batches into a dataset.
 class RecordWriter {
  public:
@@ -41,8 +26,8 @@ class RecordWriter {
     for (size_t feature = 0; feature < layout_.places.size(); ++feature) {
       const BinnedFeature& binned = dataset.features()[feature];
       if (layout_.places[feature].implied_bin != kNoBin) continue;
-      store(zero_record_.data(), layout_.places[feature],
-            binned.mapper.bin_of(coder.encode(binned.index, 0)));
+      store_value(zero_record_.data(), layout_.places[feature],
+                  binned.mapper.bin_of(coder.encode(binned.index, 0)));
     }
   }
 
@@ -68,6 +53,14 @@ class RecordWriter {
     if (batch.is_sparse() && thin_.features.size() < layout_.places.size()) {
       write_entries(batch, first_row);
     }
+    for (size_t feature = 0; !dataset_.raw_values.empty() && feature < layout_.places.size();
+         ++feature) {
+      const u32 binned = dataset_.features()[feature].index;
+      const std::span values(&dataset_.raw_values[feature * dataset_.rows + first_row],
+                             batch.rows());
+      coder_.read(batch, binned, table_.columns[binned], 0, values);
+      std::ranges::transform(values, values.begin(), flush_tiny);
+    }
     if (!thin_.features.empty()) write_thin(thin_.batches[index], first_row, first_sparse_value);
   }
 
@@ -85,7 +78,7 @@ class RecordWriter {
       const FeaturePlace place = layout_.places[feature];
       coder_.read(batch, binned.index, table_.columns[binned.index], first, {values.data(), rows});
       binned.mapper.map({values.data(), rows}, bins.data());
-      for (size_t row = 0; row < rows; ++row) store(records + row * step, place, bins[row]);
+      for (size_t row = 0; row < rows; ++row) store_value(records + row * step, place, bins[row]);
     }
   }
 
@@ -97,8 +90,8 @@ class RecordWriter {
         const u32 column = entries.columns[i];
         const u32 feature = column < numbers_.size() ? numbers_[column] : kNotBinned;
         if (feature == kNotBinned || thin_.contains(feature)) continue;
-        store(record(first_row + row), layout_.places[feature],
-              dataset_.features()[feature].mapper.bin_of(entries.values[i]));
+        store_value(record(first_row + row), layout_.places[feature],
+                    dataset_.features()[feature].mapper.bin_of(entries.values[i]));
       }
     }
   }
@@ -113,7 +106,7 @@ class RecordWriter {
         if (place.bits == kSparseBits) {
           dataset_.sparse_values[next_value++] = stored_value(place, bin);
         } else {
-          store(record(first_row + row), place, stored_value(place, bin));
+          store_value(record(first_row + row), place, stored_value(place, bin));
         }
       }
     }
@@ -161,6 +154,7 @@ Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const B
     first_values[i + 1] += first_values[i];
   }
   dataset.records = HostBuffer<u8>(rows * dataset.layout.record_bytes);
+  if (config.linear_tree) dataset.raw_values = HostBuffer<double>(rows * binning->features.size());
   if (dataset.layout.sparse_values > 0) {
     dataset.sparse_values = HostBuffer<u32>(first_values.back());
     dataset.sparse_starts = HostBuffer<u64>(rows + 1);

@@ -17,6 +17,9 @@ struct Dataset {
       : binning(std::move(bins)), layout(std::move(storage)), rows(row_count) {}
 
   const std::vector<BinnedFeature>& features() const { return binning->features; }
+  const double* raw_column(size_t index) const {
+    return &raw_values[binning->number_of(index) * rows];
+  }
   BinRows bin_rows() const {
     return {records.data(), layout.record_bytes, 1, sparse_starts.data(), sparse_values.data()};
   }
@@ -29,6 +32,7 @@ struct Dataset {
   HostBuffer<u8> records;
   HostBuffer<u64> sparse_starts;  // rows + 1 of them, if the layout has sparse values
   HostBuffer<u32> sparse_values;
+  HostBuffer<double> raw_values;  // feature by feature, if it was binned with `linear_tree`
   Targets targets;
 };
 

@@ -6,9 +6,8 @@
 namespace ramet {
 
 ForcedBins read_forced_bins(const std::string& path, size_t features) {
-  constexpr size_t kLargestFile = size_t{64} << 20;
   if (path.empty()) return {};
-  return read_json(read_file(path, kLargestFile), path, [&](const Json& entries) {
+  return read_json(read_file(path, kLargestJsonFile), path, [&](const Json& entries) {
     if (!entries.is_array()) fail(ErrorKind::kData, "{}: expected a list of features", path);
     ForcedBins forced;
     for (const Json& entry : entries) {

@@ -23,12 +23,13 @@ struct Table {
   }
 
   std::string source;  // for messages
-  Schema schema;       // binning adds the dictionaries
+  Schema schema;       // binning adds dictionaries, or extends those that it has
   RowBatches batches;
   // Each feature's column in the batches, or kNoColumn if it is left out. In a sparse table, a
   // feature and its column have the same number.
   std::vector<size_t> columns;
   std::vector<size_t> categorical;  // sorted; text features need not be listed
+  std::vector<size_t> uncoded;  // sorted; features that an earlier model reads with no dictionary
   Targets targets;
 };
 

@@ -12,6 +12,9 @@ namespace ramet {
 struct Targets {
   double weight(size_t row) const { return weights.empty() ? 1.0 : weights[row]; }
 
+  size_t queries() const { return query_starts.empty() ? 0 : query_starts.size() - 1; }
+  u32 query_size(size_t query) const { return query_starts[query + 1] - query_starts[query]; }
+
   std::vector<float> labels;
   std::vector<float> weights;
   std::vector<double> initial_scores;  // all rows of the first output, then of the second...

@@ -24,6 +24,7 @@ class CellReader {
   // Storage implies the bin of the code 0, which a dictionary may give to another value.
   bool can_be_thin(size_t feature) const {
     return !table_.is_text(features_[feature].index) &&
+           features_[feature].encoding == Encoding::kPlain &&
            zero_bins_[feature] == features_[feature].mapper.bin_of(0);
   }
 

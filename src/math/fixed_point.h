@@ -50,7 +50,9 @@ RAMET_FUNCTION Sums quantize(GradientPair pair, FixedScale scale) {
 // The scale is chosen from a count of rows per float exponent. Bucket 0 holds the zeros.
 enum { kExponentBuckets = 256 };
 
-RAMET_FUNCTION u32 exponent_bucket(float x) { return (float_bits(x) >> 23) & 0xff; }
+// In the order of the sizes.
+RAMET_FUNCTION u32 size_bits(float x) { return float_bits(x) & 0x7fffffff; }
+RAMET_FUNCTION u32 exponent_bucket(float x) { return size_bits(x) >> 23; }
 
 #if RAMET_HAS_DOUBLE
 // Keeps a derivative finite and normal: devices differ in how they treat subnormal floats.

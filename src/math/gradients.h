@@ -44,7 +44,6 @@ RAMET_FUNCTION double regression_target(GradientRule rule, double label) {
 
 RAMET_FUNCTION double percentage_weight(double label) { return 1 / larger(1.0, fabs(label)); }
 
-// `class_weights` holds the negative class's, then the positive one's.
 RAMET_FUNCTION GradientPair logistic_gradients(double slope, double score, bool positive,
                                                double weight, double negative_weight,
                                                double positive_weight) {

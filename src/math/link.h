@@ -10,6 +10,7 @@ enum { kIdentityLink, kLogisticLink, kSoftmaxLink, kExpLink, kSoftplusLink, kSqu
 
 typedef struct {
   double slope;  // of the logistic link
+  double scale;  // on the scores: a random forest averages its trees
   u32 kind;
   u32 outputs;
 } Link;
@@ -43,14 +44,15 @@ RAMET_FUNCTION SoftmaxBase softmax_base(Link link, RowScores scores) {
   if (link.kind != kSoftmaxLink) return base;
   for (u32 k = 1; k < link.outputs; ++k) base.highest = larger(base.highest, score_at(scores, k));
   for (u32 k = 0; k < link.outputs; ++k)
-    base.total += softmax_term(score_at(scores, k), base.highest);
+    base.total += softmax_term(score_at(scores, k) * link.scale, base.highest * link.scale);
   return base;
 }
 
-RAMET_FUNCTION double apply_link(Link link, SoftmaxBase base, double score) {
+RAMET_FUNCTION double apply_link(Link link, SoftmaxBase base, double raw_score) {
+  const double score = raw_score * link.scale;
   switch (link.kind) {
     case kLogisticLink: return logistic(link.slope * score);
-    case kSoftmaxLink: return softmax_term(score, base.highest) / base.total;
+    case kSoftmaxLink: return softmax_term(score, base.highest * link.scale) / base.total;
     case kExpLink: return portable_exp(score);
     case kSoftplusLink: return softplus(score);
     case kSquareLink: return score * fabs(score);

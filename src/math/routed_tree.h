@@ -20,13 +20,16 @@ typedef struct {
   u32 output;
 } RoutedTree;
 
+RAMET_FUNCTION i32 next_node(RoutingNode node, RAMET_GLOBAL const u32* bitsets, BinRows rows,
+                             u32 row) {
+  return goes_left(node.rule, bitsets, read_bin(rows, node.rule.place, row)) ? node.left
+                                                                             : node.right;
+}
+
 // Follows a row from `node` down to its leaf.
 RAMET_FUNCTION i32 find_leaf(RAMET_GLOBAL const RoutingNode* nodes, RAMET_GLOBAL const u32* bitsets,
                              i32 node, BinRows rows, u32 row) {
-  while (node >= 0) {
-    const RoutingNode at = nodes[node];
-    node = goes_left(at.rule, bitsets, read_bin(rows, at.rule.place, row)) ? at.left : at.right;
-  }
+  while (node >= 0) node = next_node(nodes[node], bitsets, rows, row);
   return ~node;
 }
 

@@ -37,9 +37,11 @@ typedef struct {
   double monotone_factor;  // on the gain of monotone features
   u64 draw_key;
   i32 forced_threshold;
-  i32 allowed;      // in words: a bit for each feature
+  i32 built;        // in words: a bit for each feature that its histogram holds
+  i32 allowed;      // in words: a bit for each of those that it may split on
   i32 costs;        // in numbers: a charge for each feature
   i32 step_bounds;  // in words: for each feature, kNone or where its bounds are in numbers
+  i32 unused;
 } LeafSearch;
 
 // With `sibling_slot`, `slot` holds the parent's histogram, and the sibling's is first taken from
@@ -81,9 +83,14 @@ RAMET_FUNCTION bool is_better(SplitCandidate a, SplitCandidate b) {
   return a.kind == kMissingLeft ? a.threshold > b.threshold : a.threshold < b.threshold;
 }
 
-RAMET_FUNCTION bool is_allowed(const LeafSearch* leaf, SearchLists lists, u32 feature) {
-  return leaf->allowed == kNone ||
-         (lists.words[leaf->allowed + (feature >> 5)] >> (feature & 31) & 1) != 0;
+// `set` is a leaf's `built` or `allowed`.
+RAMET_FUNCTION bool has_feature(SearchLists lists, i32 set, u32 feature) {
+  return set == kNone || (lists.words[set + (feature >> 5)] >> (feature & 31) & 1) != 0;
+}
+
+// A forced split on categories takes one of them.
+RAMET_FUNCTION bool sorts_categories(const LeafSearch* leaf, const FeatureTraits* feature) {
+  return feature->style == kSortedCategories && leaf->forced_threshold == kNone;
 }
 
 RAMET_FUNCTION double l2_for(const SplitRules* rules, u32 kind) {
@@ -166,7 +173,7 @@ RAMET_FUNCTION void try_split(const SplitRules* rules, const LeafSearch* leaf, S
   }
   if (!(split.gain > 0) || !is_better(split, scan->best)) return;
   scan->best = split;
-  scan->bar = split.children_gain;
+  scan->bar = larger(scan->bar, split.children_gain);
 }
 
 // Takes in bin `bin` of a feature that is not sorted by category. `below` is the sum of the bins
@@ -181,7 +188,7 @@ RAMET_FUNCTION Sums scan_bin(const SplitRules* rules, const LeafSearch* leaf, Se
   const bool matters = sums.count > 0 && !is_missing;
   const bool cuts_before = tries_all ? matters : (i32)bin == scan->only_threshold + 1;
   const bool cuts_after = tries_all ? matters : (i32)bin == scan->only_threshold;
-  if (feature->style == kOneCategory) {
+  if (feature->style != kByThreshold) {
     if (cuts_after && bin > 0)
       try_split(rules, leaf, lists, feature, scan, sums, kCategoryAlone, bin);
     return through;

@@ -18,11 +18,32 @@ constexpr LossEntry kLosses[] = {
     {"l2", kSquaredLoss, LabelRange::kAny},
     {"rmse", kSquaredLoss, LabelRange::kAny},
     {"l1", kAbsoluteLoss, LabelRange::kAny},
-    {"binary_logloss", kBinaryLogLoss, LabelRange::kBinary},
-    {"binary_error", kBinaryError, LabelRange::kBinary},
+    {"r2", kSquaredLoss, LabelRange::kAny},
+    {"quantile", kQuantileLoss, LabelRange::kAny},
+    {"mape", kPercentageLoss, LabelRange::kAny},
+    {"huber", kHuberLoss, LabelRange::kAny},
+    {"fair", kFairLoss, LabelRange::kAny},
+    {"poisson", kPoissonLoss, LabelRange::kNotNegative},
+    {"gamma", kGammaLoss, LabelRange::kPositive},
+    {"gamma_deviance", kGammaDeviance, LabelRange::kPositive},
+    {"tweedie", kTweedieLoss, LabelRange::kNotNegative},
+    {"binary_logloss", kBinaryLogLoss, LabelRange::kAny},
+    {"binary_error", kBinaryError, LabelRange::kAny},
     {"multi_logloss", kMultiLogLoss, LabelRange::kClass},
     {"multi_error", kMultiError, LabelRange::kClass},
+    {"cross_entropy", kCrossEntropy, LabelRange::kProbability},
+    {"cross_entropy_lambda", kIntensityLoss, LabelRange::kProbability},
+    {"kullback_leibler", kDivergence, LabelRange::kProbability},
 };
+
+// The share of pairs of a positive and a negative row that are in order, or the average precision.
+double ranked_share(ScoreSource& scores, const RankedRule& rule,
+                    std::span<const double> direction) {
+  const auto [terms, weights] = scores.sum_ranked_terms(rule, direction);
+  if (weights.positives == 0 || weights.negatives == 0) return 1;
+  return terms.value() / static_cast<double>(weights.positives) /
+         (rule.wants_precision != 0 ? 1 : static_cast<double>(weights.negatives));
+}
 
 class MetricMaker {
  public:
@@ -34,9 +55,16 @@ class MetricMaker {
         collective_(collective),
         weight_(total_weight(data, collective)) {}
 
-  Metric make(const std::string& name) const {
-    if (name == "auc") return auc(name);
-    return mean_loss(*std::ranges::find(kLosses, name, &LossEntry::name));
+  void add(const std::string& name, std::vector<Metric>& metrics) const {
+    if (name == "ndcg" || name == "map") {
+      for (const int cut : config_.eval_at) metrics.push_back(query_metric(name, cut));
+    } else if (name == "auc" || name == "average_precision") {
+      metrics.push_back(ranked_metric(name));
+    } else if (name == "auc_mu") {
+      metrics.push_back(auc_mu());
+    } else if (name != "none") {
+      metrics.push_back(mean_loss(*std::ranges::find(kLosses, name, &LossEntry::name)));
+    }
   }
 
  private:
@@ -47,30 +75,102 @@ class MetricMaker {
     check_labels(data_.targets, labels, link_.outputs, fmt::format("metric={}", name));
   }
 
+  double parameter_of(u32 kind) const {
+    switch (kind) {
+      case kFairLoss: return config_.fair_c;
+      case kTweedieLoss: return config_.tweedie_variance_power;
+      case kMultiError: return config_.multi_error_top_k;
+      default: return config_.alpha;
+    }
+  }
+
+  // What a sum of losses is divided by. The odd ones are LightGBM's.
+  double divisor_of(const LossEntry& entry) const {
+    if (entry.kind == kGammaDeviance) return 1;
+    if (entry.kind == kIntensityLoss)
+      return static_cast<double>(collective_.total(static_cast<i64>(data_.rows)));
+    if (entry.name != "r2") return weight_;
+    const Targets& targets = data_.targets;
+    const double mean =
+        sum_over_rows(data_.rows,
+                      [&](size_t row) { return targets.weight(row) * targets.labels[row]; })
+            .total(collective_) /
+        weight_;
+    return sum_over_rows(data_.rows,
+                         [&](size_t row) {
+                           return targets.weight(row) * (targets.labels[row] - mean) *
+                                  (targets.labels[row] - mean);
+                         })
+        .total(collective_);
+  }
+
   Metric mean_loss(const LossEntry& entry) const {
     check(entry.name, entry.labels);
-    const LossRule rule{link_, static_cast<double>(config_.multi_error_top_k), entry.kind, 0};
+    const LossRule unscaled{link_, parameter_of(entry.kind), entry.kind, 0};
     std::string name(entry.name);
-    if (entry.kind == kMultiError && config_.multi_error_top_k > 1) {
+    if (entry.kind == kMultiError && config_.multi_error_top_k > 1)
       name += fmt::format("@{}", config_.multi_error_top_k);
-    }
-    const bool takes_root = name == "rmse";
-    return {name, false, [=, weight = weight_, &collective = collective_](ScoreSource& scores) {
-              const double mean = scores.sum_losses(rule).total(collective) / weight;
-              return takes_root ? std::sqrt(mean) : mean;
+    return {name, name == "r2",
+            [=, divisor = divisor_of(entry), &collective = collective_](ScoreSource& scores,
+                                                                        double scale) {
+              LossRule rule = unscaled;
+              rule.link.scale = scale;
+              const double sum = scores.sum_losses(rule).total(collective);
+              if (name == "r2")
+                return divisor > 0 ? 1 - sum / divisor : static_cast<double>(sum == 0);
+              return name == "rmse" ? std::sqrt(sum / divisor) : sum / divisor;
             }};
   }
 
-  Metric auc(const std::string& name) const {
-    check(name, LabelRange::kBinary);
-    // All weights together stay under 2^61.
-    const double scale = std::ldexp(1.0, 60 - std::ilogb(weight_));
-    const RankedRule rule{scale, kBinaryLabels, kBinaryLabels, 1, 0};
-    return {name, true, [=](ScoreSource& scores) {
-              const auto [terms, weights] = scores.sum_ranked_terms(rule, {});
-              const double pairs =
-                  static_cast<double>(weights.positives) * static_cast<double>(weights.negatives);
-              return pairs == 0 ? 1 : terms.value() / pairs;
+  Metric ranked_metric(const std::string& name) const {
+    check(name, LabelRange::kAny);
+    const RankedRule rule{integer_scale(weight_), kBinaryLabels, kBinaryLabels, 1,
+                          name == "auc" ? 0U : 1U};
+    return {name, true,
+            [=](ScoreSource& scores, double) { return ranked_share(scores, rule, {}); }};
+  }
+
+  // The mean AUC of all pairs of classes, each along the direction that its costs give.
+  Metric auc_mu() const {
+    check("auc_mu", LabelRange::kClass);
+    const size_t classes = link_.outputs;
+    std::vector<double> costs = config_.auc_mu_weights;
+    if (costs.empty()) costs.resize(classes * classes, 1);
+    if (costs.size() != classes * classes)
+      fail(ErrorKind::kArgument, "auc_mu_weights must have {} values", classes * classes);
+    for (size_t k = 0; k < classes; ++k) costs[k * classes + k] = 0;
+    return {"auc_mu", true,
+            [=, weight_scale = integer_scale(weight_)](ScoreSource& scores, double) {
+              double sum = 0;
+              std::vector<double> direction(classes);
+              for (size_t i = 0; i < classes; ++i) {
+                for (size_t j = i + 1; j < classes; ++j) {
+                  const double sense = -(costs[j * classes + i] + costs[i * classes + j]);
+                  for (size_t k = 0; k < classes; ++k)
+                    direction[k] = sense * (costs[i * classes + k] - costs[j * classes + k]);
+                  sum += ranked_share(scores,
+                                      {weight_scale, static_cast<i32>(i), static_cast<i32>(j),
+                                       static_cast<u32>(classes), 0},
+                                      direction);
+                }
+              }
+              return 2 * sum / static_cast<double>(classes * (classes - 1));
+            }};
+  }
+
+  Metric query_metric(const std::string& name, int cut) const {
+    check(name, LabelRange::kAny);
+    const Targets& targets = data_.targets;
+    const QueryRule rule{static_cast<u32>(cut), name == "map" ? 1U : 0U};
+    const std::vector<double> gains =
+        rule.wants_precision != 0 ? std::vector<double>() : label_gains(config_);
+    check_queries(targets, gains.size(), "metric=" + name);
+    const double weight = sum_over_rows(targets.queries(), [&](size_t query) {
+                            return weight_of_query(targets, query);
+                          }).total(collective_);
+    return {fmt::format("{}@{}", name, cut), true,
+            [=, &collective = collective_](ScoreSource& scores, double) {
+              return scores.sum_query_quality(rule, gains).total(collective) / weight;
             }};
   }
 
@@ -96,9 +196,9 @@ std::vector<Metric> make_metrics(const Config& config, const Objective& objectiv
                                  const Dataset& data, Collective& collective) {
   const MetricMaker maker(config, objective, data, collective);
   std::vector<Metric> metrics;
-  for (const std::string& name : metric_names(config, objective)) {
-    if (name != "none") metrics.push_back(maker.make(name));
-  }
+  for (const std::string& name : metric_names(config, objective)) maker.add(name, metrics);
+  if (objective.label_range() == LabelRange::kBinary)
+    check_labels(data.targets, LabelRange::kBinary, 2, "objective=binary");
   return metrics;
 }
 

@@ -13,7 +13,8 @@ namespace ramet {
 struct Metric {
   std::string name;
   bool higher_is_better = false;
-  std::function<double(ScoreSource&)> evaluate;
+  // `scale` is a factor on the scores.
+  std::function<double(ScoreSource&, double scale)> evaluate;
 };
 
 // The metrics that the config names, without repeats, or else the objective's own.

@@ -4,6 +4,7 @@
 
 #include "math/losses.h"
 #include "math/ranked_terms.h"
+#include "math/ranking.h"
 #include "network/exact_sum.h"
 
 namespace ramet {
@@ -19,6 +20,8 @@ class ScoreSource {
   virtual ~ScoreSource() = default;
 
   virtual ExactSum sum_losses(const LossRule& rule) = 0;
+  // Each query's, times its weight.
+  virtual ExactSum sum_query_quality(const QueryRule& rule, std::span<const double> gains) = 0;
   virtual RankedSums sum_ranked_terms(const RankedRule& rule,
                                       std::span<const double> direction) = 0;
 };

@@ -25,7 +25,7 @@ Link Model::link() const {
                                                      {"cross_entropy", kLogisticLink},
                                                      {"cross_entropy_lambda", kSoftplusLink},
                                                      {"multiclass", kSoftmaxLink}};
-  Link link{1, kIdentityLink, static_cast<u32>(outputs)};
+  Link link{1, 1, kIdentityLink, static_cast<u32>(outputs)};
   const std::vector<std::string_view> words = split(objective, ' ');
   if (words.empty()) return link;
   const auto kind = kinds.find(words[0]);
@@ -52,6 +52,20 @@ std::vector<bool> Model::needed_features() const {
     }
   }
   return needed;
+}
+
+std::string importance_as_csv(const Model& model) {
+  const std::vector<double> splits = model.importance(Importance::kSplitCount);
+  const std::vector<double> gains = model.importance(Importance::kGain);
+  std::string text = "feature,splits,gain\n";
+  for (size_t feature = 0; feature < splits.size(); ++feature) {
+    const std::string name = model.schema.feature_name(feature);
+    // An apostrophe keeps a spreadsheet from running the name as a formula.
+    text += name.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+    for (const char c : name) text.append(c == '"' ? 2 : 1, c);
+    text += fmt::format("\",{},{}\n", splits[feature], gains[feature]);
+  }
+  return text;
 }
 
 std::vector<double> Model::importance(Importance kind) const {

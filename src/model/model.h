@@ -35,4 +35,6 @@ struct Model {
   std::string foreign_categories;  // the pandas_categorical list of a model from LightGBM
 };
 
+std::string importance_as_csv(const Model& model);
+
 }  // namespace ramet

@@ -22,7 +22,7 @@ Tree Tree::constant(double value, i64 rows) {
 
 size_t Tree::add_bitset(std::span<const i32> categories) {
   const size_t start = bitset_words.size();
-  bitset_words.resize(start + std::ranges::max(categories) / 32 + 1);
+  bitset_words.resize(start + (categories.empty() ? 0 : std::ranges::max(categories) / 32) + 1);
   for (const i32 category : categories) bitset_words[start + category / 32] |= 1U << category % 32;
   bitset_starts.push_back(bitset_words.size());
   return bitset_starts.size() - 2;

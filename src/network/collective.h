@@ -17,7 +17,9 @@ class Collective {
   // Replaces each value with its sum over all ranks.
   virtual void sum(std::span<i64> values) = 0;
 
-  // The same for structs that hold nothing but 64-bit integers.
+  virtual void maximum(std::span<i64> values) = 0;
+
+  // Sums structs that hold nothing but 64-bit integers.
   template <typename Record>
   void sum_records(std::span<Record> records) {
     static_assert(std::has_unique_object_representations_v<Record> && sizeof(Record) % 8 == 0);
@@ -34,6 +36,7 @@ inline Collective& single_process() {
   class SingleProcess final : public Collective {
     size_t ranks() const override { return 1; }
     void sum(std::span<i64> /*values*/) override {}
+    void maximum(std::span<i64> /*values*/) override {}
   };
   static SingleProcess collective;
   return collective;

@@ -2,9 +2,11 @@
 
 #include <array>
 #include <span>
+#include <vector>
 
 #include "common/function_ref.h"
 #include "math/exact_terms.h"
+#include "math/split_gain.h"
 #include "network/collective.h"
 
 namespace ramet {
@@ -30,5 +32,14 @@ class ExactSum {
 
 // Sums term(row) over all rows, in parallel.
 ExactSum sum_over_rows(size_t rows, FunctionRef<double(size_t row)> term);
+
+// The sums of the gradient pairs in each of `groups` groups of rows, over all ranks.
+std::vector<Moments> sum_by_group(std::span<const GradientPair> pairs, size_t groups,
+                                  Collective& collective, FunctionRef<size_t(size_t row)> group_of);
+
+// A power of two that turns values into integers whose sum fits, if their sizes add up to `total`.
+inline double integer_scale(double total) {
+  return total > 0x1p-900 ? std::ldexp(1.0, 60 - std::ilogb(total)) : 1;
+}
 
 }  // namespace ramet

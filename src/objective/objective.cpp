@@ -1,6 +1,7 @@
 #include "objective/objective.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/error.h"
 #include "common/log.h"
@@ -9,7 +10,7 @@
 #include "math/split_gain.h"
 #include "model/model.h"
 #include "network/exact_sum.h"
-#include "objective/label_checks.h"
+#include "objective/percentile.h"
 
 namespace ramet {
 namespace {
@@ -24,6 +25,21 @@ struct ObjectiveEntry {
 
 constexpr ObjectiveEntry kObjectives[] = {
     {"regression", kSquaredObjective, LabelRange::kAny, "l2", true},
+    {"regression_l1", kAbsoluteObjective, LabelRange::kAny, "l1", true},
+    {"huber", kHuberObjective, LabelRange::kAny, "huber", true},
+    {"fair", kFairObjective, LabelRange::kAny, "fair", false},
+    {"quantile", kQuantileObjective, LabelRange::kAny, "quantile", true},
+    {"mape", kPercentageObjective, LabelRange::kAny, "mape", true},
+    {"poisson", kPoissonObjective, LabelRange::kNotNegative, "poisson", false},
+    {"gamma", kGammaObjective, LabelRange::kPositive, "gamma", false},
+    {"tweedie", kTweedieObjective, LabelRange::kNotNegative, "tweedie", false},
+    {"multiclassova", kOneVersusAllObjective, LabelRange::kClass, "multi_logloss", false},
+    {"cross_entropy", kCrossEntropyObjective, LabelRange::kProbability, "cross_entropy", false},
+    {"cross_entropy_lambda", kIntensityObjective, LabelRange::kProbability, "cross_entropy_lambda",
+     false},
+    {"lambdarank", kLambdarankObjective, LabelRange::kAny, "ndcg", false},
+    {"rank_xendcg", kXendcgObjective, LabelRange::kAny, "ndcg", false},
+    {"custom", kCustomObjective, LabelRange::kAny, "none", false},
     {"binary", kBinaryObjective, LabelRange::kBinary, "binary_logloss", false},
     {"multiclass", kSoftmaxObjective, LabelRange::kClass, "multi_logloss", false},
 };
@@ -50,10 +66,29 @@ size_t count_outputs(const Config& config, const ObjectiveEntry& entry, const Sc
 }
 
 std::string describe(const Config& config, const ObjectiveEntry& entry, size_t outputs) {
+  if (entry.kind == kCustomObjective) return {};
   std::string text(entry.name);
+  if (config.reg_sqrt) {
+    if (entry.kind > kPercentageObjective || entry.kind == kHuberObjective) {
+      fail(ErrorKind::kArgument, "reg_sqrt does not suit objective={}", entry.name);
+    }
+    text += " sqrt";
+  }
   if (entry.labels == LabelRange::kClass) text += fmt::format(" num_class:{}", outputs);
-  if (entry.kind == kBinaryObjective) text += fmt::format(" sigmoid:{}", config.sigmoid);
+  if (entry.kind == kBinaryObjective || entry.kind == kOneVersusAllObjective)
+    text += fmt::format(" sigmoid:{}", config.sigmoid);
   return text;
+}
+
+double parameter_of(const Config& config, u32 kind) {
+  if (kind == kQuantileObjective && config.alpha >= 1)
+    fail(ErrorKind::kArgument, "alpha={}: a quantile must be below 1", config.alpha);
+  switch (kind) {
+    case kFairObjective: return config.fair_c;
+    case kPoissonObjective: return portable_exp(config.poisson_max_delta_step);
+    case kTweedieObjective: return config.tweedie_variance_power;
+    default: return config.alpha;
+  }
 }
 
 double log_odds(double p) {
@@ -79,12 +114,38 @@ Objective::Objective(const Config& config, const Dataset& data, Collective& coll
   Model shape;
   shape.outputs = count_outputs(config, entry, data.binning->schema);
   shape.objective = description_ = describe(config, entry, shape.outputs);
-  rule_ = {shape.link(), 0, entry.kind, 0};
+  rule_ = {shape.link(), parameter_of(config, entry.kind), entry.kind, 0};
+  label_range_ = entry.labels;
   default_metric_ = entry.metric;
-  has_unit_hessians_ = entry.flat && data.targets.weights.empty();
+  has_unit_hessians_ = entry.flat && data.targets.weights.empty() && !uses_goss(config);
   check_labels(data.targets, entry.labels, outputs(), "objective=" + config.objective);
   total_weight(data, collective);
   weigh_classes(config);
+  if (entry.kind == kLambdarankObjective || entry.kind == kXendcgObjective) {
+    ranking_.emplace(config, data, entry.kind == kLambdarankObjective);
+  }
+  if (rule_.link.kind == kExpLink && best_constants()[0] <= -700) {
+    fail(ErrorKind::kData, "objective={} needs a label above zero", config.objective);
+  }
+}
+
+bool Objective::fits_percentiles() const {
+  return rule_.kind == kAbsoluteObjective || rule_.kind == kQuantileObjective ||
+         rule_.kind == kPercentageObjective;
+}
+
+double Objective::best_step(std::span<const u32> rows, std::span<const double> scores) const {
+  const Targets& targets = data_.targets;
+  const bool is_relative = rule_.kind == kPercentageObjective;
+  std::vector<WeightedValue> residuals;
+  residuals.reserve(rows.size());
+  for (const u32 row : rows) {
+    const double target = regression_target(rule_, targets.labels[row]);
+    residuals.push_back({scores.empty() ? target : target - scores[row],
+                         targets.weight(row) * (is_relative ? percentage_weight(target) : 1)});
+  }
+  return percentile(std::move(residuals), rule_.kind == kQuantileObjective ? rule_.parameter : 0.5,
+                    is_relative || !targets.weights.empty());
 }
 
 std::vector<double> Objective::positive_totals(bool counting) const {
@@ -113,7 +174,13 @@ std::vector<double> Objective::positive_totals(bool counting) const {
 }
 
 void Objective::weigh_classes(const Config& config) {
-  if (rule_.kind != kBinaryObjective && rule_.kind != kOneVersusAllObjective) return;
+  if (rule_.kind != kBinaryObjective && rule_.kind != kOneVersusAllObjective) {
+    if (config.is_unbalance || config.scale_pos_weight != 1) {
+      log(LogLevel::kWarning, "is_unbalance and scale_pos_weight have no effect on objective={}",
+          config.objective);
+    }
+    return;
+  }
   if (config.is_unbalance && config.scale_pos_weight != 1) {
     fail(ErrorKind::kArgument, "is_unbalance and scale_pos_weight exclude each other");
   }
@@ -131,6 +198,12 @@ void Objective::weigh_classes(const Config& config) {
 
 std::vector<double> Objective::best_constants() const {
   const Targets& targets = data_.targets;
+  if (rule_.kind >= kLambdarankObjective) return std::vector<double>(outputs());
+  if (fits_percentiles()) {
+    std::vector<u32> rows(data_.rows);
+    std::iota(rows.begin(), rows.end(), 0);
+    return {best_step(rows, {})};
+  }
   const double weight = total_weight(data_, collective_);
   if (rule_.kind == kBinaryObjective || rule_.kind == kOneVersusAllObjective ||
       rule_.kind == kSoftmaxObjective) {
@@ -144,7 +217,13 @@ std::vector<double> Objective::best_constants() const {
   const ExactSum sum = sum_over_rows(data_.rows, [&](size_t row) {
     return regression_target(rule_, targets.labels[row]) * targets.weight(row);
   });
-  return {sum.total(collective_) / weight};
+  const double mean = sum.total(collective_) / weight;
+  switch (rule_.link.kind) {
+    case kExpLink: return {portable_log(larger(mean, 0x1p-1022))};
+    case kLogisticLink: return {log_odds(mean)};
+    case kSoftplusLink: return {portable_log(larger(portable_exp(mean) - 1, RAMET_EPSILON))};
+    default: return {mean};
+  }
 }
 
 }  // namespace ramet

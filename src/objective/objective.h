@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -7,6 +9,8 @@
 #include "io/dataset.h"
 #include "math/gradients.h"
 #include "network/collective.h"
+#include "objective/label_checks.h"
+#include "objective/ranking_objective.h"
 
 namespace ramet {
 
@@ -26,6 +30,16 @@ class Objective {
   // Whether every hessian is 1.
   bool has_unit_hessians() const { return has_unit_hessians_; }
 
+  LabelRange label_range() const { return label_range_; }
+  // Null unless it is a ranking objective.
+  const RankingObjective* ranking() const { return ranking_ ? &*ranking_ : nullptr; }
+  RankingObjective* ranking() { return ranking_ ? &*ranking_ : nullptr; }
+
+  // Whether the best value for some rows is a percentile of their residuals, not a Newton step.
+  bool fits_percentiles() const;
+  // That percentile. Empty `scores` stand for zeros.
+  double best_step(std::span<const u32> rows, std::span<const double> scores) const;
+
   // For each output, the constant score that fits the labels best.
   std::vector<double> best_constants() const;
 
@@ -41,7 +55,9 @@ class Objective {
   std::vector<double> class_weights_;
   std::string description_;
   std::string_view default_metric_;
+  LabelRange label_range_ = LabelRange::kAny;
   bool has_unit_hessians_ = false;
+  std::optional<RankingObjective> ranking_;
 };
 
 // The weight of all rows of all ranks. Throws if it is zero.

@@ -30,6 +30,9 @@ Predictor::Predictor(const Model& model, const Config& config)
       wants_raw_(config.predict_raw_score),
       checks_shape_(!config.predict_disable_shape_check),
       cell_of_feature_(model.schema.features, kUnused) {
+  if (model.averages_rounds && !trees_.empty()) {
+    link_.scale = static_cast<double>(model.outputs) / static_cast<double>(trees_.size());
+  }
   if (config.device_type == "gpu" || config.device_type == "opencl") {
     log(LogLevel::kWarning, "device_type={} applies to training; prediction runs on the CPU",
         config.device_type);
@@ -64,10 +67,6 @@ void Predictor::predict_row(const double* cells, double* results) const {
     }
   }
   if (wants_raw_) return;
-  if (model_.averages_rounds && !trees_.empty()) {
-    const size_t rounds = trees_.size() / scores.size();
-    for (double& score : scores) score /= static_cast<double>(rounds);
-  }
   const SoftmaxBase base = softmax_base(link_, {results, 1});
   for (double& score : scores) score = apply_link(link_, base, score);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "math/split_scan.h"
+#include "treelearner/constraints/bit_set.h"
 
 namespace ramet {
 
@@ -53,7 +54,11 @@ struct TreeTask {
   u32 output = 0;  // whose gradients it fits
   u64 index = 0;   // in the model
   FixedScale scale{};
+  FixedUnit unit{};
   Sums total{};
+  // Each has no words if it has all features.
+  BitSet sampled_features{};
+  BitSet features{};  // that its histograms must hold
 };
 
 }  // namespace ramet

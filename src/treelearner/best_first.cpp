@@ -6,7 +6,7 @@ namespace ramet {
 
 void BestFirst::push(u32 id, const GrowthNode& node, u32 leaf) {
   if (!node.can_split()) return;
-  heap_.push_back({node.best.candidate.gain, node.best.candidate.feature, leaf, id});
+  heap_.push_back({node.best.candidate.gain, node.rank, node.best.candidate.feature, leaf, id});
   std::push_heap(heap_.begin(), heap_.end());
 }
 

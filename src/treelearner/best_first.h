@@ -25,10 +25,12 @@ class BestFirst {
  private:
   struct Entry {
     bool operator<(const Entry& other) const {
+      if (rank != other.rank) return rank > other.rank;
       if (gain != other.gain) return gain < other.gain;
       return feature != other.feature ? feature > other.feature : leaf > other.leaf;
     }
     double gain;
+    u32 rank;
     i32 feature;
     u32 leaf;
     u32 node;

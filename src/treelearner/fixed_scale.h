@@ -12,6 +12,7 @@ using ExponentCounts = std::array<i64, kExponentBuckets>;
 struct GradientCensus {
   ExponentCounts gradients{};
   ExponentCounts hessians{};
+  std::array<i64, 2> peaks{};  // the bits of the largest size of each
 };
 
 // The power of two that gives the median non-zero value 20 bits, or the largest one under which no

@@ -25,9 +25,14 @@ struct GrowthNode {
   double output = 0;
   OutputBounds bounds = kUnbounded;
 
+  i32 forced = kNone;  // its forced split
+  u32 rank = 0;        // lower ranks are split first, whatever their gain
+
   FoundSplit best;
+  u64 terms_hash = 0;  // of the bounds that it was found under
   std::array<double, 2> child_outputs{};
   i32 slot = kNone;
+  bool may_lose_slot = false;
   bool has_rows = false;  // whether the learner has gathered them
 
   // Once committed: as a child in the model's tree refers to it.

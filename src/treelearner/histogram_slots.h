@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <queue>
 #include <span>
 #include <vector>
 
@@ -15,20 +15,23 @@ class HistogramSlots {
   explicit HistogramSlots(size_t count) : count_(count) {}
 
   // How many take() can give.
-  size_t available() const { return count_ - used_ + free_.size() + kept_.size(); }
+  size_t available() const { return count_ - used_ + free_.size() + kept_count_; }
   i32 take(std::span<GrowthNode> nodes);
 
   // After its search, a node keeps its slot for as long as there is room.
-  void keep(u32 id, const GrowthNode& node) { kept_.emplace(node.best.candidate.gain, id); }
+  void keep(u32 id, GrowthNode& node);
   // Keeps take() from giving a node's slot away.
-  void pin(u32 id, const GrowthNode& node) { kept_.erase({node.best.candidate.gain, id}); }
-  void release(u32 id, GrowthNode& node);
+  void pin(GrowthNode& node);
+  void release(GrowthNode& node);
 
  private:
   size_t count_;
   size_t used_ = 0;  // slots from this one on were never handed out
   std::vector<i32> free_;
-  std::set<std::pair<double, u32>> kept_;
+  size_t kept_count_ = 0;
+  // Negated gains and their nodes. Entries stay when their node is pinned, and are then passed
+  // over.
+  std::priority_queue<std::pair<double, u32>> weakest_;
 };
 
 }  // namespace ramet

@@ -6,24 +6,28 @@
 namespace ramet {
 
 RoundGrowth::RoundGrowth(const Config& config, const Dataset& data, const SplitSettings& settings,
-                         const GrowthPlan& plan, std::span<const TreeTask> tasks)
+                         SplitPolicy& policy, const GrowthPlan& plan,
+                         std::span<const TreeTask> tasks)
     : config_(config),
       data_(data),
       rules_(settings.rules),
+      policy_(policy),
       plan_(plan),
+      tasks_(tasks),
       slots_(plan.histogram_slots) {
+  constexpr size_t kMostReserved = 1 << 16;
+  nodes_.reserve(std::min(kMostReserved, 4 * tasks.size() * config.num_leaves));
   for (const TreeTask& task : tasks) {
     GrowthNode& root = nodes_.emplace_back();
     root.tree = trees_.size();
     root.key = mix(0, task.index);
     root.total = task.total;
     root.has_rows = true;
-    const FixedUnit unit = unit_of(task.scale);
-    root.output = newton_output(moments_of(root.total, unit), &rules_, rules_.lambda_l2);
-    trees_.push_back({TreeBuilder(data, task.scale, root), {}, {}, unit});
-    if (may_split(0, root.total.count) && !settings.features.empty()) {
+    root.output = newton_output(moments_of(root.total, task.unit), &rules_, rules_.lambda_l2);
+    policy.prepare_root(root);
+    trees_.push_back({TreeBuilder(data, task.unit, root), {}, {}});
+    if (may_split(0, root.total.count) && !settings.features.empty())
       trees_.back().unsearched.push_back(root.tree);
-    }
   }
 }
 
@@ -42,19 +46,41 @@ bool RoundGrowth::has_childless_split(const GrowthNode& node) const {
   return !may_split(node.depth + 1, std::max(left, node.total.count - left));
 }
 
+bool RoundGrowth::goes_alone(const GrowthNode& node) const {
+  return policy_.couples_leaves() || node.forced != kNone;
+}
+
 void RoundGrowth::add_children(u32 id) {
   nodes_[id].left_child = static_cast<i32>(nodes_.size());
   for (const int side : {0, 1}) {
+    GrowthNode& child = nodes_.emplace_back();
     const GrowthNode& node = nodes_[id];
     const Sums& left = node.best.candidate.left;
-    GrowthNode child;
     child.tree = node.tree;
     child.depth = node.depth + 1;
     child.parent = static_cast<i32>(id);
     child.key = mix(node.key, side);
     child.total = side == 0 ? left : subtract_sums(node.total, left);
     child.output = node.child_outputs[side];
-    nodes_.push_back(std::move(child));
+  }
+  policy_.prepare_children(nodes_, id);
+}
+
+void RoundGrowth::commit_top(GrowingTree& tree) {
+  const u32 id = tree.open.top();
+  tree.open.pop();
+  if (policy_.commit_split(nodes_[id])) {
+    tree.open = {};
+    for (u32 other = 0; other < nodes_.size(); ++other) {
+      const GrowthNode& node = nodes_[other];
+      const bool is_leaf = node.tree == nodes_[id].tree && node.is_committed && !node.is_expanded();
+      if (is_leaf && may_split(node.depth, node.total.count)) tree.unsearched.push_back(other);
+    }
+  }
+  tree.builder.commit_split(nodes_, id);
+  for (const int side : {0, 1}) {
+    const u32 child = nodes_[id].left_child + side;
+    tree.open.push(child, nodes_[child], ~nodes_[child].reference);
   }
 }
 
@@ -62,15 +88,17 @@ void RoundGrowth::commit(GrowingTree& tree) {
   while (!is_finished(tree) && tree.unsearched.empty()) {
     const u32 id = tree.open.top();
     if (!nodes_[id].is_expanded()) {
-      if (tree.builder.leaves() + 1 < static_cast<size_t>(config_.num_leaves)) return;
+      if (policy_.is_stale(nodes_, id)) {
+        tree.open.pop();
+        tree.unsearched.push_back(id);
+        return;
+      }
+      const bool is_last = tree.builder.leaves() + 1 == static_cast<size_t>(config_.num_leaves);
+      if (!is_last && !has_childless_split(nodes_[id])) return;
+      slots_.release(nodes_[id]);
       add_children(id);
     }
-    tree.open.pop();
-    tree.builder.commit_split(nodes_, id);
-    for (const int side : {0, 1}) {
-      const u32 child = nodes_[id].left_child + side;
-      tree.open.push(child, nodes_[child], ~nodes_[child].reference);
-    }
+    commit_top(tree);
   }
 }
 
@@ -82,33 +110,19 @@ void RoundGrowth::plan_histogram(u32 id, i32 partition, Batch& batch) {
 }
 
 void RoundGrowth::plan_search(u32 id, i32 sibling_slot, Batch& batch) {
-  const GrowthNode& node = nodes_[id];
-  const FixedUnit unit = trees_[node.tree].unit;
-  const Moments moments = moments_of(node.total, unit);
-  const double own_gain = rules_.adjusts_outputs != 0
-                              ? gain_at(moments, rules_.lambda_l1, rules_.lambda_l2, node.output)
-                              : best_gain(moments, rules_.lambda_l1, rules_.lambda_l2);
-  const LeafSearch leaf{.total = node.total,
-                        .unit = unit,
-                        .output = node.output,
-                        .gain_floor = own_gain + config_.min_gain_to_split,
-                        .bounds = node.bounds,
-                        .monotone_factor = 1,
-                        .draw_key = 0,
-                        .forced_threshold = kNone,
-                        .allowed = kNone,
-                        .costs = kNone,
-                        .step_bounds = kNone};
-  batch.searches.push_back({static_cast<u32>(node.slot), sibling_slot, leaf});
+  const LeafSearch leaf = policy_.describe_search(nodes_, id, tasks_[nodes_[id].tree], batch);
+  batch.searches.push_back({static_cast<u32>(nodes_[id].slot), sibling_slot, leaf});
   searched_.push_back(id);
 }
 
 bool RoundGrowth::plan_expansion(u32 id, Batch& batch) {
   // One for each child, of which the node's own may be one.
   if (slots_.available() < 2) return false;
-  slots_.pin(id, nodes_[id]);
+  slots_.pin(nodes_[id]);
   add_children(id);
   GrowthNode& node = nodes_[id];
+  // It is the best leaf for certain, and its children's terms may depend on its being in the tree.
+  if (goes_alone(node)) commit_top(trees_[node.tree]);
   const u32 left = node.left_child;
   const auto partition = static_cast<i32>(batch.partitions.size());
   batch.partitions.push_back({node.tree, id, left, rule_of_split(data_, node.best, batch.words)});
@@ -139,15 +153,16 @@ bool RoundGrowth::plan_tree(GrowingTree& tree, size_t& room, Batch& batch) {
     for (; !tree.unsearched.empty() && room > 0; --room) {
       const u32 id = tree.unsearched.back();
       if (slots_.available() == 0) return false;
-      plan_histogram(id, kNone, batch);
+      slots_.pin(nodes_[id]);
+      if (nodes_[id].slot == kNone) plan_histogram(id, kNone, batch);
       plan_search(id, kNone, batch);
       tree.unsearched.pop_back();
     }
     return true;
   }
   wanted_.clear();
-  tree.open.list_wanted(nodes_, tree.builder.leaves(), config_.num_leaves, plan_.caution, room,
-                        wanted_);
+  tree.open.list_wanted(nodes_, tree.builder.leaves(), config_.num_leaves, plan_.caution,
+                        goes_alone(nodes_[tree.open.top()]) ? 1 : room, wanted_);
   room -= wanted_.size();
   return std::ranges::all_of(wanted_, [&](u32 id) { return plan_expansion(id, batch); });
 }
@@ -157,6 +172,7 @@ bool RoundGrowth::plan_batch(Batch& batch) {
   size_t room = plan_.batch_width;
   // More trees at once than this would only evict each other's histograms.
   size_t active = std::max<size_t>(1, plan_.histogram_slots / (config_.num_leaves / 2));
+  if (policy_.couples_trees()) active = 1;
   for (GrowingTree& tree : trees_) {
     if (is_finished(tree)) continue;
     if (!plan_tree(tree, room, batch) || room == 0 || --active == 0) break;
@@ -165,26 +181,29 @@ bool RoundGrowth::plan_batch(Batch& batch) {
   return !batch.searches.empty();
 }
 
-void RoundGrowth::record(const Batch& batch, std::span<FoundSplit> found) {
-  for (size_t i = 0; i < found.size(); ++i) {
-    const u32 id = searched_[i];
-    GrowthNode& node = nodes_[id];
-    node.best = std::move(found[i]);
-    if (node.is_committed) trees_[node.tree].open.push(id, node, ~node.reference);
-    if (node.can_split()) {
-      for (const int side : {0, 1}) {
-        node.child_outputs[side] = child_output(&rules_, &batch.searches[i].leaf, batch.lists(),
-                                                node.best.candidate, side == 1);
-      }
-    }
-    if (node.can_split() && !has_childless_split(node)) {
-      slots_.keep(id, node);
-      continue;
-    }
-    slots_.release(id, node);
-    if (node.can_split()) add_children(id);
+void RoundGrowth::record_search(u32 id, const LeafSearch& leaf, SearchLists lists,
+                                FoundSplit found) {
+  GrowthNode& node = nodes_[id];
+  GrowingTree& tree = trees_[node.tree];
+  node.best = std::move(found);
+  if (!node.can_split()) {
+    if (node.forced == kNone) return slots_.release(node);
+    policy_.unforce(node);
+    tree.unsearched.push_back(id);
+    return slots_.keep(id, node);
   }
-  for (const u32 id : helpers_) slots_.release(id, nodes_[id]);
+  if (node.is_committed) tree.open.push(id, node, ~node.reference);
+  for (const int side : {0, 1})
+    node.child_outputs[side] = child_output(&rules_, &leaf, lists, node.best.candidate, side == 1);
+  if (goes_alone(node) || !has_childless_split(node)) return slots_.keep(id, node);
+  slots_.release(node);
+  add_children(id);
+}
+
+void RoundGrowth::record(const Batch& batch, std::span<FoundSplit> found) {
+  for (size_t i = 0; i < found.size(); ++i)
+    record_search(searched_[i], batch.searches[i].leaf, batch.lists(), std::move(found[i]));
+  for (const u32 id : helpers_) slots_.release(nodes_[id]);
   searched_.clear();
   helpers_.clear();
   for (u32 index = 0; index < trees_.size(); ++index) {
@@ -192,7 +211,7 @@ void RoundGrowth::record(const Batch& batch, std::span<FoundSplit> found) {
     commit(trees_[index]);
     if (!is_finished(trees_[index]) || trees_.size() == 1) continue;
     for (u32 id = 0; id < nodes_.size(); ++id) {
-      if (nodes_[id].tree == index) slots_.release(id, nodes_[id]);
+      if (nodes_[id].tree == index) slots_.release(nodes_[id]);
     }
   }
 }

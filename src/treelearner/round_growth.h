@@ -9,7 +9,7 @@
 
 #include "treelearner/best_first.h"
 #include "treelearner/histogram_slots.h"
-#include "treelearner/split_settings.h"
+#include "treelearner/split_policy.h"
 #include "treelearner/tree_builder.h"
 
 namespace ramet {
@@ -32,7 +32,7 @@ struct RowRegion {
 class RoundGrowth {
  public:
   RoundGrowth(const Config& config, const Dataset& data, const SplitSettings& settings,
-              const GrowthPlan& plan, std::span<const TreeTask> tasks);
+              SplitPolicy& policy, const GrowthPlan& plan, std::span<const TreeTask> tasks);
 
   // Returns false when the trees are finished.
   bool plan_batch(Batch& batch);
@@ -48,13 +48,16 @@ class RoundGrowth {
     TreeBuilder builder;
     BestFirst open;
     std::vector<u32> unsearched;  // committed leaves that wait for a search
-    FixedUnit unit;
   };
 
   bool is_finished(const GrowingTree& tree) const;
   bool may_split(u32 depth, i64 rows) const;
   bool has_childless_split(const GrowthNode& node) const;
+  // Whether it is expanded only once it is the best leaf, in a batch with no other of its tree.
+  bool goes_alone(const GrowthNode& node) const;
+  void commit_top(GrowingTree& tree);
   void commit(GrowingTree& tree);
+  void record_search(u32 id, const LeafSearch& leaf, SearchLists lists, FoundSplit found);
   void add_children(u32 id);
   // These return false if the histogram slots run out.
   bool plan_tree(GrowingTree& tree, size_t& room, Batch& batch);
@@ -65,7 +68,9 @@ class RoundGrowth {
   const Config& config_;
   const Dataset& data_;
   const SplitRules& rules_;
+  SplitPolicy& policy_;
   GrowthPlan plan_;
+  std::span<const TreeTask> tasks_;
   HistogramSlots slots_;
   std::vector<GrowthNode> nodes_;
   std::vector<GrowingTree> trees_;

@@ -7,10 +7,8 @@ namespace {
 
 SplitRule rule_of_node(const Dataset& data, const Tree& tree, const TreeNode& node,
                        std::vector<u32>& words) {
-  const auto binned = std::ranges::lower_bound(data.features(), static_cast<u32>(node.feature), {},
-                                               &BinnedFeature::index);
-  const size_t feature = binned - data.features().begin();
-  const BinMapper& mapper = binned->mapper;
+  const size_t feature = data.binning->number_of(node.feature);
+  const BinMapper& mapper = data.features()[feature].mapper;
   if (!node.is_categorical()) {
     const auto bound = std::ranges::lower_bound(mapper.bounds(), node.threshold);
     return threshold_rule(data, feature, bound - mapper.bounds().begin(),
@@ -40,6 +38,12 @@ SplitRule category_rule(const Dataset& data, size_t feature, std::span<const u16
   words.resize(start + ceil_div(place.bins, 32));
   for (const u16 bin : left_bins) words[start + bin / 32] |= 1U << bin % 32;
   return {place, 0, kNoBin, 0, static_cast<i32>(start)};
+}
+
+std::vector<bool> columns_holding(const Layout& layout, const BitSet& features) {
+  std::vector<bool> held(layout.bundles.size() + 1, features.words.empty());
+  for (const u32 feature : features.items()) held[layout.column_or_end(feature)] = true;
+  return held;
 }
 
 RoutedForest::RoutedForest(const Dataset& data, std::span<const TreeUpdate> updates) {

@@ -6,6 +6,7 @@
 #include "io/dataset.h"
 #include "math/routed_tree.h"
 #include "model/tree.h"
+#include "treelearner/constraints/bit_set.h"
 
 namespace ramet {
 
@@ -20,6 +21,10 @@ SplitRule threshold_rule(const Dataset& data, size_t feature, u32 threshold, boo
 // Appends the rule's bitset to `words`.
 SplitRule category_rule(const Dataset& data, size_t feature, std::span<const u16> left_bins,
                         std::vector<u32>& words);
+
+// For each column, and then for the sparse values, whether it holds one of the features. A set with
+// no words has all.
+std::vector<bool> columns_holding(const Layout& layout, const BitSet& features);
 
 // Trees that were grown on a dataset's binning, turned into rules over that dataset's storage.
 struct RoutedForest {

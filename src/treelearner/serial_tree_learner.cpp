@@ -3,10 +3,23 @@
 #include <algorithm>
 #include <limits>
 
+#include "common/parallel.h"
+
 namespace ramet {
+namespace {
+
+// Steps of this scale take the largest value to the top level.
+float level_scale(i64 peak_bits, int levels) {
+  const double peak = std::bit_cast<float>(static_cast<u32>(peak_bits));
+  return peak == 0 ? 1 : static_cast<float>(clamped(levels / peak, 1e-37, 1e37));
+}
+
+}  // namespace
 
 SerialTreeLearner::SerialTreeLearner(const LearnerContext& context)
-    : context_(context), settings_(context.config, context.data) {}
+    : context_(context),
+      settings_(context.config, context.data),
+      policy_(context.config, context.data, settings_, context.collective) {}
 
 GrowthPlan SerialTreeLearner::make_plan(size_t histogram_bytes, size_t most_slots,
                                         double caution) const {
@@ -23,25 +36,41 @@ GrowthPlan SerialTreeLearner::make_plan(size_t histogram_bytes, size_t most_slot
 }
 
 void SerialTreeLearner::prepare_tasks(u64 first_index) {
+  const Config& config = context_.config;
   std::vector<GradientCensus> census = take_census();
-  context_.collective.sum_records(std::span(census));
-  tasks_.clear();
+  std::vector<RoundingRule> roundings;
+  tasks_.assign(census.size(), {});
   for (u32 output = 0; output < census.size(); ++output) {
-    const FixedScale scale{choose_scale(census[output].gradients),
-                           choose_scale(census[output].hessians)};
-    tasks_.push_back({output, first_index + output, scale, {}});
+    TreeTask& task = tasks_[output];
+    task.output = output;
+    task.index = first_index + output;
+    policy_.choose_features(task);
+    FixedScale scale{};
+    if (config.use_quantized_grad) {
+      const int levels = config.num_grad_quant_bins;
+      context_.collective.maximum(census[output].peaks);
+      scale = {level_scale(census[output].peaks[0], levels / 2),
+               level_scale(census[output].peaks[1], levels)};
+      roundings.push_back({mix(config.random_key(RandomStream::kRounding, 0), task.index), scale,
+                           levels, config.stochastic_rounding ? 1U : 0U});
+      task.scale = {1, 1};
+    } else {
+      context_.collective.sum_records(std::span(&census[output], 1));
+      task.scale =
+          scale = {choose_scale(census[output].gradients), choose_scale(census[output].hessians)};
+    }
+    task.unit = {1.0 / scale.gradient, 1.0 / scale.hessian};
   }
+  if (config.use_quantized_grad) round_gradients(roundings);
   start_trees(tasks_);
-  std::vector<Sums> totals;
-  for (const TreeTask& task : tasks_) totals.push_back(task.total);
-  context_.collective.sum_records(std::span(totals));
-  for (size_t tree = 0; tree < tasks_.size(); ++tree) tasks_[tree].total = totals[tree];
+  for (TreeTask& task : tasks_) context_.collective.sum_records(std::span(&task.total, 1));
+  policy_.start_round(policy_.needs_root_rows() ? read_rows(0) : std::vector<u32>(), tasks_.size());
 }
 
 std::vector<Tree> SerialTreeLearner::grow_trees(u64 first_index) {
   PhaseTimes& times = context_.times;
   times.measure("scale and sum gradients", [&] { prepare_tasks(first_index); });
-  RoundGrowth growth(context_.config, context_.data, settings_, growth_plan(), tasks_);
+  RoundGrowth growth(context_.config, context_.data, settings_, policy_, growth_plan(), tasks_);
   std::vector<FoundSplit> found;
   while (times.measure("plan batches", [&] { return growth.plan_batch(batch_); })) {
     found.assign(batch_.searches.size(), {});
@@ -52,6 +81,21 @@ std::vector<Tree> SerialTreeLearner::grow_trees(u64 first_index) {
   }
   regions_ = growth.regions();
   return growth.finish();
+}
+
+LeafRows SerialTreeLearner::rows_by_leaf(const Tree& tree, size_t output) {
+  const TreeUpdate update{&tree, 0};
+  const RoutedForest forest(context_.data, {&update, 1});
+  LeafRows leaves(tree.leaves.size());
+  for (const RowRegion& region : regions_) {
+    if (region.tree != output) continue;
+    for (const u32 row : read_rows(region.node)) {
+      leaves[find_leaf(forest.nodes.data(), forest.bitsets.data(), region.entry,
+                       context_.data.bin_rows(), row)]
+          .push_back(row);
+    }
+  }
+  return leaves;
 }
 
 }  // namespace ramet

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/phase_times.h"
+#include "math/row_sampling.h"
 #include "objective/objective.h"
 #include "treelearner/fixed_scale.h"
 #include "treelearner/round_growth.h"
@@ -22,6 +23,9 @@ struct LearnerContext {
   PhaseTimes& times;
 };
 
+// For each leaf, its rows in no particular order.
+using LeafRows = std::vector<std::vector<u32>>;
+
 // Grows trees. This class alone decides what they look like; a subclass only carries out the steps
 // on its device, in integers or with the formulas of src/math, and so cannot change them.
 class SerialTreeLearner {
@@ -37,11 +41,22 @@ class SerialTreeLearner {
   virtual std::unique_ptr<Scoreboard> make_scoreboard(const Dataset& data) = 0;
 
   // From the training scores.
-  virtual void compute_gradients() = 0;
+  virtual void compute_gradients(size_t round) = 0;
+  // All rows of the first output, then of the second, and so on.
+  virtual void write_gradients(std::span<const GradientPair> pairs) = 0;
+  virtual void read_gradients(std::span<GradientPair> pairs) = 0;
+  // How many rows fall in each magnitude_bucket.
+  virtual std::vector<i64> count_magnitudes() = 0;
+  // Trees see only these rows from now on. All rows still get their scores.
+  virtual void sample_rows(const SampleRule& rule) = 0;
 
   // One tree for each output, with values that are not yet shrunk. `first_index` is the first
   // tree's place in the model.
   std::vector<Tree> grow_trees(u64 first_index);
+  // Of a tree just grown.
+  LeafRows rows_by_leaf(const Tree& tree, size_t output);
+  // For each tree that joins the model.
+  void account_for(const Tree& tree) { policy_.account_for(tree); }
   // Adds the trees just grown, whose values may have been changed since, to the training scores.
   virtual void add_grown_trees(std::span<const TreeUpdate> updates) {
     training_scores().add_trees(updates);
@@ -54,6 +69,10 @@ class SerialTreeLearner {
 
   // One for each output, of this rank's rows.
   virtual std::vector<GradientCensus> take_census() = 0;
+  // The next trees see the gradients as these rules, one for each output, round them.
+  virtual void round_gradients(std::span<const RoundingRule> rules) = 0;
+  // Of a node that has not been partitioned.
+  virtual std::vector<u32> read_rows(size_t node) = 0;
   // Makes each tree's rows its root, and fills in their totals on this rank.
   virtual void start_trees(std::span<TreeTask> tasks) = 0;
 
@@ -72,6 +91,7 @@ class SerialTreeLearner {
 
   LearnerContext context_;
   SplitSettings settings_;
+  SplitPolicy policy_;
   std::vector<TreeTask> tasks_;
   std::vector<RowRegion> regions_;
   Batch batch_;

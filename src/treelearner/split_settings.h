@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "common/error.h"
 #include "config/config.h"
 #include "io/dataset.h"
 #include "math/split_scan.h"
@@ -12,9 +13,27 @@ namespace ramet {
 struct SplitSettings {
   SplitSettings(const Config& config, const Dataset& data);
 
+  static SplitRules rules_of(const Config& config);
+
   SplitRules rules;
+  bool is_plain;  // no option adjusts outputs or gains, or picks thresholds
   // Their entries are for each learner to fill in.
   std::vector<FeatureTraits> features;
 };
+
+// A parameter's list, which has a value for each feature of the schema, cut down to the binned
+// ones.
+template <typename Value>
+std::vector<Value> per_binned_feature(std::string_view name, const std::vector<Value>& values,
+                                      const Dataset& data) {
+  std::vector<Value> picked;
+  if (values.empty()) return picked;
+  if (values.size() != data.binning->schema.features) {
+    fail(ErrorKind::kArgument, "{} has {} values, but the data has {} features", name,
+         values.size(), data.binning->schema.features);
+  }
+  for (const BinnedFeature& feature : data.features()) picked.push_back(values[feature.index]);
+  return picked;
+}
 
 }  // namespace ramet

@@ -17,10 +17,8 @@ SplitRule rule_of_split(const Dataset& data, const FoundSplit& split, std::vecto
                         candidate.kind == kMissingLeft);
 }
 
-FixedUnit unit_of(FixedScale scale) { return {1.0 / scale.gradient, 1.0 / scale.hessian}; }
-
-TreeBuilder::TreeBuilder(const Dataset& data, FixedScale scale, GrowthNode& root)
-    : data_(&data), unit_(unit_of(scale)) {
+TreeBuilder::TreeBuilder(const Dataset& data, FixedUnit unit, GrowthNode& root)
+    : data_(&data), unit_(unit) {
   root.is_committed = true;
   root.reference = ~0;
   tree_.leaves.push_back(stats_of(root));
@@ -32,7 +30,7 @@ NodeStats TreeBuilder::stats_of(const GrowthNode& node) const {
 
 TreeNode TreeBuilder::describe(const FoundSplit& split) {
   const SplitCandidate& candidate = split.candidate;
-  const auto& [index, mapper] = data_->features()[candidate.feature];
+  const auto& [index, mapper, encoding] = data_->features()[candidate.feature];
   TreeNode node;
   node.feature = static_cast<i32>(index);
   node.gain = candidate.gain;

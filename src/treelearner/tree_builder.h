@@ -13,13 +13,11 @@ namespace ramet {
 std::span<const u16> listed_bins(const FoundSplit& split);
 SplitRule rule_of_split(const Dataset& data, const FoundSplit& split, std::vector<u32>& words);
 
-FixedUnit unit_of(FixedScale scale);
-
 // Writes committed nodes into a model's tree, numbered as LightGBM numbers them: a left child keeps
 // its parent's leaf number, and a right child takes the next one.
 class TreeBuilder {
  public:
-  TreeBuilder(const Dataset& data, FixedScale scale, GrowthNode& root);
+  TreeBuilder(const Dataset& data, FixedUnit unit, GrowthNode& root);
 
   size_t leaves() const { return tree_.leaves.size(); }
   void commit_split(std::span<GrowthNode> nodes, u32 id);

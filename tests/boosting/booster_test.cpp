@@ -74,13 +74,15 @@ TEST(Boosting, EarlyStoppingKeepsTheBestRound) {
 TEST(Boosting, FirstMetricOnlyIgnoresTheOthers) {
   for (const bool first_only : {false, true}) {
     const Config config(fmt::format("early_stopping=1 first_metric_only={}", first_only));
-    EarlyStopping stopping(config);
+    LearningCurves curves(config);
     const auto values = [](double auc, double loss) {
       return std::vector<MetricValue>{{"v", "auc", auc, true, true},
                                       {"v", "l2", loss, false, true}};
     };
-    EXPECT_FALSE(stopping.update(1, values(0.6, 1)));
-    EXPECT_EQ(stopping.update(2, values(0.7, 2)).has_value(), !first_only);
+    curves.add({1, values(0.6, 1), {}});
+    EXPECT_EQ(curves.stopping_point(), nullptr);
+    curves.add({2, values(0.7, 2), {}});
+    EXPECT_EQ(curves.stopping_point() == nullptr, first_only);
   }
 }
 
@@ -114,6 +116,7 @@ TEST(Boosting, UnsuitableLabelsAndMetricsAreRefused) {
 // Stands in for a second rank that has the very same rows.
 class Twin final : public Collective {
   size_t ranks() const override { return 2; }
+  void maximum(std::span<i64> /*values*/) override {}
   void sum(std::span<i64> values) override {
     for (i64& value : values) value *= 2;
   }
@@ -134,8 +137,8 @@ TEST(Boosting, EverySumOverRowsGoesThroughTheCollective) {
        {"objective=binary is_unbalance=true", "objective=regression device=opencl"}) {
     Twin twin;
     PhaseTimes times;
-    Booster booster(half.dataset("", data.get()), test_config(parameters), times, twin);
-    EXPECT_EQ(hash_of_trees(run_training(booster)), hash_of_trees(train(data, parameters)));
+    Booster booster(half.dataset("", data.get()), test_config(parameters), times, nullptr, twin);
+    EXPECT_EQ(hash_of_trees(run_training(booster).value()), hash_of_trees(train(data, parameters)));
   }
 }
 

@@ -60,6 +60,64 @@ TEST_F(CApi, TakesAnyTypeAndStrides) {
             predictions(model_, {doubles, 1, 6, 0, 8, RAMET_FLOAT64}));
 }
 
+TEST_F(CApi, CustomGradientsTrainLikeTheObjective) {
+  const std::vector<double> expected = predict(train(table_, "boost_from_average=false"), table_);
+  for (const char* parameters :
+       {"objective=custom verbose=-1", "objective=custom verbose=-1 device=opencl"}) {
+    ramet_trainer* trainer = nullptr;
+    ASSERT_EQ(ramet_trainer_create(dataset_, parameters, &trainer), RAMET_OK);
+    EXPECT_EQ(ramet_trainer_step(trainer, nullptr, nullptr, nullptr), RAMET_ERROR_ARGUMENT);
+    std::vector<double> errors(500);
+    const float one = 1;
+    const ramet_matrix gradients{errors.data(), 500, 1, 8, 0, RAMET_FLOAT64};
+    const ramet_matrix hessians{&one, 500, 1, 0, 0, RAMET_FLOAT32};
+    for (int round = 0; round < 5; ++round) {
+      ASSERT_EQ(ramet_trainer_scores(trainer, errors.data(), 500), RAMET_OK);
+      for (size_t row = 0; row < 500; ++row) errors[row] -= table_.targets.labels[row];
+      ASSERT_EQ(ramet_trainer_step(trainer, &gradients, &hessians, nullptr), RAMET_OK);
+    }
+    ramet_model* model = nullptr;
+    ASSERT_EQ(ramet_trainer_model(trainer, &model), RAMET_OK);
+    ramet_trainer_free(trainer);
+    EXPECT_EQ(predictions(model, features_), expected);
+    ramet_model_free(model);
+  }
+}
+
+TEST_F(CApi, TrainerChangesBetweenRounds) {
+  ramet_trainer* trainer = nullptr;
+  ASSERT_EQ(ramet_trainer_create(dataset_, "verbose=-1 metric=l1,l2", &trainer), RAMET_OK);
+  ASSERT_EQ(ramet_trainer_add_validation(trainer, dataset_), RAMET_OK);
+  EXPECT_EQ(ramet_dataset_set_field(dataset_, RAMET_FIELD_LABEL, &labels_), RAMET_ERROR_ARGUMENT);
+  EXPECT_EQ(ramet_trainer_change(trainer, nullptr, "objective=binary"), RAMET_ERROR_DATA);
+  for (const char* change : {"", "learning_rate=0.5", "num_leaves=3"}) {
+    int32_t has_split = 0;
+    ASSERT_EQ(ramet_trainer_change(trainer, nullptr, change), RAMET_OK);
+    ASSERT_EQ(ramet_trainer_step(trainer, nullptr, nullptr, &has_split), RAMET_OK);
+    EXPECT_EQ(has_split, 1);
+  }
+  ramet_model* model = nullptr;
+  ASSERT_EQ(ramet_trainer_model(trainer, &model), RAMET_OK);
+  const TemporaryFolder folder;
+  ramet_model_save(model, folder.path("m").c_str());
+  const Model saved = load_model(folder.path("m"));
+  EXPECT_EQ(saved.trees[1].shrinkage, 0.5);
+  EXPECT_EQ(saved.trees[2].leaves.size(), 3);
+
+  ramet_metric first{};
+  int64_t count = 0;
+  ASSERT_EQ(ramet_trainer_evaluate(trainer, &first, 1, &count), RAMET_OK);
+  const std::vector<double> scores = predictions(model, features_);
+  double error = 0;
+  for (size_t row = 0; row < 500; ++row)
+    error += std::abs(scores[row] - table_.targets.labels[row]) / 500;
+  EXPECT_EQ(count, 2);
+  EXPECT_STREQ(first.name, "l1");
+  EXPECT_NEAR(first.value, error, 1e-12);
+  ramet_model_free(model);
+  ramet_trainer_free(trainer);
+}
+
 TEST_F(CApi, BadArgumentsGiveAStatusAndAMessage) {
   const auto expect = [](ramet_status status, ramet_status expected, const char* message) {
     EXPECT_EQ(status, expected) << message;

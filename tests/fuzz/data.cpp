@@ -1,5 +1,5 @@
 #include "harness.h"
-#include "io/dataset.h"
+#include "io/data_file.h"
 #include "io/text/text_table.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
@@ -12,6 +12,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
     // Binning millions of empty features would only slow the search down.
     if (table.schema.features > 10000) return;
     const Dataset training = build_dataset(std::move(table), config);
-    build_dataset(read_validation_table(path, config, *training.binning), config, training.binning);
+    load_dataset(path, config, training.binning);
   });
 }

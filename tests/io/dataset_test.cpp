@@ -21,7 +21,7 @@ TEST(Datasets, EveryStorageHoldsEveryBin) {
         "max_bin=1000 min_data_in_bin=1", "zero_as_missing=true"}) {
     const auto data = table.dataset(storage);
     for (size_t feature = 0; feature < data->features().size(); ++feature) {
-      const auto& [index, mapper] = data->features()[feature];
+      const auto& [index, mapper, encoding] = data->features()[feature];
       for (size_t row = 0; row < table.rows; ++row) {
         ASSERT_EQ(read_bin(data->bin_rows(), data->layout.places[feature], row),
                   mapper.bin_of(table.at(row, index)))

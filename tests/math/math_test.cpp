@@ -1,4 +1,4 @@
-#include <numeric>
+
 
 #include "math/elementary.h"
 #include "math/ordered_key.h"

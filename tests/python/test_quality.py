@@ -52,11 +52,19 @@ def test_reaches_lightgbms_quality(cli, real_data, name, variant):
             for row in csv.DictReader(file, delimiter="\t")
             if (row["set"], row["variant"]) == (name, variant)
         ]
+    parameters = parameters | {"cat_encoding": "native"}
     parameters = parameters | dict(pair.split("=") for pair in rows[0]["parameters"].split())
     reached = cli.metrics(train, test, metric=",".join(row["metric"] for row in rows), **parameters)
     for row in rows:
         sign = 1 if row["better"] == "higher" else -1
         assert sign * reached[row["metric"]] >= sign * worst_allowed(row), row["metric"]
+
+
+def test_many_valued_text_helps_instead_of_hurting(cli, real_data):
+    flights = (real_data / "flights" / f"flights.{part}.csv.gz" for part in ("train", "test"))
+    assert cli.metrics(*flights, objective="binary", metric="auc")["auc"] >= 0.778
+    tate = (real_data / "tate" / f"tate.{part}.csv" for part in ("train", "test"))
+    assert cli.metrics(*tate, metric="rmse")["rmse"] <= 4.0
 
 
 def test_agaricus_is_separated(cli, real_data):

@@ -71,7 +71,7 @@ class TextbookLearner {
 
   void search(Leaf& leaf) const {
     if (leaf.depth == limits_.depth) return;
-    for (const auto& [feature, mapper] : data_.features()) {
+    for (const auto& [feature, mapper, encoding] : data_.features()) {
       for (size_t bin = mapper.bounds().size() - 1; bin-- > 0;)
         try_cut(leaf, feature, mapper.bounds()[bin], true);
       for (const double bound : mapper.bounds()) try_cut(leaf, feature, bound, false);

@@ -75,16 +75,17 @@ struct Scene {
 void build_on_device(const Scene& scene, const Config& config, HostHistograms& host) {
   ocl::Queue queue(ocl::capped_device(config), nullptr);
   const RowBlocks blocks = upload_rows(queue, config, *scene.data, 8, true);
-  const HistogramShape shape(scene.data->layout, queue.device(), scene.unit_hessians);
+  const HistogramShape shape(scene.data->layout, queue.device(), {scene.unit_hessians});
   OutputBuffers pairs(queue, blocks, 1, sizeof(GradientPair));
   pairs.write(std::as_bytes(std::span(scene.pairs)));
   DeviceRowOrder order(queue, blocks, 1);
   DeviceHistograms histograms(queue, blocks, scene.data->layout, shape, 3, true);
-  order.start_trees(1);
+  order.start_trees();
+  const TreeTask task{.scale = scene.scale};
+  histograms.start_trees({&task, 1});
   ocl::Mailbox mail(queue);
   const u32 words = mail.put(scene.batch.words);
   order.put_tasks(scene.batch, mail);
-  const TreeTask task{.scale = scene.scale};
   const TaskList clears = histograms.put_tasks(scene.batch, {&task, 1}, order, mail);
   order.put_cursors(scene.batch, mail);
   mail.send();
@@ -103,10 +104,11 @@ TEST(Histograms, CpuEqualsPlainLoops) {
     order.start_trees(1);
     order.partition(scene.batch);
     host.reserve(scene.batch);
+    const std::vector<bool> columns = columns_holding(scene.data->layout, {});
     std::vector<HistogramRequest> requests;
     for (size_t node = 0; node < 3; ++node) {
       requests.push_back(
-          {order.rows_of(node), scene.pairs.data(), scene.scale, host.slot(node).data()});
+          {order.rows_of(node), scene.pairs.data(), scene.scale, host.slot(node).data(), &columns});
     }
     HistogramBuilder(*scene.data, host).build(requests);
     scene.check(host);

@@ -43,10 +43,6 @@ struct TargetFeatures {
   std::optional<size_t> group;
 };
 
-bool takes_class_labels(const Config& config) {
-  return config.objective == "binary" || config.objective.starts_with("multiclass");
-}
-
 void set_target_types(const TargetColumns& targets, bool text_label, std::vector<CellType>& types) {
   if (types.empty()) return;
   types[targets.label] = text_label ? CellType::kText : CellType::kNumber;
@@ -199,13 +195,12 @@ Table read_training_table(const std::string& path, const Config& config) {
   return table;
 }
 
-Table read_validation_table(const std::string& path, const Config& config, const Binning& binning) {
-  const Schema& schema = binning.schema;
+Table read_table_like(const std::string& path, const Config& config, const Schema& schema,
+                      std::vector<bool> is_needed) {
   TextFile file(path, config, &schema);
   require_rows(file, file.layout().is_libsvm || file.layout().columns > 0);
   const TargetFeatures extras(config, schema);
-  std::vector<bool> is_needed(schema.features);
-  for (const BinnedFeature& feature : binning.features) is_needed[feature.index] = true;
+
   for (const auto& feature : {extras.weight, extras.group}) {
     if (feature) is_needed[*feature] = true;
   }

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "io/binning.h"
+#include "config/config.h"
 #include "io/table.h"
 
 namespace ramet {
@@ -10,7 +10,8 @@ namespace ramet {
 // Reads a training file, and finds out its schema.
 Table read_training_table(const std::string& path, const Config& config);
 
-// Reads a file that follows the schema of a training table.
-Table read_validation_table(const std::string& path, const Config& config, const Binning& binning);
+// Reads a file that follows a known schema. Features that are not needed may be absent.
+Table read_table_like(const std::string& path, const Config& config, const Schema& schema,
+                      std::vector<bool> is_needed);
 
 }  // namespace ramet

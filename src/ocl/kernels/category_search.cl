@@ -32,10 +32,12 @@ KERNEL scan_categories(SEARCH_PARAMETERS, __global u16* lists, u32 list_count, u
   const SearchLists extras = {MAIL(const u32, words_at), MAIL(const double, numbers_at)};
   const FeatureTraits feature = features[list / 2];
   const Histogram histogram = histogram_in(pool, entries, job.slot);
-  const u32 bins = is_allowed(&job.leaf, extras, feature.feature) ? feature.bins : 0;
+  const bool is_wanted = sorts_categories(&job.leaf, &feature) &&
+                         has_feature(extras, job.leaf.allowed, feature.feature);
+  const u32 bins = is_wanted ? feature.bins : 0;
 
   Sums implied = job.leaf.total;
-  if (feature.implied_bin != kNoBin) {
+  if (is_wanted && feature.implied_bin != kNoBin) {
     for (u32 i = 0; i < stored_bins(&feature); ++i)
       implied = subtract_sums(implied, load_entry(histogram, entry_of(&feature, i)));
   }

@@ -64,6 +64,19 @@ static inline RowRange chunk_of(HistogramTask task, __global const PartitionCurs
   return rows;
 }
 
+// With QUANTIZED, gradients are stored as their levels.
+#if QUANTIZED
+typedef char2 StoredPair;
+static inline Sums fixed_point_of(StoredPair pair, FixedScale scale) {
+  return (Sums){pair.x, pair.y, 1};
+}
+#else
+typedef float2 StoredPair;
+static inline Sums fixed_point_of(StoredPair pair, FixedScale scale) {
+  return quantize((GradientPair){pair.x, pair.y}, scale);
+}
+#endif
+
 static inline float weight_of(__global const float* weights, u32 row) {
   return weights != 0 ? weights[row] : 1.0F;
 }

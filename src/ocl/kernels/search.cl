@@ -1,7 +1,9 @@
 #include "ocl/kernels/search_common.cl"
 
 // Bins loaded before the first is used, to keep several loads in flight.
+#ifndef AHEAD
 #define AHEAD 4
+#endif
 
 // A work-group searches some features of one leaf, and a work-item one segment of one feature's
 // bins. Neighbouring work-items take neighbouring features, whose entries lie side by side.
@@ -9,27 +11,39 @@
 // First each work-item sums its segment, subtracting the sibling on the way if there is one. From
 // the sums of the segments before it, it then scans its own. Sorted categories are only subtracted
 // here.
+//
+// With PLAIN, no option adjusts outputs or gains, or picks thresholds. Each work-item then first
+// tries the threshold at the start of its segment. The best of those is a bar that few other bins
+// pass, so few need a division.
 KERNEL scan_features(SEARCH_PARAMETERS, __global const ScanGroup* groups, u32 job_count) {
   __local Sums segment_sums[GROUP_SIZE];
   __local SplitCandidate candidates[GROUP_SIZE];
+  __local u32 shared_bar;  // the high word of a positive double
   const u32 item = get_local_id(0);
+  if (item == 0) shared_bar = 0;
   // Siblings are neighbours in the batch, so the smaller one's entries are still cached for the
   // other.
   const u32 job_index = get_group_id(0) % job_count;
   const u32 group_index = get_group_id(0) / job_count;
-  const SearchJob job = MAIL(const SearchJob, jobs_at)[job_index];
+  SearchJob job = MAIL(const SearchJob, jobs_at)[job_index];
+  if (PLAIN) {
+    // As constants, so that the code for the options compiles away.
+    rules.adjusts_outputs = rules.draws_thresholds = rules.weighs_features = 0;
+    job.leaf.forced_threshold = kNone;
+  }
   const SearchLists lists = {MAIL(const u32, words_at), MAIL(const double, numbers_at)};
   const ScanGroup group = groups[group_index];
   const u32 lanes = GROUP_SIZE / group.segments;
   const u32 lane = item % lanes;
   const u32 segment = item / lanes;
-  const bool has_feature = lane < group.features;
-  const FeatureTraits feature = features[group.first_feature + (has_feature ? lane : 0)];
+  const FeatureTraits feature = features[group.first_feature + min(lane, group.features - 1)];
+  const bool is_built =
+      lane < group.features && has_feature(lists, job.leaf.built, feature.feature);
   const Histogram histogram = histogram_in(pool, entries, job.slot);
 
   const u32 length = (feature.bins + group.segments - 1) / group.segments;
   const u32 begin = min(feature.bins, segment * length);
-  const u32 end = has_feature ? min(feature.bins, begin + length) : begin;
+  const u32 end = is_built ? min(feature.bins, begin + length) : begin;
   const u32 stored_end = stored_index(feature.implied_bin, end);
   Sums sum = no_sums();
   for (u32 first = stored_index(feature.implied_bin, begin); first < stored_end; first += AHEAD) {
@@ -58,22 +72,34 @@ KERNEL scan_features(SEARCH_PARAMETERS, __global const ScanGroup* groups, u32 jo
 
   FeatureScan scan =
       start_scan(&rules, &job.leaf, &feature, no_split(), threshold_choices(&feature));
-  if (begin < end && feature.style != kSortedCategories &&
-      is_allowed(&job.leaf, lists, feature.feature)) {
-    Sums below = no_sums();
+  const bool scans = begin < end && !sorts_categories(&job.leaf, &feature) &&
+                     has_feature(lists, job.leaf.allowed, feature.feature);
+  Sums below = no_sums();
+  Sums implied = no_sums();
+  Sums missing = no_sums();
+  if (scans) {
     for (u32 i = 0; i < segment; ++i) below = add_sums(below, segment_sums[i * lanes + lane]);
-    Sums implied = no_sums();
     if (feature.implied_bin != kNoBin) {
       implied = subtract_sums(job.leaf.total, below);
       for (u32 i = segment; i < group.segments; ++i)
         implied = subtract_sums(implied, segment_sums[i * lanes + lane]);
       if ((u32)feature.implied_bin < begin) below = add_sums(below, implied);
     }
-    Sums missing = no_sums();
     if (feature.missing_bin != kNoBin) {
       missing = load_bin(histogram, &feature, implied, feature.missing_bin);
       if ((u32)feature.missing_bin < begin) below = subtract_sums(below, missing);
     }
+    if (PLAIN && segment > 0 && feature.style == kByThreshold) {
+      FeatureScan trial = scan;
+      try_split(&rules, &job.leaf, lists, &feature, &trial, add_sums(below, missing), kMissingLeft,
+                begin - 1);
+      if (trial.best.feature != kNone) atomic_max(&shared_bar, (u32)(double_bits(trial.bar) >> 32));
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  if (scans) {
+    if (PLAIN) scan.bar = larger(scan.bar, double_from_bits((u64)shared_bar << 32));
     Sums next = load_bin(histogram, &feature, implied, begin);
     for (u32 bin = begin; bin < end; ++bin) {
       const Sums sums = next;
@@ -106,7 +132,8 @@ KERNEL pick_best(__global u8* mail, u32 best_at, u32 best_lists_at,
   if (item == 0) MAIL(SplitCandidate, best_at)[job] = best;
   for (u32 list = item; list < list_count; list += GROUP_SIZE) {
     const SplitCandidate listed = results[results_per_job - list_count + list];
-    if (listed.feature != best.feature || listed.kind != best.kind) continue;
+    if (listed.feature == kNone || listed.feature != best.feature || listed.kind != best.kind)
+      continue;
     for (u32 i = 0; i < best.threshold; ++i) {
       MAIL(u16, best_lists_at)
       [job * list_size + i] = lists[((u64)job * list_count + list) * list_size + i];

@@ -12,6 +12,7 @@ enum {
   // Odd, so that work-items reading runs of local memory fall in different banks.
   kPartitionRowsPerItem = 9,
   kClearedPerItem = 16,
+  kMarkedPerItem = 8,
   kNoCursor = -1
 };
 
@@ -54,18 +55,23 @@ typedef struct {
   i32 cursor;
   u32 is_right;
   u64 first_pair;
+  u64 first_word;  // of its tree's records
+  u32 lanes_at;    // its tree's lanes, in the mailbox that holds them
+  u32 unused;
   FixedScale scale;
   u32 slot;
   u32 clears;  // whether the kernel must clear its part of the slot itself
 } HistogramTask;
 
-// The columns that one work-group sums up. Column c's bin b is at first_entry + b * columns + c.
+// A *strip* is the columns that one work-group sums up, and a lane is one of them. Its bin b is
+// entry first_entry + b * (lanes in a strip). A strip's first lane has the most bins; an idle one
+// has none.
 typedef struct {
-  u32 first_word;
   u32 first_entry;
   u32 bins;
-  u32 unused;
-} Strip;
+  u32 bit_offset;  // in the dataset's records
+  u32 column;
+} Lane;
 
 // The features that one work-group searches, each cut into `segments` runs of bins.
 typedef struct {
@@ -80,6 +86,15 @@ typedef struct {
   u64 first_pair;
   FixedScale scale;
 } TotalTask;
+
+// Rows that all reach `entry`, a node or a leaf of a tree.
+typedef struct {
+  u32 first_group;
+  u32 tree;
+  RowRange rows;
+  i32 entry;
+  u32 unused;
+} RegionTask;
 
 // A histogram on the device is three arrays of `entries` items: 64-bit gradients, 64-bit hessians
 // and 32-bit counts.

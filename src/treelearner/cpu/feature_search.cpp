@@ -27,7 +27,7 @@ class FeatureSearch {
       all_bins_.insert(all_bins_.begin() + feature.implied_bin, subtract_sums(leaf_.total, rest));
       bins = all_bins_;
     }
-    if (feature.style == kSortedCategories) {
+    if (sorts_categories(&leaf_, &feature)) {
       search_sorted(feature, bins);
     } else {
       search_in_order(feature, bins);
@@ -90,10 +90,11 @@ FoundSplit search_features(const SplitRules& rules, const LeafSearch& leaf, Sear
                            const Sums* sibling) {
   FeatureSearch search(rules, leaf, lists);
   for (const FeatureTraits& feature : features) {
+    if (!has_feature(lists, leaf.built, feature.feature)) continue;
     const std::span stored(histogram + feature.first_entry,
                            feature.bins - (feature.implied_bin == kNoBin ? 0 : 1));
     if (sibling != nullptr) subtract(stored.data(), sibling + feature.first_entry, stored.size());
-    if (is_allowed(&leaf, lists, feature.feature)) search.search(feature, stored);
+    if (has_feature(lists, leaf.allowed, feature.feature)) search.search(feature, stored);
   }
   return search.result();
 }

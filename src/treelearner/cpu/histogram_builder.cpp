@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "common/tune.h"
+
 namespace ramet {
 namespace {
 
@@ -21,12 +23,18 @@ constexpr size_t kPrefetchRows = 24;
 constexpr size_t kTableStride = 256 + 4;
 
 template <size_t kColumns, typename Packed>
-void add_block(const u8* bytes, size_t width, const Packed* rows, size_t count, Packed* table) {
-  for (size_t i = 0; i < count; ++i, bytes += width) {
-    const Packed row = rows[i];
+void add_block(const u8* bytes, size_t width, const u8* chosen, const Packed* rows, size_t count,
+               Packed* table) {
+  std::array<const u8*, kColumns> cells;
+  std::array<Packed*, kColumns> bins;
+  for (size_t i = 0; i < kColumns; ++i) {
+    cells[i] = bytes + chosen[i];
+    bins[i] = table + chosen[i] * kTableStride;
+  }
+  for (size_t at = 0; at < count * width; at += width) {
+    const Packed row = *rows++;
 #pragma GCC unroll 8
-    for (size_t column = 0; column < kColumns; ++column)
-      table[column * kTableStride + bytes[column]] += row;
+    for (size_t i = 0; i < kColumns; ++i) bins[i][cells[i][at]] += row;
   }
 }
 
@@ -39,9 +47,14 @@ Sums unpack(Packed packed) {
 
 HistogramBuilder::HistogramBuilder(const Dataset& data, const HostHistograms& histograms)
     : data_(data), histograms_(histograms) {
+  // Many threads on few columns would each fill and merge all the same tables, so they get narrower
+  // panels.
+  const size_t panel_bytes =
+      TUNE(PANEL, thread_count() > 4 && data.layout.record_bytes <= 4 * kPanelBytes ? kTileBytes
+                                                                                    : kPanelBytes);
   for (const ColumnGroup& group : data.layout.groups) {
     const u32 per_panel =
-        group.bits == 16 ? group.columns_per_tile() : kPanelBytes * 8 / group.bits;
+        group.bits == 16 ? group.columns_per_tile() : panel_bytes * 8 / group.bits;
     for (u32 done = 0; done < group.columns; done += per_panel) {
       const u32 first = group.first_column + done;
       const u32 columns = std::min(per_panel, group.columns - done);
@@ -51,7 +64,8 @@ HistogramBuilder::HistogramBuilder(const Dataset& data, const HostHistograms& hi
     }
   }
   if (data.layout.sparse_values > 0) {
-    panels_.push_back({kSparseBits, 0, 0, 0, histograms.first_entry(data.layout.bundles.size()),
+    panels_.push_back({kSparseBits, 0, static_cast<u32>(data.layout.bundles.size()), 1,
+                       histograms.first_entry(data.layout.bundles.size()),
                        data.layout.sparse_values});
   }
 }
@@ -94,6 +108,14 @@ void HistogramBuilder::add_directly(const Panel& panel, const HistogramRequest& 
   });
 }
 
+bool HistogramBuilder::wants_byte(const Panel& panel, const HistogramRequest& request,
+                                  size_t byte) {
+  const size_t first = byte * 8 / panel.bits;
+  const size_t last = std::min<size_t>((byte * 8 + 7) / panel.bits, panel.columns - 1);
+  return (*request.columns)[panel.first_column + first] ||
+         (*request.columns)[panel.first_column + last];
+}
+
 void HistogramBuilder::fill_table(const Panel& panel, const HistogramRequest& request, RowSpan rows,
                                   Scratch& scratch) const {
   if (scratch.table.empty()) {
@@ -104,6 +126,10 @@ void HistogramBuilder::fill_table(const Panel& panel, const HistogramRequest& re
   }
   const size_t used = ceil_div(size_t{panel.columns} * panel.bits, 8);
   const size_t width = round_up(used, kTileBytes);
+  std::vector<u8> chosen;
+  for (size_t byte = 0; byte < used; ++byte) {
+    if (wants_byte(panel, request, byte)) chosen.push_back(byte);
+  }
   const size_t step = data_.layout.record_bytes;
   const u8* records = data_.records.data() + panel.first_byte;
   const GradientPair* pairs = request.pairs;
@@ -127,26 +153,28 @@ void HistogramBuilder::fill_table(const Panel& panel, const HistogramRequest& re
         scratch.oversized.push_back(row);
       }
     }
-    size_t byte = 0;
-    for (; byte + 4 <= used; byte += 4) {
-      add_block<4>(&scratch.bytes[byte], width, packed, count, &scratch.table[byte * kTableStride]);
-    }
-    for (; byte < used; ++byte) {
-      add_block<1>(&scratch.bytes[byte], width, packed, count, &scratch.table[byte * kTableStride]);
-    }
+    size_t done = 0;
+    for (; done + 4 <= chosen.size(); done += 4)
+      add_block<4>(scratch.bytes.data(), width, &chosen[done], packed, count, scratch.table.data());
+    for (; done < chosen.size(); ++done)
+      add_block<1>(scratch.bytes.data(), width, &chosen[done], packed, count, scratch.table.data());
   }
 }
 
-void HistogramBuilder::empty_table(const Panel& panel, Packed* table, Sums* entries) const {
+void HistogramBuilder::empty_table(const Panel& panel, const HistogramRequest& request,
+                                   Packed* table, Sums* entries) const {
   const auto move_bins = [&](size_t column, Packed* bins) {
     if (column >= panel.columns) return;
     const size_t values = data_.layout.column_values[panel.first_column + column];
-    for (size_t bin = 0; bin < values; ++bin, ++entries) {
-      *entries = add_sums(*entries, unpack(bins[bin]));
+    Sums* target =
+        entries + (histograms_.first_entry(panel.first_column + column) - panel.first_entry);
+    for (size_t bin = 0; bin < values; ++bin) {
+      target[bin] = add_sums(target[bin], unpack(bins[bin]));
       bins[bin] = Packed{};
     }
   };
   for (size_t column = 0; column < panel.columns; column += 8 / panel.bits, table += kTableStride) {
+    if (!wants_byte(panel, request, column * panel.bits / 8)) continue;
     if (panel.bits == 8) {
       move_bins(column, table);
       continue;
@@ -177,7 +205,7 @@ void HistogramBuilder::run_task(const Panel& panel, const HistogramRequest& requ
     scratch.oversized.clear();
     fill_table(panel, request, rows, scratch);
     const auto lock = lock_target();
-    empty_table(panel, scratch.table.data(), entries);
+    empty_table(panel, request, scratch.table.data(), entries);
     add_directly(panel, request,
                  {scratch.oversized.data(), 0, static_cast<u32>(scratch.oversized.size())},
                  entries);
@@ -198,7 +226,7 @@ size_t HistogramBuilder::count_pieces(const Panel& panel, size_t rows, size_t ba
   const size_t cells_per_row =
       panel.bits == kSparseBits ? data_.sparse_values.size() / data_.rows + 1 : panel.columns;
   const size_t fewest_rows = std::max<size_t>(8 * panel.entries / cells_per_row, 1024);
-  const size_t fair_rows = batch_rows * panels_.size() / (3 * thread_count());
+  const size_t fair_rows = batch_rows * panels_.size() / (TUNE(PIECES, 2) * thread_count());
   size_t pieces = thread_count() == 1 ? 1 : ceil_div(rows, std::max(fewest_rows, fair_rows));
   if (panel.bits == 8 || panel.bits == 4) pieces = std::max(pieces, ceil_div(rows, kMostTableRows));
   return std::max<size_t>(pieces, 1);
@@ -216,6 +244,8 @@ void HistogramBuilder::build(std::span<const HistogramRequest> requests) {
   for (size_t request = 0; request < requests.size(); ++request) {
     const RowSpan rows = requests[request].rows;
     for (size_t panel = 0; panel < panels_.size(); ++panel) {
+      const auto columns = requests[request].columns->begin() + panels_[panel].first_column;
+      if (std::count(columns, columns + panels_[panel].columns, true) == 0) continue;
       const size_t pieces = count_pieces(panels_[panel], rows.size, batch_rows);
       for (size_t i = 0; i < pieces; ++i) {
         tasks.push_back(

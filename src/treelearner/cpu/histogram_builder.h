@@ -16,6 +16,7 @@ struct HistogramRequest {
   const GradientPair* pairs;
   FixedScale scale;
   Sums* histogram;
+  const std::vector<bool>* columns;  // see columns_holding; the others may be left out
 };
 
 // Builds histograms in parallel. A task is some rows of one request in one *panel*: a few
@@ -56,7 +57,9 @@ class HistogramBuilder {
                     Sums* entries) const;
   void fill_table(const Panel& panel, const HistogramRequest& request, RowSpan rows,
                   Scratch& scratch) const;
-  void empty_table(const Panel& panel, Packed* table, Sums* entries) const;
+  static bool wants_byte(const Panel& panel, const HistogramRequest& request, size_t byte);
+  void empty_table(const Panel& panel, const HistogramRequest& request, Packed* table,
+                   Sums* entries) const;
   void run_task(const Panel& panel, const HistogramRequest& request, RowSpan rows, Target& target);
 
   const Dataset& data_;

@@ -85,8 +85,10 @@ void run_any(const Objective& objective, const RowRun& run, std::vector<double>&
 
 }  // namespace
 
-void compute_host_gradients(const Objective& objective, const Dataset& data,
+void compute_host_gradients(const Objective& objective, const Dataset& data, size_t round,
                             std::span<const double> scores, std::span<GradientPair> pairs) {
+  if (objective.ranking() != nullptr)
+    return compute_host_ranking(*objective.ranking(), data, round, scores, pairs);
   const Targets& targets = data.targets;
   const std::vector<float> ones(kRowsAtOnce, 1);
   parallel_ranges(data.rows, kRowsPerTask / 4, [&](size_t begin, size_t end) {
@@ -106,14 +108,22 @@ GradientCensus take_host_census(std::span<const GradientPair> pairs) {
   constexpr size_t kCopies = 4;
   using Counts = std::array<std::array<u32, kExponentBuckets + 1>, 2 * kCopies>;
   PerWorker<Counts> parts;
+  PerWorker<std::array<u32, 2>> peaks;
   parallel_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end) {
     Counts& counts = parts.local();
+    auto [gradient_peak, hessian_peak] = peaks.local();
     for (size_t row = begin; row < end; ++row) {
+      gradient_peak = std::max(gradient_peak, size_bits(pairs[row].gradient));
+      hessian_peak = std::max(hessian_peak, size_bits(pairs[row].hessian));
       ++counts[row % kCopies][exponent_bucket(pairs[row].gradient)];
       ++counts[kCopies + row % kCopies][exponent_bucket(pairs[row].hessian)];
     }
+    peaks.local() = {gradient_peak, hessian_peak};
   });
   GradientCensus census;
+  peaks.for_each([&](const auto& part) {
+    for (const int i : {0, 1}) census.peaks[i] = std::max<i64>(census.peaks[i], part[i]);
+  });
   parts.for_each([&](const Counts& counts) {
     for (size_t copy = 0; copy < kCopies; ++copy) {
       for (size_t bucket = 0; bucket < kExponentBuckets; ++bucket) {
@@ -125,11 +135,11 @@ GradientCensus take_host_census(std::span<const GradientPair> pairs) {
   return census;
 }
 
-Sums sum_host_gradients(std::span<const GradientPair> pairs, FixedScale scale) {
+Sums sum_host_gradients(std::span<const GradientPair> pairs, RowSpan rows, FixedScale scale) {
   PerWorker<Sums> parts;
-  parallel_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end) {
+  parallel_ranges(rows.size, kRowsPerTask, [&](size_t begin, size_t end) {
     Sums sum = parts.local();
-    for (size_t row = begin; row < end; ++row) sum = add_sums(sum, quantize(pairs[row], scale));
+    for (size_t i = begin; i < end; ++i) sum = add_sums(sum, quantize(pairs[rows[i]], scale));
     parts.local() = sum;
   });
   Sums total = no_sums();

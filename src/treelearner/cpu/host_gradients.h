@@ -3,15 +3,18 @@
 #include <span>
 
 #include "objective/objective.h"
+#include "treelearner/cpu/row_order.h"
 #include "treelearner/fixed_scale.h"
 
 namespace ramet {
 
 // `scores` and `pairs` hold all rows of the first output, then of the second, and so on.
-void compute_host_gradients(const Objective& objective, const Dataset& data,
+void compute_host_gradients(const Objective& objective, const Dataset& data, size_t round,
                             std::span<const double> scores, std::span<GradientPair> pairs);
+void compute_host_ranking(const RankingObjective& ranking, const Dataset& data, size_t round,
+                          std::span<const double> scores, std::span<GradientPair> pairs);
 
 GradientCensus take_host_census(std::span<const GradientPair> pairs);
-Sums sum_host_gradients(std::span<const GradientPair> pairs, FixedScale scale);
+Sums sum_host_gradients(std::span<const GradientPair> pairs, RowSpan rows, FixedScale scale);
 
 }  // namespace ramet

@@ -4,6 +4,7 @@
 
 #include "common/parallel.h"
 #include "common/radix_sort.h"
+#include "objective/ranking_objective.h"
 
 namespace ramet {
 namespace {
@@ -51,6 +52,16 @@ ExactSum HostScoreboard::sum_losses(const LossRule& rule) {
   });
 }
 
+ExactSum HostScoreboard::sum_query_quality(const QueryRule& rule, std::span<const double> gains) {
+  const Targets& targets = data_.targets;
+  return sum_over_rows(targets.queries(), [&](size_t query) {
+    const u32 first = targets.query_starts[query];
+    return query_quality(rule, &scores_[first], &targets.labels[first], targets.query_size(query),
+                         gains.data()) *
+           weight_of_query(targets, query);
+  });
+}
+
 RankedSums HostScoreboard::sum_ranked_terms(const RankedRule& rule,
                                             std::span<const double> direction) {
   const Targets& targets = data_.targets;
@@ -61,10 +72,6 @@ RankedSums HostScoreboard::sum_ranked_terms(const RankedRule& rule,
                              targets.weight(row));
     }
   });
-  return sum_ranked_rows(rule, std::move(rows));
-}
-
-RankedSums sum_ranked_rows(const RankedRule& rule, std::vector<RankedRow> rows) {
   std::vector<RankedRow> scratch;
   radix_sort(rows, scratch, [](const RankedRow& row) { return row.key; });
   for (size_t i = 1; i < rows.size(); ++i) {

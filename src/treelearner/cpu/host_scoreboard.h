@@ -14,6 +14,7 @@ class HostScoreboard final : public Scoreboard {
   void read(std::span<double> scores) override;
   void write(std::span<const double> scores) override;
   ExactSum sum_losses(const LossRule& rule) override;
+  ExactSum sum_query_quality(const QueryRule& rule, std::span<const double> gains) override;
   RankedSums sum_ranked_terms(const RankedRule& rule, std::span<const double> direction) override;
 
  private:
@@ -22,8 +23,5 @@ class HostScoreboard final : public Scoreboard {
   const Dataset& data_;
   HostBuffer<double> scores_;
 };
-
-// Sorts the rows, turns their weights into running ones, and adds up their terms.
-RankedSums sum_ranked_rows(const RankedRule& rule, std::vector<RankedRow> rows);
 
 }  // namespace ramet

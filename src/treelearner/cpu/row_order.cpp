@@ -31,7 +31,11 @@ size_t split_with(RowSpan rows, u32* out, const IsLeft& is_left) {
 }  // namespace
 
 RowOrder::RowOrder(const Dataset& data, size_t trees)
-    : data_(data), bins_(data.bin_rows()), order_(trees * data.rows), scratch_(trees * data.rows) {
+    : data_(data),
+      bins_(data.bin_rows()),
+      order_(trees * data.rows),
+      scratch_(trees * data.rows),
+      root_{nullptr, 0, static_cast<u32>(data.rows)} {
   if (data.layout.is_worth_transposing()) transpose_records();
   if (data.layout.sparse_values > 0) transpose_sparse_values();
 }
@@ -62,10 +66,6 @@ void RowOrder::transpose_sparse_values() {
       value_rows_[value_starts_[data_.sparse_values[i] + 1]++] = row;
     }
   }
-}
-
-void RowOrder::start_trees(size_t trees) {
-  nodes_.assign(trees, {nullptr, 0, static_cast<u32>(data_.rows)});
 }
 
 size_t RowOrder::split_by_sparse(const SplitRule& rule, const u32* bitsets, RowSpan rows,
@@ -110,52 +110,64 @@ size_t RowOrder::split_rows(const SplitRule& rule, const u32* bitsets, RowSpan r
   return split_with(rows, out, [&](u32 row) { return side_of_byte[column[row * step]]; });
 }
 
-void RowOrder::partition(const Batch& batch) {
+void RowOrder::sort_stably(std::span<Sorting> sortings,
+                           FunctionRef<size_t(size_t, RowSpan, u32*)> split) {
   struct Piece {
-    const PartitionJob* job;
+    size_t sorting;
     RowSpan rows;
     size_t lefts = 0;
-    size_t left_target = 0;
-    size_t right_target = 0;
+    size_t lefts_before = 0;
   };
   constexpr size_t kRowsPerPiece = 16384;
   std::vector<Piece> pieces;
-  for (const PartitionJob& job : batch.partitions) {
-    const RowSpan rows = nodes_[job.node];
+  for (size_t i = 0; i < sortings.size(); ++i) {
+    const RowSpan rows = sortings[i].rows;
     for (size_t begin = 0; begin < rows.size; begin += kRowsPerPiece) {
-      pieces.push_back(
-          {&job, rows.part(begin, std::min<size_t>(rows.size, begin + kRowsPerPiece))});
+      pieces.push_back({i, rows.part(begin, std::min<size_t>(rows.size, begin + kRowsPerPiece))});
     }
   }
-  const auto scratch_of = [&](const Piece& piece) {
-    return &scratch_[piece.job->tree * data_.rows + piece.rows.first];
-  };
   parallel_for(pieces.size(), [&](size_t i) {
-    pieces[i].lefts =
-        split_rows(pieces[i].job->rule, batch.words.data(), pieces[i].rows, scratch_of(pieces[i]));
+    Piece& piece = pieces[i];
+    piece.lefts =
+        split(piece.sorting, piece.rows, sortings[piece.sorting].scratch + piece.rows.first);
   });
-
-  nodes_.resize(batch.nodes);
-  auto first = pieces.begin();
-  for (const PartitionJob& job : batch.partitions) {
-    const auto end =
-        std::find_if(first, pieces.end(), [&](const Piece& piece) { return piece.job != &job; });
-    const RowSpan whole{&order_[job.tree * data_.rows], nodes_[job.node].first,
-                        nodes_[job.node].size};
-    size_t target = whole.first;
-    for (auto piece = first; piece != end; target += piece++->lefts) piece->left_target = target;
-    nodes_[job.left_child] = whole.part(0, target - whole.first);
-    nodes_[job.left_child + 1] = whole.part(target - whole.first, whole.size);
-    for (; first != end; target += first->rows.size - first->lefts, ++first)
-      first->right_target = target;
+  for (Piece& piece : pieces) {
+    piece.lefts_before = sortings[piece.sorting].lefts;
+    sortings[piece.sorting].lefts += piece.lefts;
   }
   parallel_for(pieces.size(), [&](size_t i) {
     const Piece& piece = pieces[i];
-    const u32* from = scratch_of(piece);
-    u32* order = &order_[piece.job->tree * data_.rows];
-    std::copy_n(from, piece.lefts, order + piece.left_target);
-    std::reverse_copy(from + piece.lefts, from + piece.rows.size, order + piece.right_target);
+    const Sorting& sorting = sortings[piece.sorting];
+    const u32* from = sorting.scratch + piece.rows.first;
+    std::copy_n(from, piece.lefts, sorting.target + sorting.rows.first + piece.lefts_before);
+    std::reverse_copy(from + piece.lefts, from + piece.rows.size,
+                      sorting.target + piece.rows.first + (sorting.lefts - piece.lefts_before));
   });
+}
+
+void RowOrder::sample(FunctionRef<bool(u32)> is_chosen) {
+  if (bag_.empty()) bag_ = HostBuffer<u32>(data_.rows);
+  Sorting all{{nullptr, 0, static_cast<u32>(data_.rows)}, scratch_.data(), bag_.data()};
+  sort_stably({&all, 1},
+              [&](size_t, RowSpan rows, u32* out) { return split_with(rows, out, is_chosen); });
+  root_ = {bag_.data(), 0, static_cast<u32>(all.lefts)};
+}
+
+void RowOrder::partition(const Batch& batch) {
+  std::vector<Sorting> sortings;
+  for (const PartitionJob& job : batch.partitions) {
+    sortings.push_back(
+        {nodes_[job.node], &scratch_[job.tree * data_.rows], &order_[job.tree * data_.rows]});
+  }
+  sort_stably(sortings, [&](size_t i, RowSpan rows, u32* out) {
+    return split_rows(batch.partitions[i].rule, batch.words.data(), rows, out);
+  });
+  nodes_.resize(batch.nodes);
+  for (size_t i = 0; i < sortings.size(); ++i) {
+    const RowSpan whole{sortings[i].target, sortings[i].rows.first, sortings[i].rows.size};
+    nodes_[batch.partitions[i].left_child] = whole.part(0, sortings[i].lefts);
+    nodes_[batch.partitions[i].left_child + 1] = whole.part(sortings[i].lefts, whole.size);
+  }
 }
 
 }  // namespace ramet

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "common/function_ref.h"
 #include "io/dataset.h"
 #include "treelearner/batch.h"
 
@@ -38,11 +39,27 @@ class RowOrder {
   // The quickest way to read one feature of many rows.
   BinRows by_column() const { return bins_; }
 
-  void start_trees(size_t trees);
+  // Roots have only the chosen rows from now on.
+  void sample(FunctionRef<bool(u32 row)> is_chosen);
+  RowSpan unsampled_rows() const {
+    return {bag_.data(), root_.size, static_cast<u32>(data_.rows - root_.size)};
+  }
+
+  void start_trees(size_t trees) { nodes_.assign(trees, root_); }
   void partition(const Batch& batch);
   RowSpan rows_of(size_t node) const { return nodes_[node]; }
 
  private:
+  // Rows to be sorted into `target`, at the same positions, with those that go left first.
+  struct Sorting {
+    RowSpan rows;
+    u32* scratch;
+    u32* target;
+    size_t lefts = 0;
+  };
+  static void sort_stably(std::span<Sorting> sortings,
+                          FunctionRef<size_t(size_t sorting, RowSpan rows, u32* out)> split);
+
   // Writes the rows that go left from the front of `out` and the others from its back, and returns
   // how many went left.
   size_t split_rows(const SplitRule& rule, const u32* bitsets, RowSpan rows, u32* out) const;
@@ -57,6 +74,8 @@ class RowOrder {
   HostBuffer<u32> value_rows_;
   HostBuffer<u32> order_;
   HostBuffer<u32> scratch_;
+  HostBuffer<u32> bag_;
+  RowSpan root_;
   std::vector<RowSpan> nodes_;
 };
 

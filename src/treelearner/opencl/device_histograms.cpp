@@ -5,6 +5,7 @@
 
 #include "common/parallel.h"
 #include "common/tune.h"
+#include "treelearner/routing.h"
 
 namespace ramet {
 
@@ -15,43 +16,88 @@ DeviceHistograms::DeviceHistograms(ocl::Queue& queue, const RowBlocks& blocks, c
       layout_(layout),
       shape_(shape),
       is_scratch_(is_scratch),
-      pool_(queue.allocate(slots * shape.bytes())) {
+      pool_(queue.allocate(slots * shape.bytes())),
+      lane_mail_(queue) {
   // A large work-group shares the cost of its table among more rows; a CPU has no use for one.
   const bool is_cpu = queue.device().kind == ocl::DeviceKind::kCpu;
   const size_t group_size = std::bit_floor(
       std::min<size_t>(queue.device().group_size, is_cpu ? 256 : TUNE(HGROUP, 1024)));
   for (const HistogramShape::Part& part : shape.parts) {
     passes_.push_back({queue.kernel("histogram.cl", "build_histograms", part.defines, group_size),
-                       queue.upload(part.strips),
-                       static_cast<u32>(part.strips.size()),
-                       part.first_entry,
-                       part.entries,
-                       {}});
+                       &part, part.first_entry, part.entries});
   }
   if (layout.sparse_values > 0) {
-    passes_.push_back({queue.kernel("sparse_histogram.cl", "build_sparse_histograms", ""),
-                       {},
-                       0,
-                       shape.columns.back().first_entry,
-                       layout.sparse_values,
-                       {}});
+    passes_.push_back(
+        {queue.kernel("sparse_histogram.cl", "build_sparse_histograms", shape.pair_defines),
+         nullptr, shape.columns.back().first_entry, layout.sparse_values});
+  }
+}
+
+void DeviceHistograms::choose_lanes(Pass& pass, std::span<const std::vector<bool>> columns) {
+  // Of all trees together, against the dataset's own records.
+  constexpr size_t kMostCopies = 4;
+  const HistogramShape::Part& part = *pass.part;
+  const std::vector<Lane> all = part.lanes_for(std::vector(layout_.bundles.size(), true));
+  std::vector<std::vector<Lane>> chosen;
+  size_t most = 0;
+  for (const std::vector<bool>& wanted : columns)
+    most = std::max(most, chosen.emplace_back(part.lanes_for(wanted)).size());
+  const size_t bytes = most * part.bits / 8 * columns.size() *
+                       std::ranges::max_element(blocks_, {}, &RowBlock::rows)->rows;
+  const bool packs = most < all.size() && most * columns.size() <= kMostCopies * all.size() &&
+                     bytes <= queue_.device().buffer_bytes;
+  pass.strip_count = (packs ? most : all.size()) / part.strip_lanes;
+  pass.packed_words = packs ? most * part.bits / 32 : 0;
+  pass.lanes_at.assign(columns.size(), packs ? 0 : lane_mail_.put(all));
+  for (size_t tree = 0; packs && tree < chosen.size(); ++tree) {
+    chosen[tree].resize(most);
+    pass.lanes_at[tree] = lane_mail_.put(chosen[tree]);
+  }
+}
+
+void DeviceHistograms::pack_records(Pass& pass) {
+  if (!select_columns_) select_columns_ = queue_.kernel("select_columns.cl", "select_columns", "");
+  pass.packed.resize(blocks_.size());
+  for (size_t index = 0; index < blocks_.size(); ++index) {
+    const RowBlock& block = blocks_[index];
+    const u64 words = u64{block.rows} * pass.packed_words;
+    const size_t bytes = words * pass.lanes_at.size() * sizeof(u32);
+    if (pass.packed[index].bytes < bytes) pass.packed[index] = queue_.allocate(bytes);
+    for (size_t tree = 0; tree < pass.lanes_at.size(); ++tree) {
+      queue_.run(*select_columns_, ceil_div(words, select_columns_->group_size),
+                 lane_mail_.buffer(), pass.lanes_at[tree], pass.part->bits, block.records,
+                 block.record_bytes / 4, block.rows, pass.packed_words, pass.packed[index],
+                 u64{tree * words});
+    }
+  }
+}
+
+void DeviceHistograms::start_trees(std::span<const TreeTask> trees) {
+  const bool wants_all = trees[0].features.words.empty();
+  if (std::exchange(has_all_lanes_, wants_all) && wants_all) return;
+  std::vector<std::vector<bool>> columns;
+  for (const TreeTask& tree : trees) columns.push_back(columns_holding(layout_, tree.features));
+  lane_mail_.clear();
+  for (Pass& pass : passes_) {
+    if (pass.part != nullptr) choose_lanes(pass, columns);
+  }
+  lane_mail_.send();
+  for (Pass& pass : passes_) {
+    if (pass.packed_words > 0) pack_records(pass);
   }
 }
 
 // Few chunks mean few tables to merge, but there must be enough to fill the device evenly.
 size_t DeviceHistograms::rows_per_chunk(const Pass& pass, const Batch& batch) const {
   constexpr size_t kSparseRows = 128;
-  // Keeps a launch's work-groups short enough for a display's watchdog.
-  constexpr size_t kMostRows = size_t{1} << 20;
-  if (pass.strip_count == 0) return kSparseRows;
+  if (pass.part == nullptr || pass.strip_count == 0) return kSparseRows;
   size_t rows = 0;
   for (const HistogramJob& job : batch.histograms) rows += job.rows;
   const size_t groups = TUNE(WAVES, 4) * queue_.device().compute_units;
   const size_t chunks = std::max<size_t>(1, groups / pass.strip_count);
   // Each job's last chunk is only partly full.
   const size_t full_chunks = chunks - std::min(batch.histograms.size() - 1, chunks / 2);
-  return std::clamp<size_t>(ceil_div(rows / blocks_.size(), full_chunks), TUNE(MINROWS, 2048),
-                            kMostRows);
+  return std::max<size_t>(ceil_div(rows, full_chunks), TUNE(MINROWS, 1024));
 }
 
 TaskList DeviceHistograms::put_tasks(const Batch& batch, std::span<const TreeTask> trees,
@@ -67,10 +113,13 @@ TaskList DeviceHistograms::put_tasks(const Batch& batch, std::span<const TreeTas
       u32 all_chunks = 0;
       for (const HistogramJob& job : batch.histograms) {
         const u32 slot = is_scratch_ ? tasks.size() : job.slot;
-        const u32 chunks = ceil_div(ceil_div(job.rows, blocks_.size()), chunk_rows);
+        const u32 chunks = std::max(
+            ceil_div(ceil_div(job.rows, blocks_.size()), chunk_rows),
+            ceil_div(std::min<size_t>(job.rows, blocks_[block].rows), shape_.most_chunk_rows));
+        const bool is_dense = pass.part != nullptr;
         // A work-group that has its entries to itself clears them, while they are in the cache
         // anyway.
-        const bool clears_itself = chunks == 1 && blocks_.size() == 1 && pass.strip_count > 0;
+        const bool clears_itself = chunks == 1 && blocks_.size() == 1 && is_dense;
         const PartitionJob* partition =
             job.partition == kNone ? nullptr : &batch.partitions[job.partition];
         tasks.push_back({.first_group = all_chunks,
@@ -80,6 +129,12 @@ TaskList DeviceHistograms::put_tasks(const Batch& batch, std::span<const TreeTas
                          .cursor = job.partition,
                          .is_right = partition != nullptr ? job.node - partition->left_child : 0,
                          .first_pair = u64{trees[job.tree].output} * blocks_[block].rows,
+                         .first_word = pass.packed_words > 0
+                                           ? u64{job.tree} * blocks_[block].rows * pass.packed_words
+                                       : is_dense ? pass.part->first_word
+                                                  : 0,
+                         .lanes_at = is_dense ? pass.lanes_at[job.tree] : 0,
+                         .unused = 0,
                          .scale = trees[job.tree].scale,
                          .slot = slot,
                          .clears = clears_itself ? 1U : 0U});
@@ -88,8 +143,8 @@ TaskList DeviceHistograms::put_tasks(const Batch& batch, std::span<const TreeTas
         clears.push_back({clear_groups, slot, pass.first_entry, pass.entries});
         clear_groups += ceil_div(pass.entries, order.cleared_per_group());
       }
-      pass.tasks.push_back({mail.put(tasks), static_cast<u32>(tasks.size()),
-                            all_chunks * std::max(pass.strip_count, 1U)});
+      pass.tasks.push_back(
+          {mail.put(tasks), static_cast<u32>(tasks.size()), all_chunks * pass.strip_count});
     }
   }
   return {mail.put(clears), static_cast<u32>(clears.size()), clear_groups};
@@ -106,8 +161,10 @@ void DeviceHistograms::launch(const ocl::Mailbox& mail, const DeviceRowOrder& or
                    order.cursors_at(index), source..., pairs[index], order.buffer(index), pool_,
                    shape_.entries);
       };
-      if (pass.strip_count > 0) {
-        run(pass.strips, pass.strip_count, block.records, block.record_bytes / 4);
+      if (pass.packed_words > 0) {
+        run(lane_mail_.buffer(), pass.strip_count, pass.packed[index], pass.packed_words);
+      } else if (pass.part != nullptr) {
+        run(lane_mail_.buffer(), pass.strip_count, block.records, block.record_bytes / 4);
       } else {
         run(block.sparse_starts, block.sparse_values, pass.first_entry);
       }

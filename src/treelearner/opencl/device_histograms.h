@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,6 +19,8 @@ class DeviceHistograms {
 
   const ocl::Buffer& pool() const { return pool_; }
 
+  // Packs the columns that each tree uses into shorter records, where that saves strips.
+  void start_trees(std::span<const TreeTask> trees);
   // Returns what must be cleared before launch().
   TaskList put_tasks(const Batch& batch, std::span<const TreeTask> trees,
                      const DeviceRowOrder& order, ocl::Mailbox& mail);
@@ -28,13 +31,20 @@ class DeviceHistograms {
   // The launches for one part of the histogram: a column group, or the sparse values.
   struct Pass {
     ocl::Kernel kernel;
-    ocl::Buffer strips;
-    u32 strip_count;  // 0 for the sparse values
+    const HistogramShape::Part* part;  // null for the sparse values
     u32 first_entry;
     u32 entries;
-    std::vector<TaskList> tasks;  // for each block
+    // Of the current trees.
+    u32 strip_count = 1;
+    u32 packed_words = 0;  // in a packed record; 0 if the dataset's own are read
+    std::vector<u32> lanes_at{};
+    // For each block.
+    std::vector<ocl::Buffer> packed{};
+    std::vector<TaskList> tasks{};
   };
 
+  void choose_lanes(Pass& pass, std::span<const std::vector<bool>> columns);
+  void pack_records(Pass& pass);
   size_t rows_per_chunk(const Pass& pass, const Batch& batch) const;
 
   ocl::Queue& queue_;
@@ -43,6 +53,9 @@ class DeviceHistograms {
   const HistogramShape& shape_;
   bool is_scratch_;
   ocl::Buffer pool_;
+  ocl::Mailbox lane_mail_;
+  bool has_all_lanes_ = false;
+  std::optional<ocl::Kernel> select_columns_;
   std::vector<Pass> passes_;
   HostBuffer<u8> fetched_;
 };

@@ -1,22 +1,63 @@
 #include "treelearner/opencl/device_row_order.h"
 
+#include <numeric>
+
 namespace ramet {
 
 DeviceRowOrder::DeviceRowOrder(ocl::Queue& queue, const RowBlocks& blocks, size_t trees)
     : queue_(queue),
       blocks_(blocks),
+      trees_(trees),
       kernel_(queue.kernel("partition.cl", "partition_rows", "")),
       ranges_(blocks.size()),
       tasks_(blocks.size()),
       cursors_(blocks.size()) {
-  for (const RowBlock& block : blocks)
+  for (const RowBlock& block : blocks) {
     buffers_.push_back(queue.allocate(block.rows * bytes_per_row(trees)));
+    roots_.push_back({RAMET_UNLISTED, 0, block.rows});
+  }
 }
 
-void DeviceRowOrder::start_trees(size_t trees) {
-  for (size_t block = 0; block < blocks_.size(); ++block) {
-    ranges_[block].assign(trees, {RAMET_UNLISTED, 0, blocks_[block].rows});
+void DeviceRowOrder::sample(const SampleRule& rule, u64 first_row, const OutputBuffers& pairs,
+                            ocl::Mailbox& mail) {
+  if (!sample_rows_) sample_rows_ = queue_.kernel("sampling.cl", "sample_rows", "");
+  mail.clear();
+  const u32 counts = mail.put_zeros(blocks_.size() * sizeof(u32));
+  mail.send();
+  for (size_t index = 0; index < blocks_.size(); ++index) {
+    const RowBlock& block = blocks_[index];
+    roots_[index].list = u64{2} * trees_ * block.rows;
+    queue_.run(*sample_rows_,
+               ceil_div(block.rows, sample_rows_->group_size * kPartitionRowsPerItem),
+               mail.buffer(), static_cast<u32>(counts + index * sizeof(u32)), rule,
+               u64{first_row + block.first_row}, block.rows, block.labels, block.query_starts,
+               block.query_of_row, pairs[index], buffers_[index], roots_[index].list);
   }
+  mail.receive(counts);
+  for (size_t index = 0; index < blocks_.size(); ++index)
+    roots_[index].end = mail.at<u32>(counts)[index];
+}
+
+void DeviceRowOrder::start_trees() {
+  for (size_t block = 0; block < blocks_.size(); ++block)
+    ranges_[block].assign(trees_, roots_[block]);
+}
+
+std::vector<u32> DeviceRowOrder::read_rows(size_t node) {
+  std::vector<u32> rows;
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    const RowRange range = ranges_[block][node];
+    rows.resize(rows.size() + range.end - range.begin);
+    const auto part = std::span(rows).last(range.end - range.begin);
+    if (range.list == RAMET_UNLISTED) {
+      std::iota(part.begin(), part.end(), range.begin);
+    } else {
+      queue_.read(buffers_[block], (range.list + range.begin) * sizeof(u32),
+                  std::as_writable_bytes(part));
+    }
+    for (u32& row : part) row += blocks_[block].first_row;
+  }
+  return rows;
 }
 
 RowRange DeviceRowOrder::target_of(size_t block, const PartitionJob& job) const {

@@ -6,12 +6,29 @@ namespace ramet {
 namespace {
 
 size_t block_end(const Dataset& data, size_t first, size_t most_rows, size_t buffer_bytes) {
-  const size_t end = std::min(data.rows, first + most_rows);
-  if (data.sparse_starts.empty()) return end;
-  const u64* starts = data.sparse_starts.data();
-  const u64* past = std::upper_bound(starts + first, starts + end + 1,
-                                     starts[first] + buffer_bytes / sizeof(u32));
-  return std::max<size_t>(first + 1, past - starts - 1);
+  size_t end = std::min(data.rows, first + most_rows);
+  if (!data.sparse_starts.empty()) {
+    const u64* starts = data.sparse_starts.data();
+    const u64* past = std::upper_bound(starts + first, starts + end + 1,
+                                       starts[first] + buffer_bytes / sizeof(u32));
+    end = std::max<size_t>(first + 1, past - starts - 1);
+  }
+  const std::vector<u32>& queries = data.targets.query_starts;
+  if (queries.empty()) return end;
+  return std::max(*std::ranges::upper_bound(queries, first),
+                  *(std::ranges::upper_bound(queries, end) - 1));
+}
+
+void upload_queries(ocl::Queue& queue, const std::vector<u32>& all_starts, RowBlock& block) {
+  std::vector<u32> starts{0};
+  std::vector<u32> query_of_row;
+  for (auto end = std::ranges::upper_bound(all_starts, block.first_row);
+       query_of_row.size() < block.rows; ++end) {
+    starts.push_back(*end - block.first_row);
+    query_of_row.resize(starts.back(), block.queries++);
+  }
+  block.query_starts = queue.upload(starts);
+  block.query_of_row = queue.upload(query_of_row);
 }
 
 void upload_sparse_values(ocl::Queue& queue, const Dataset& data, RowBlock& block) {
@@ -52,6 +69,7 @@ RowBlocks upload_rows(ocl::Queue& queue, const Config& config, const Dataset& da
       if (!for_training) block.records = {};
     }
     if (!data.sparse_starts.empty()) upload_sparse_values(queue, data, block);
+    if (!data.targets.query_starts.empty()) upload_queries(queue, data.targets.query_starts, block);
     const auto upload_part = [&](std::span<const float> all) {
       return queue.upload(all.empty() ? all : all.subspan(first, block.rows));
     };
@@ -69,7 +87,7 @@ OutputBuffers::OutputBuffers(ocl::Queue& queue, const RowBlocks& blocks, size_t 
 }
 
 template <typename Bytes, typename Copy>
-void OutputBuffers::for_each_run(Bytes host, const Copy& copy) {
+void OutputBuffers::for_each_run(Bytes host, const Copy& copy) const {
   if (blocks_.size() == 1) return copy(buffers_[0], 0, host);
   for (size_t index = 0; index < blocks_.size(); ++index) {
     const size_t bytes = blocks_[index].rows * item_bytes_;
@@ -87,7 +105,7 @@ void OutputBuffers::write(std::span<const std::byte> from) {
   });
 }
 
-void OutputBuffers::read(std::span<std::byte> to) {
+void OutputBuffers::read(std::span<std::byte> to) const {
   for_each_run(to, [&](const ocl::Buffer& buffer, size_t offset, auto run) {
     queue_.read(buffer, offset, run);
   });

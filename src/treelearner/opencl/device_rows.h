@@ -30,6 +30,9 @@ struct RowBlock {
   ocl::Buffer sparse_values;
   ocl::Buffer labels;
   ocl::Buffer weights;
+  u32 queries = 0;  // no query spans two blocks
+  ocl::Buffer query_starts;
+  ocl::Buffer query_of_row;
 };
 
 using RowBlocks = std::vector<RowBlock>;
@@ -47,11 +50,11 @@ class OutputBuffers {
   const ocl::Buffer& operator[](size_t block) const { return buffers_[block]; }
   // The host's array has all rows of the first output, then of the second.
   void write(std::span<const std::byte> from);
-  void read(std::span<std::byte> to);
+  void read(std::span<std::byte> to) const;
 
  private:
   template <typename Bytes, typename Copy>
-  void for_each_run(Bytes host, const Copy& copy);
+  void for_each_run(Bytes host, const Copy& copy) const;
 
   ocl::Queue& queue_;
   const RowBlocks& blocks_;

@@ -15,7 +15,8 @@ DeviceScoreboard::DeviceScoreboard(ocl::Queue& queue, const Dataset& data,
       scores_(queue, *blocks_, outputs, sizeof(double)),
       trees_mail_(queue),
       sums_mail_(queue),
-      add_trees_(queue.kernel("scores.cl", "add_trees", "")) {
+      add_trees_(queue.kernel("scores.cl", "add_trees", "")),
+      mark_leaves_(queue.kernel("scores.cl", "mark_leaves", "")) {
   if (!data.targets.initial_scores.empty()) {
     write(data.targets.initial_scores);
     return;
@@ -27,7 +28,8 @@ DeviceScoreboard::DeviceScoreboard(ocl::Queue& queue, const Dataset& data,
   }
 }
 
-void DeviceScoreboard::add_trees(std::span<const TreeUpdate> updates) {
+void DeviceScoreboard::add_trees(std::span<const TreeUpdate> updates,
+                                 std::span<const RowRegion> regions, const DeviceRowOrder* order) {
   const RoutedForest forest(data_, updates);
   ocl::Mailbox& mail = trees_mail_;
   mail.clear();
@@ -35,12 +37,30 @@ void DeviceScoreboard::add_trees(std::span<const TreeUpdate> updates) {
   const u32 nodes = mail.put(forest.nodes);
   const u32 bitsets = mail.put(forest.bitsets);
   const u32 values = mail.put(forest.values);
+  std::vector<TaskList> marks;
+  for (size_t index = 0; index < blocks_->size() && !regions.empty(); ++index) {
+    std::vector<RegionTask> tasks;
+    u32 groups = 0;
+    for (const RowRegion& region : regions) {
+      const RowRange rows = order->rows_of(index, region.node);
+      tasks.push_back({groups, region.tree, rows, region.entry, 0});
+      groups += ceil_div(rows.end - rows.begin, mark_leaves_.group_size * kMarkedPerItem);
+    }
+    marks.push_back({mail.put(tasks), static_cast<u32>(tasks.size()), groups});
+    if (!leaves_) leaves_.emplace(queue_, *blocks_, outputs_, sizeof(u16));
+  }
   mail.send();
   for (size_t index = 0; index < blocks_->size(); ++index) {
     const RowBlock& block = (*blocks_)[index];
+    const ocl::Buffer leaves = marks.empty() ? ocl::Buffer() : (*leaves_)[index];
+    if (!marks.empty()) {
+      block.run_with_bins(queue_, mark_leaves_, marks[index].groups, mail.buffer(), trees, nodes,
+                          bitsets, marks[index].offset, marks[index].count, order->buffer(index),
+                          leaves, block.rows);
+    }
     block.run_with_bins(queue_, add_trees_, ceil_div(block.rows, add_trees_.group_size),
                         mail.buffer(), trees, static_cast<u32>(updates.size()), nodes, bitsets,
-                        values, scores_[index], block.rows);
+                        values, leaves, scores_[index], block.rows);
   }
 }
 
@@ -60,6 +80,24 @@ ExactSum DeviceScoreboard::sum_losses(const LossRule& rule) {
     const RowBlock& block = (*blocks_)[index];
     queue_.run(*sum_losses_, groups_to_reduce(queue_, block.rows), mail.buffer(), sum, rule,
                scores_[index], block.labels, block.weights, block.rows);
+  }
+  mail.receive(sum);
+  return received_sum(sum);
+}
+
+ExactSum DeviceScoreboard::sum_query_quality(const QueryRule& rule, std::span<const double> gains) {
+  if (!sum_query_quality_)
+    sum_query_quality_ = queue_.kernel("ranking.cl", "sum_query_quality", "");
+  ocl::Mailbox& mail = sums_mail_;
+  mail.clear();
+  const u32 gains_at = mail.put(gains);
+  const u32 sum = mail.put_zeros(sizeof(ExactSum));
+  mail.send();
+  for (size_t index = 0; index < blocks_->size(); ++index) {
+    const RowBlock& block = (*blocks_)[index];
+    queue_.run(*sum_query_quality_, ceil_div(block.queries, sum_query_quality_->group_size),
+               mail.buffer(), sum, gains_at, rule, block.query_starts, block.queries,
+               scores_[index], block.labels, block.weights);
   }
   mail.receive(sum);
   return received_sum(sum);

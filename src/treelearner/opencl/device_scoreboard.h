@@ -4,7 +4,8 @@
 #include <optional>
 
 #include "ocl/mailbox.h"
-#include "treelearner/opencl/device_rows.h"
+#include "treelearner/opencl/device_row_order.h"
+#include "treelearner/round_growth.h"
 #include "treelearner/scoreboard.h"
 
 namespace ramet {
@@ -16,10 +17,14 @@ class DeviceScoreboard final : public Scoreboard {
 
   const OutputBuffers& scores() const { return scores_; }
 
-  void add_trees(std::span<const TreeUpdate> updates) override;
+  void add_trees(std::span<const TreeUpdate> updates) override { add_trees(updates, {}, nullptr); }
+  // Quicker on many rows, if there are `regions` of the order that cover them all.
+  void add_trees(std::span<const TreeUpdate> updates, std::span<const RowRegion> regions,
+                 const DeviceRowOrder* order);
   void read(std::span<double> scores) override { scores_.read(std::as_writable_bytes(scores)); }
   void write(std::span<const double> scores) override { scores_.write(std::as_bytes(scores)); }
   ExactSum sum_losses(const LossRule& rule) override;
+  ExactSum sum_query_quality(const QueryRule& rule, std::span<const double> gains) override;
   RankedSums sum_ranked_terms(const RankedRule& rule, std::span<const double> direction) override;
 
  private:
@@ -42,7 +47,10 @@ class DeviceScoreboard final : public Scoreboard {
   ocl::Mailbox trees_mail_;
   ocl::Mailbox sums_mail_;
   ocl::Kernel add_trees_;
+  ocl::Kernel mark_leaves_;
+  std::optional<OutputBuffers> leaves_;
   std::optional<ocl::Kernel> sum_losses_;
+  std::optional<ocl::Kernel> sum_query_quality_;
   std::optional<Ranking> ranking_;
 };
 

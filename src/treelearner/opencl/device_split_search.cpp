@@ -8,6 +8,11 @@
 namespace ramet {
 namespace {
 
+std::string defines_for(const SplitSettings& settings) {
+  return fmt::format("-DPLAIN={:d} -DAHEAD={} {}", settings.is_plain, TUNE(AHEAD, 4),
+                     TUNE(REGS, 0) > 0 ? fmt::format("-cl-nv-maxrregcount={}", TUNE(REGS, 0)) : "");
+}
+
 // Sorts the features so that each work-group's have the same number of segments.
 std::vector<ScanGroup> group_features(std::vector<FeatureTraits>& features, size_t group_size) {
   // With few features, shorter segments keep more of the device busy.
@@ -38,8 +43,8 @@ DeviceSplitSearch::DeviceSplitSearch(ocl::Queue& queue, const Layout& layout,
     : queue_(queue),
       rules_(settings.rules),
       entries_(shape.entries),
-      scan_features_(queue.kernel("search.cl", "scan_features", "")),
-      pick_best_(queue.kernel("search.cl", "pick_best", "")) {
+      scan_features_(queue.kernel("search.cl", "scan_features", defines_for(settings))),
+      pick_best_(queue.kernel("search.cl", "pick_best", defines_for(settings))) {
   std::vector<FeatureTraits> features = settings.features;
   std::vector<FeatureTraits> sorted;
   for (FeatureTraits& feature : features) {

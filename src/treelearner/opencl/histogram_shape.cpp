@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 
 namespace ramet {
 namespace {
@@ -12,10 +13,10 @@ struct TableSize {
   u32 bins;
 };
 
-TableSize fit_table(u32 bits, u32 most_values, size_t local_bytes, bool unit_hessians) {
+TableSize fit_table(u32 bits, u32 most_values, size_t local_bytes, bool has_counts) {
   // Drivers keep a little for themselves. More than 48 KB would leave too few work-groups resident.
   const size_t usable = std::min<size_t>(local_bytes, 48 << 10) - 128;
-  const size_t cells = usable / (unit_hessians ? 8 : 12);
+  const size_t cells = usable / (has_counts ? 12 : 8);
   if (bits == 16) return {1, static_cast<u32>(cells / 2)};
   // 255 bins is a size of its own because 16 such columns just fit where 16 of 256 do not.
   TableSize size{4, bits == 4 ? 16 : most_values <= 64 ? 64 : std::max(most_values, 255U)};
@@ -25,24 +26,41 @@ TableSize fit_table(u32 bits, u32 most_values, size_t local_bytes, bool unit_hes
 
 }  // namespace
 
+std::vector<Lane> HistogramShape::Part::lanes_for(const std::vector<bool>& columns) const {
+  std::vector<Lane> chosen = lanes;
+  std::erase_if(chosen, [&](const Lane& lane) { return !columns[lane.column]; });
+  chosen.resize(round_up(chosen.size(), strip_lanes));
+  return chosen;
+}
+
 HistogramShape::HistogramShape(const Layout& layout, const ocl::DeviceInfo& device,
-                               bool unit_hessians) {
+                               GradientForm form) {
+  const bool is_quantized = form.levels > 0;
+  // A 32-bit word holds a chunk's count, and above it the sum of that many gradients.
+  const u32 count_bits = (31 - std::bit_width(static_cast<u32>(form.levels / 2))) / 2;
+  pair_defines = fmt::format("-DQUANTIZED={:d}", is_quantized);
+  // Otherwise the limit only keeps work-groups short enough for a display's watchdog.
+  most_chunk_rows = is_quantized ? (size_t{1} << count_bits) - 1 : size_t{1} << 20;
   for (const ColumnGroup& group : layout.groups) {
     const TableSize table = fit_table(group.bits, layout.column_values[group.first_column],
-                                      device.local_bytes, unit_hessians);
+                                      device.local_bytes, !form.unit_hessians && !is_quantized);
     Part& part = parts.emplace_back();
-    part.defines = fmt::format("-DBITS={} -DWORDS={} -DTABLE_BINS={} -DUNIT_HESSIANS={:d}",
-                               group.bits, table.words, table.bins, unit_hessians);
+    part.defines = fmt::format(
+        "-DBITS={} -DWORDS={} -DTABLE_BINS={} -DUNIT_HESSIANS={:d} -DCOUNT_BITS={} {}", group.bits,
+        table.words, table.bins, form.unit_hessians && !is_quantized, count_bits, pair_defines);
+    part.bits = group.bits;
+    part.strip_lanes = table.words * 32 / group.bits;
+    part.first_word = group.first_byte / 4;
     part.first_entry = entries;
-    const u32 per_strip = table.words * 32 / group.bits;
-    for (u32 done = 0; done < group.columns; done += per_strip) {
-      // Columns are sorted, so a strip's first has the most values.
-      const u32 bins = layout.column_values[group.first_column + done];
-      part.strips.push_back({group.first_byte / 4 + done * group.bits / 32, entries, bins, 0});
-      for (u32 lane = 0; lane < std::min(per_strip, group.columns - done); ++lane) {
-        columns.push_back({entries + lane, per_strip});
+    for (u32 done = 0; done < group.columns; done += part.strip_lanes) {
+      for (u32 lane = 0; lane < std::min(part.strip_lanes, group.columns - done); ++lane) {
+        const u32 column = group.first_column + done + lane;
+        part.lanes.push_back({entries + lane, layout.column_values[column],
+                              group.first_byte * 8 + (done + lane) * group.bits, column});
+        columns.push_back({entries + lane, part.strip_lanes});
       }
-      entries += round_up(size_t{bins} * per_strip, 32);
+      // Columns are sorted, so a strip's first has the most values.
+      entries += round_up(size_t{part.lanes[done].bins} * part.strip_lanes, 32);
     }
     part.entries = entries - part.first_entry;
   }

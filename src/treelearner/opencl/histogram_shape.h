@@ -9,14 +9,26 @@
 
 namespace ramet {
 
+// What the histogram kernels may assume of the gradients.
+struct GradientForm {
+  bool unit_hessians = false;
+  int levels = 0;  // if they are quantised
+};
+
 // How the device lays a histogram out, and which variant of histogram.cl fills each part of it.
 struct HistogramShape {
-  HistogramShape(const Layout& layout, const ocl::DeviceInfo& device, bool unit_hessians);
+  HistogramShape(const Layout& layout, const ocl::DeviceInfo& device, GradientForm form);
 
   // One for each column group.
   struct Part {
+    // In whole strips.
+    std::vector<Lane> lanes_for(const std::vector<bool>& columns) const;
+
     std::string defines;
-    std::vector<Strip> strips;
+    u32 bits = 0;
+    u32 strip_lanes = 0;
+    u32 first_word = 0;
+    std::vector<Lane> lanes;
     u32 first_entry = 0;
     u32 entries = 0;
   };
@@ -28,6 +40,8 @@ struct HistogramShape {
 
   size_t bytes() const { return size_t{entries} * kEntryBytes; }
 
+  std::string pair_defines;  // for every kernel that reads gradients
+  size_t most_chunk_rows;
   std::vector<Part> parts;
   std::vector<ColumnEntries> columns;  // and one more for the sparse values
   u32 entries = 0;

@@ -18,9 +18,11 @@ OpenCLTreeLearner::OpenCLTreeLearner(const LearnerContext& context)
       // Histograms are added over ranks in host memory.
       host_splits_(is_host_step("splits") || context.collective.ranks() > 1),
       blocks_(upload(context.data, true)),
-      shape_(context.data.layout, queue_.device(), context.objective.has_unit_hessians()),
+      shape_(context.data.layout, queue_.device(),
+             {context.objective.has_unit_hessians(),
+              context.config.use_quantized_grad ? context.config.num_grad_quant_bins : 0}),
       plan_(choose_plan()),
-      gradients_(queue_, *blocks_, context.objective),
+      gradients_(queue_, *blocks_, context.data, context.objective, shape_.pair_defines),
       order_(queue_, *blocks_, outputs_),
       histograms_(queue_, *blocks_, context.data.layout, shape_, device_slots(), host_splits_),
       mail_(queue_) {
@@ -51,8 +53,9 @@ std::string OpenCLTreeLearner::device_name() const {
 }
 
 std::shared_ptr<const RowBlocks> OpenCLTreeLearner::upload(const Dataset& data, bool for_training) {
-  const size_t bytes_per_row = std::max(
-      {outputs_ * sizeof(double), DeviceRowOrder::bytes_per_row(outputs_), sizeof(RankedRow)});
+  const size_t bytes_per_row =
+      std::max(DeviceRowOrder::bytes_per_row(outputs_),
+               data.targets.queries() > 0 ? sizeof(Document) : sizeof(RankedRow));
   return std::make_shared<RowBlocks>(
       upload_rows(queue_, context().config, data, bytes_per_row, for_training));
 }
@@ -69,7 +72,9 @@ GrowthPlan OpenCLTreeLearner::choose_plan() const {
   const size_t leaves = std::min<size_t>(config.num_leaves,
                                          context().data.rows / split_settings().rules.min_rows + 1);
   // A batch has a fixed cost, and a wasted split one that grows with the histogram.
-  const double caution = TUNE(CAUTION, host_splits_ || bytes > size_t{2} << 20 ? 2.0 : 0.0);
+  const double caution = TUNE(CAUTION, host_splits_ || bytes > size_t{2} << 20   ? 4.0
+                                       : context().data.rows * outputs_ > 500000 ? 1.0
+                                                                                 : 0.0);
   GrowthPlan plan = make_plan(bytes, std::min(fitting, leaves * outputs_), caution);
   constexpr size_t kLargestFetch = size_t{256} << 20;
   if (host_splits_)
@@ -92,14 +97,26 @@ std::unique_ptr<Scoreboard> OpenCLTreeLearner::make_scoreboard(const Dataset& da
   return std::make_unique<DeviceScoreboard>(queue_, data, upload(data, false), outputs_);
 }
 
-void OpenCLTreeLearner::compute_gradients() {
-  if (device_scores_) return gradients_.compute(device_scores_->scores());
-  compute_host_gradients(context().objective, context().data, host_scores_->scores(), host_pairs_);
+void OpenCLTreeLearner::compute_gradients(size_t round) {
+  if (device_scores_) return gradients_.compute(round, device_scores_->scores());
+  compute_host_gradients(context().objective, context().data, round, host_scores_->scores(),
+                         host_pairs_);
   gradients_.write(host_pairs_);
 }
 
+void OpenCLTreeLearner::add_grown_trees(std::span<const TreeUpdate> updates) {
+  // With fewer rows, the second launch costs more than it saves.
+  constexpr size_t kFewestRows = 1 << 17;
+  const bool by_regions = device_scores_ && order_.has_all_rows() &&
+                          context().data.rows * outputs_ >= kFewestRows &&
+                          context().config.num_leaves <= 1 << 16 && TUNE(REGIONS, 1) == 1;
+  if (by_regions) return device_scores_->add_trees(updates, grown_regions(), &order_);
+  training_scores().add_trees(updates);
+}
+
 void OpenCLTreeLearner::start_trees(std::span<TreeTask> tasks) {
-  order_.start_trees(tasks.size());
+  order_.start_trees();
+  histograms_.start_trees(tasks);
   gradients_.sum(tasks, order_);
 }
 
@@ -117,7 +134,7 @@ void OpenCLTreeLearner::partition_rows(const Batch& batch) {
 }
 
 void OpenCLTreeLearner::build_histograms(const Batch& /*batch*/) {
-  histograms_.launch(mail_, order_, gradients_.pairs());
+  histograms_.launch(mail_, order_, gradients_.stored_pairs());
 }
 
 void OpenCLTreeLearner::find_best_splits(const Batch& batch, std::span<FoundSplit> found) {

@@ -22,11 +22,23 @@ class OpenCLTreeLearner : public SerialTreeLearner {
   std::string device_name() const override;
   Scoreboard& training_scores() override;
   std::unique_ptr<Scoreboard> make_scoreboard(const Dataset& data) override;
-  void compute_gradients() override;
+  void compute_gradients(size_t round) override;
+  void write_gradients(std::span<const GradientPair> pairs) override { gradients_.write(pairs); }
+  void read_gradients(std::span<GradientPair> pairs) override {
+    gradients_.pairs().read(std::as_writable_bytes(pairs));
+  }
+  std::vector<i64> count_magnitudes() override { return gradients_.count_magnitudes(); }
+  void sample_rows(const SampleRule& rule) override {
+    order_.sample(rule, context().data.first_row, gradients_.pairs(), mail_);
+  }
+
+  void add_grown_trees(std::span<const TreeUpdate> updates) override;
 
  protected:
   GrowthPlan growth_plan() const override { return plan_; }
   std::vector<GradientCensus> take_census() override { return gradients_.take_census(); }
+  void round_gradients(std::span<const RoundingRule> rules) override { gradients_.round(rules); }
+  std::vector<u32> read_rows(size_t node) override { return order_.read_rows(node); }
   void start_trees(std::span<TreeTask> tasks) override;
   void partition_rows(const Batch& batch) override;
   void build_histograms(const Batch& batch) override;

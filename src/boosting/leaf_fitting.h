@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "treelearner/serial_tree_learner.h"
+
+namespace ramet {
+
+// Fits the leaves of a grown tree anew, on the host: to percentiles of the residuals, to unrounded
+// gradients, or as linear models.
+class LeafFitter {
+ public:
+  // Throws if the parameters contradict each other.
+  explicit LeafFitter(const LearnerContext& context);
+
+  // Call once the round's gradients and first sample are there, and before its trees change the
+  // scores.
+  void start_round(SerialTreeLearner& learner);
+  void fit(SerialTreeLearner& learner, Tree& tree, size_t output, bool is_first_round) const;
+
+ private:
+  void fit_percentiles(const LeafRows& leaves, Tree& tree) const;
+  void fit_newton_steps(const LeafRows& leaves, std::span<const GradientPair> pairs,
+                        Tree& tree) const;
+
+  LearnerContext context_;
+  bool renews_from_gradients_;
+  std::vector<double> scores_;
+  std::vector<GradientPair> pairs_;
+};
+
+}  // namespace ramet
