@@ -36,12 +36,13 @@ typedef struct {
   OutputBounds bounds;
   double monotone_factor;  // on the gain of monotone features
   u64 draw_key;
+  u32 tree;  // among those of the round
   i32 forced_threshold;
   i32 built;        // in words: a bit for each feature that its histogram holds
   i32 allowed;      // in words: a bit for each of those that it may split on
   i32 costs;        // in numbers: a charge for each feature
   i32 step_bounds;  // in words: for each feature, kNone or where its bounds are in numbers
-  i32 unused;
+
 } LeafSearch;
 
 // With `sibling_slot`, `slot` holds the parent's histogram, and the sibling's is first taken from

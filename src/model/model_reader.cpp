@@ -81,6 +81,7 @@ class ModelReader {
     Schema& schema = model_.schema;
     schema.features = header.integer("max_feature_idx", 0, kMostFeatures - 1) + 1;
     schema.label_index = header.integer("label_index", 0, schema.features);
+    header.require(is_utf8(header.text("feature_names")), "feature_names", "is not UTF-8");
     const auto names = header.words("feature_names", schema.features);
     for (size_t feature = 0; feature < names.size() && !schema.has_names(); ++feature) {
       if (names[feature] != schema.feature_name(feature))

@@ -105,12 +105,12 @@ LeafSearch SplitPolicy::describe_search(std::span<GrowthNode> nodes, u32 id, con
       .bounds = node.bounds,
       .monotone_factor = monotone_factor(node.depth),
       .draw_key = mix(draw_key_, node.key),
+      .tree = node.tree,
       .forced_threshold = kNone,
       .built = append(batch.words, task.features.words),
       .allowed = kNone,
       .costs = kNone,
-      .step_bounds = kNone,
-      .unused = 0};
+      .step_bounds = kNone};
   if (node.forced != kNone) {
     BitSet only(settings_.features.size());
     only.insert(forced_[node.forced].feature);

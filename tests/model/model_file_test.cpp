@@ -73,6 +73,11 @@ TEST(ModelFiles, ReleasedFormatsStillOpen) {
   const Dataset data = load_dataset(stem + ".bin", Config());
   EXPECT_EQ(data.binning->schema, model.schema);
   EXPECT_EQ(data.rows, 60);
+  const Model resumed = train(std::make_shared<Dataset>(load_dataset(stem + ".bin", Config())),
+                              "objective=binary num_trees=2 num_leaves=4 min_data=3 cat_smooth=1 "
+                              "min_data_per_group=3 resume='" +
+                                  stem + ".checkpoint'");
+  EXPECT_EQ(hash_of_trees(resumed), hash_of_trees(model));
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ KERNEL scan_categories(SEARCH_PARAMETERS, __global u16* lists, u32 list_count, u
   const bool descends = list % 2 == 1;
   const SearchJob job = MAIL(const SearchJob, jobs_at)[job_index];
   const SearchLists extras = {MAIL(const u32, words_at), MAIL(const double, numbers_at)};
-  const FeatureTraits feature = features[list / 2];
+  const TreeFeatures tree = FEATURE_MAIL(TreeFeatures, trees_at)[job.leaf.tree];
+  const FeatureTraits feature = FEATURE_MAIL(FeatureTraits, tree.sorted_features_at)[list / 2];
   const Histogram histogram = histogram_in(pool, entries, job.slot);
   const bool is_wanted = sorts_categories(&job.leaf, &feature) &&
                          has_feature(extras, job.leaf.allowed, feature.feature);

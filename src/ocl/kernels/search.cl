@@ -1,9 +1,7 @@
 #include "ocl/kernels/search_common.cl"
 
 // Bins loaded before the first is used, to keep several loads in flight.
-#ifndef AHEAD
 #define AHEAD 4
-#endif
 
 // A work-group searches some features of one leaf, and a work-item one segment of one feature's
 // bins. Neighbouring work-items take neighbouring features, whose entries lie side by side.
@@ -15,7 +13,7 @@
 // With PLAIN, no option adjusts outputs or gains, or picks thresholds. Each work-item then first
 // tries the threshold at the start of its segment. The best of those is a bar that few other bins
 // pass, so few need a division.
-KERNEL scan_features(SEARCH_PARAMETERS, __global const ScanGroup* groups, u32 job_count) {
+KERNEL scan_features(SEARCH_PARAMETERS, u32 job_count) {
   __local Sums segment_sums[GROUP_SIZE];
   __local SplitCandidate candidates[GROUP_SIZE];
   __local u32 shared_bar;  // the high word of a positive double
@@ -32,18 +30,20 @@ KERNEL scan_features(SEARCH_PARAMETERS, __global const ScanGroup* groups, u32 jo
     job.leaf.forced_threshold = kNone;
   }
   const SearchLists lists = {MAIL(const u32, words_at), MAIL(const double, numbers_at)};
-  const ScanGroup group = groups[group_index];
+  const TreeFeatures tree = FEATURE_MAIL(TreeFeatures, trees_at)[job.leaf.tree];
+  const ScanGroup group =
+      FEATURE_MAIL(ScanGroup, tree.groups_at)[min(group_index, tree.group_count - 1)];
   const u32 lanes = GROUP_SIZE / group.segments;
   const u32 lane = item % lanes;
   const u32 segment = item / lanes;
-  const FeatureTraits feature = features[group.first_feature + min(lane, group.features - 1)];
-  const bool is_built =
-      lane < group.features && has_feature(lists, job.leaf.built, feature.feature);
+  const FeatureTraits feature = FEATURE_MAIL(
+      FeatureTraits, tree.features_at)[group.first_feature + min(lane, group.features - 1)];
+  const bool is_busy = lane < group.features && group_index < tree.group_count;
   const Histogram histogram = histogram_in(pool, entries, job.slot);
 
   const u32 length = (feature.bins + group.segments - 1) / group.segments;
   const u32 begin = min(feature.bins, segment * length);
-  const u32 end = is_built ? min(feature.bins, begin + length) : begin;
+  const u32 end = is_busy ? min(feature.bins, begin + length) : begin;
   const u32 stored_end = stored_index(feature.implied_bin, end);
   Sums sum = no_sums();
   for (u32 first = stored_index(feature.implied_bin, begin); first < stored_end; first += AHEAD) {

@@ -3,8 +3,10 @@
 
 #define SEARCH_PARAMETERS                                                               \
   __global const u8 *mail, u32 jobs_at, u32 words_at, u32 numbers_at, SplitRules rules, \
-      __global const FeatureTraits *features, __global u8 *pool, u32 entries,           \
+      __global const u8 *feature_mail, u32 trees_at, __global u8 *pool, u32 entries,    \
       __global u8 *results, u32 results_at, u32 results_per_job
+
+#define FEATURE_MAIL(type, offset) ((__global const type*)(feature_mail + (offset)))
 
 static inline u32 stored_bins(const FeatureTraits* feature) {
   return feature->bins - (feature->implied_bin == kNoBin ? 0 : 1);

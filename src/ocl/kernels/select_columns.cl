@@ -1,19 +1,26 @@
 #include "ocl/kernels/common.cl"
 
-// Packs chosen columns of `bits` bits into shorter records. A work-item makes one word.
-KERNEL select_columns(__global const u8* mail, u32 lanes_at, u32 bits, __global const u32* records,
+// Packs chosen columns of BITS bits into shorter records. A work-item makes the same word of many
+// rows, so the number of work-items must be a multiple of `packed_words`.
+KERNEL select_columns(__global const u8* mail, u32 lanes_at, __global const u32* records,
                       u32 record_words, u32 rows, u32 packed_words, __global u32* packed,
                       u64 first_word) {
-  const u64 index = get_global_id(0);
-  if (index >= (u64)rows * packed_words) return;
-  __global const u32* record = records + index / packed_words * record_words;
-  __global const Lane* lanes =
-      MAIL(const Lane, lanes_at) + (u32)(index % packed_words) * (32 / bits);
-  u32 word = 0;
-  for (u32 shift = 0; shift < 32; shift += bits, ++lanes) {
-    if (lanes->bins != 0)
-      word |= (record[lanes->bit_offset / 32] >> lanes->bit_offset % 32 & ((1U << bits) - 1))
-              << shift;
+  const u32 place = (u32)get_global_id(0) % packed_words;
+  const u32 row_step = (u32)get_global_size(0) / packed_words;
+  u32 offsets[32 / BITS];
+  u32 masks[32 / BITS];
+#pragma unroll
+  for (u32 i = 0; i < 32 / BITS; ++i) {
+    const Lane lane = MAIL(const Lane, lanes_at)[place * (32 / BITS) + i];
+    offsets[i] = lane.bit_offset;
+    masks[i] = lane.bins == 0 ? 0 : (1U << BITS) - 1;
   }
-  packed[first_word + index] = word;
+  for (u32 row = (u32)get_global_id(0) / packed_words; row < rows; row += row_step) {
+    __global const u32* record = records + (u64)row * record_words;
+    u32 word = 0;
+#pragma unroll
+    for (u32 i = 0; i < 32 / BITS; ++i)
+      word |= (record[offsets[i] / 32] >> offsets[i] % 32 & masks[i]) << i * BITS;
+    packed[first_word + (u64)row * packed_words + place] = word;
+  }
 }

@@ -81,6 +81,14 @@ typedef struct {
   u32 unused;
 } ScanGroup;
 
+// Where a mailbox has one tree's FeatureTraits and ScanGroups.
+typedef struct {
+  u32 features_at;
+  u32 groups_at;
+  u32 group_count;
+  u32 sorted_features_at;
+} TreeFeatures;
+
 typedef struct {
   RowRange rows;
   u64 first_pair;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/tune.h"
 #include "treelearner/cpu/host_gradients.h"
 
 namespace ramet {
@@ -30,13 +29,15 @@ std::unique_ptr<Scoreboard> CpuTreeLearner::make_scoreboard(const Dataset& data)
 GrowthPlan CpuTreeLearner::growth_plan() const {
   constexpr size_t kSmallPoolBytes = size_t{64} << 20;
   constexpr size_t kLargestPoolBytes = size_t{8} << 30;
-  // Batches only save barriers here, so a wasted split costs more than another batch.
-  const double kCaution = TUNE(CCAUTION, 6.0);
+  // Batches only save barriers here, which outweigh a wasted split only if many threads share
+  // little work.
+  const bool is_light =
+      thread_count() > 4 && data_.records.size() + data_.sparse_values.size() < size_t{32} << 20;
   const size_t bytes = histograms_.entries() * sizeof(Sums) + 1;
   // At most half the leaves are still to be split at any time.
   const size_t per_tree = context().config.num_leaves / 2 + 2;
   const size_t slots = std::clamp(kSmallPoolBytes / bytes, per_tree, per_tree * outputs_);
-  return make_plan(bytes, std::min(slots, kLargestPoolBytes / bytes), kCaution);
+  return make_plan(bytes, std::min(slots, kLargestPoolBytes / bytes), is_light ? 1 : 6);
 }
 
 void CpuTreeLearner::compute_gradients(size_t round) {

@@ -7,8 +7,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "common/tune.h"
-
 namespace ramet {
 namespace {
 
@@ -47,14 +45,9 @@ Sums unpack(Packed packed) {
 
 HistogramBuilder::HistogramBuilder(const Dataset& data, const HostHistograms& histograms)
     : data_(data), histograms_(histograms) {
-  // Many threads on few columns would each fill and merge all the same tables, so they get narrower
-  // panels.
-  const size_t panel_bytes =
-      TUNE(PANEL, thread_count() > 4 && data.layout.record_bytes <= 4 * kPanelBytes ? kTileBytes
-                                                                                    : kPanelBytes);
   for (const ColumnGroup& group : data.layout.groups) {
     const u32 per_panel =
-        group.bits == 16 ? group.columns_per_tile() : panel_bytes * 8 / group.bits;
+        group.bits == 16 ? group.columns_per_tile() : kPanelBytes * 8 / group.bits;
     for (u32 done = 0; done < group.columns; done += per_panel) {
       const u32 first = group.first_column + done;
       const u32 columns = std::min(per_panel, group.columns - done);
@@ -226,7 +219,7 @@ size_t HistogramBuilder::count_pieces(const Panel& panel, size_t rows, size_t ba
   const size_t cells_per_row =
       panel.bits == kSparseBits ? data_.sparse_values.size() / data_.rows + 1 : panel.columns;
   const size_t fewest_rows = std::max<size_t>(8 * panel.entries / cells_per_row, 1024);
-  const size_t fair_rows = batch_rows * panels_.size() / (TUNE(PIECES, 2) * thread_count());
+  const size_t fair_rows = batch_rows * panels_.size() / (2 * thread_count());
   size_t pieces = thread_count() == 1 ? 1 : ceil_div(rows, std::max(fewest_rows, fair_rows));
   if (panel.bits == 8 || panel.bits == 4) pieces = std::max(pieces, ceil_div(rows, kMostTableRows));
   return std::max<size_t>(pieces, 1);

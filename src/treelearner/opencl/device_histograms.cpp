@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "common/parallel.h"
-#include "common/tune.h"
 #include "treelearner/routing.h"
 
 namespace ramet {
@@ -20,8 +19,8 @@ DeviceHistograms::DeviceHistograms(ocl::Queue& queue, const RowBlocks& blocks, c
       lane_mail_(queue) {
   // A large work-group shares the cost of its table among more rows; a CPU has no use for one.
   const bool is_cpu = queue.device().kind == ocl::DeviceKind::kCpu;
-  const size_t group_size = std::bit_floor(
-      std::min<size_t>(queue.device().group_size, is_cpu ? 256 : TUNE(HGROUP, 1024)));
+  const size_t group_size =
+      std::bit_floor(std::min<size_t>(queue.device().group_size, is_cpu ? 256 : 1024));
   for (const HistogramShape::Part& part : shape.parts) {
     passes_.push_back({queue.kernel("histogram.cl", "build_histograms", part.defines, group_size),
                        &part, part.first_entry, part.entries});
@@ -49,14 +48,25 @@ void DeviceHistograms::choose_lanes(Pass& pass, std::span<const std::vector<bool
   pass.strip_count = (packs ? most : all.size()) / part.strip_lanes;
   pass.packed_words = packs ? most * part.bits / 32 : 0;
   pass.lanes_at.assign(columns.size(), packs ? 0 : lane_mail_.put(all));
+  pass.entries = part.entries;
+  if (packs && !is_scratch_) pass.entries = all[most].first_entry - part.first_entry;
   for (size_t tree = 0; packs && tree < chosen.size(); ++tree) {
+    // Lanes are sorted by size, so each fits in the entries of the one whose place it takes.
+    for (size_t i = 0; !is_scratch_ && i < chosen[tree].size() && chosen[tree][i].bins > 0; ++i) {
+      columns_[tree][chosen[tree][i].column].first_entry = chosen[tree][i].first_entry =
+          all[i].first_entry;
+    }
     chosen[tree].resize(most);
     pass.lanes_at[tree] = lane_mail_.put(chosen[tree]);
   }
 }
 
 void DeviceHistograms::pack_records(Pass& pass) {
-  if (!select_columns_) select_columns_ = queue_.kernel("select_columns.cl", "select_columns", "");
+  constexpr size_t kRowsPerItem = 8;
+  if (!pass.select_columns) {
+    pass.select_columns = queue_.kernel("select_columns.cl", "select_columns",
+                                        "-DBITS=" + std::to_string(pass.part->bits));
+  }
   pass.packed.resize(blocks_.size());
   for (size_t index = 0; index < blocks_.size(); ++index) {
     const RowBlock& block = blocks_[index];
@@ -64,10 +74,11 @@ void DeviceHistograms::pack_records(Pass& pass) {
     const size_t bytes = words * pass.lanes_at.size() * sizeof(u32);
     if (pass.packed[index].bytes < bytes) pass.packed[index] = queue_.allocate(bytes);
     for (size_t tree = 0; tree < pass.lanes_at.size(); ++tree) {
-      queue_.run(*select_columns_, ceil_div(words, select_columns_->group_size),
-                 lane_mail_.buffer(), pass.lanes_at[tree], pass.part->bits, block.records,
-                 block.record_bytes / 4, block.rows, pass.packed_words, pass.packed[index],
-                 u64{tree * words});
+      queue_.run(
+          *pass.select_columns,
+          pass.packed_words * ceil_div(block.rows, pass.select_columns->group_size * kRowsPerItem),
+          lane_mail_.buffer(), pass.lanes_at[tree], block.records, block.record_bytes / 4,
+          block.rows, pass.packed_words, pass.packed[index], u64{tree * words});
     }
   }
 }
@@ -77,6 +88,7 @@ void DeviceHistograms::start_trees(std::span<const TreeTask> trees) {
   if (std::exchange(has_all_lanes_, wants_all) && wants_all) return;
   std::vector<std::vector<bool>> columns;
   for (const TreeTask& tree : trees) columns.push_back(columns_holding(layout_, tree.features));
+  columns_.assign(trees.size(), shape_.columns);
   lane_mail_.clear();
   for (Pass& pass : passes_) {
     if (pass.part != nullptr) choose_lanes(pass, columns);
@@ -90,14 +102,16 @@ void DeviceHistograms::start_trees(std::span<const TreeTask> trees) {
 // Few chunks mean few tables to merge, but there must be enough to fill the device evenly.
 size_t DeviceHistograms::rows_per_chunk(const Pass& pass, const Batch& batch) const {
   constexpr size_t kSparseRows = 128;
+  constexpr size_t kFewestRows = 1024;
+  constexpr size_t kGroupsPerUnit = 4;
   if (pass.part == nullptr || pass.strip_count == 0) return kSparseRows;
   size_t rows = 0;
   for (const HistogramJob& job : batch.histograms) rows += job.rows;
-  const size_t groups = TUNE(WAVES, 4) * queue_.device().compute_units;
+  const size_t groups = kGroupsPerUnit * queue_.device().compute_units;
   const size_t chunks = std::max<size_t>(1, groups / pass.strip_count);
   // Each job's last chunk is only partly full.
   const size_t full_chunks = chunks - std::min(batch.histograms.size() - 1, chunks / 2);
-  return std::max<size_t>(ceil_div(rows, full_chunks), TUNE(MINROWS, 1024));
+  return std::max<size_t>(ceil_div(rows, full_chunks), kFewestRows);
 }
 
 TaskList DeviceHistograms::put_tasks(const Batch& batch, std::span<const TreeTask> trees,

@@ -21,6 +21,10 @@ class DeviceHistograms {
 
   // Packs the columns that each tree uses into shorter records, where that saves strips.
   void start_trees(std::span<const TreeTask> trees);
+  // Packed columns also lie together in a histogram, unless the host is to fetch it.
+  std::span<const HistogramShape::ColumnEntries> columns_of(size_t tree) const {
+    return columns_[tree];
+  }
   // Returns what must be cleared before launch().
   TaskList put_tasks(const Batch& batch, std::span<const TreeTask> trees,
                      const DeviceRowOrder& order, ocl::Mailbox& mail);
@@ -34,6 +38,7 @@ class DeviceHistograms {
     const HistogramShape::Part* part;  // null for the sparse values
     u32 first_entry;
     u32 entries;
+    std::optional<ocl::Kernel> select_columns{};
     // Of the current trees.
     u32 strip_count = 1;
     u32 packed_words = 0;  // in a packed record; 0 if the dataset's own are read
@@ -55,7 +60,7 @@ class DeviceHistograms {
   ocl::Buffer pool_;
   ocl::Mailbox lane_mail_;
   bool has_all_lanes_ = false;
-  std::optional<ocl::Kernel> select_columns_;
+  std::vector<std::vector<HistogramShape::ColumnEntries>> columns_;
   std::vector<Pass> passes_;
   HostBuffer<u8> fetched_;
 };

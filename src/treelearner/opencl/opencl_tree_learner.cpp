@@ -4,7 +4,6 @@
 
 #include "common/error.h"
 #include "common/log.h"
-#include "common/tune.h"
 #include "treelearner/cpu/host_gradients.h"
 
 namespace ramet {
@@ -71,10 +70,9 @@ GrowthPlan OpenCLTreeLearner::choose_plan() const {
   }
   const size_t leaves = std::min<size_t>(config.num_leaves,
                                          context().data.rows / split_settings().rules.min_rows + 1);
-  // A batch has a fixed cost, and a wasted split one that grows with the histogram.
-  const double caution = TUNE(CAUTION, host_splits_ || bytes > size_t{2} << 20   ? 4.0
-                                       : context().data.rows * outputs_ > 500000 ? 1.0
-                                                                                 : 0.0);
+  // A batch has a fixed cost, and a wasted split one that grows with the histogram and the rows.
+  double caution = context().data.rows * outputs_ > 500000 ? 1 : 0;
+  if (host_splits_ || bytes > size_t{2} << 20) caution = 4;
   GrowthPlan plan = make_plan(bytes, std::min(fitting, leaves * outputs_), caution);
   constexpr size_t kLargestFetch = size_t{256} << 20;
   if (host_splits_)
@@ -109,7 +107,7 @@ void OpenCLTreeLearner::add_grown_trees(std::span<const TreeUpdate> updates) {
   constexpr size_t kFewestRows = 1 << 17;
   const bool by_regions = device_scores_ && order_.has_all_rows() &&
                           context().data.rows * outputs_ >= kFewestRows &&
-                          context().config.num_leaves <= 1 << 16 && TUNE(REGIONS, 1) == 1;
+                          context().config.num_leaves <= 1 << 16;
   if (by_regions) return device_scores_->add_trees(updates, grown_regions(), &order_);
   training_scores().add_trees(updates);
 }
@@ -117,6 +115,7 @@ void OpenCLTreeLearner::add_grown_trees(std::span<const TreeUpdate> updates) {
 void OpenCLTreeLearner::start_trees(std::span<TreeTask> tasks) {
   order_.start_trees();
   histograms_.start_trees(tasks);
+  if (device_search_) device_search_->start_trees(tasks, histograms_);
   gradients_.sum(tasks, order_);
 }
 
