@@ -100,7 +100,7 @@ EncodedFeature encode(const Dataset& data, size_t feature, const RowTerms& terms
                                       false,
                                       {}});
   std::vector<u16> bin_of_cell(held_out.size());
-  encoded.mapper.map(held_out, bin_of_cell.data());
+  encoded.mapper.map(encoded.mapper.index(held_out.size()), held_out, bin_of_cell.data());
   for (const u32 cell : cells) encoded.bins.push_back(bin_of_cell[cell]);
   return encoded;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "io/bin_mapper.h"
+#include "io/ranked_sample.h"
 
 namespace ramet {
 
@@ -21,19 +22,8 @@ class EdgeFinder {
   // `sample` may leave out zeros: it stands for `sample_rows` values.
   BinMapper find(std::span<const double> sample, size_t sample_rows, const EdgeRules& rules);
 
-  // A value, and how often the sample holds it.
-  struct Tally {
-    double value;
-    size_t count;
-  };
-
  private:
-  // Fills tallies_ with the sample's non-zero numbers in order, and returns how many NaNs it has.
-  size_t tally(std::span<const double> sample);
-
-  std::vector<u64> keys_;
-  std::vector<u64> scratch_;
-  std::vector<Tally> tallies_;
+  RankedSample ranked_;
 };
 
 }  // namespace ramet

@@ -1,7 +1,6 @@
 #include "io/bin_mapper.h"
 
 #include <algorithm>
-#include <array>
 
 namespace ramet {
 
@@ -45,41 +44,15 @@ u16 BinMapper::category_bin(double value) const {
   return found != sorted_categories_.end() && found->first == category ? found->second : 0;
 }
 
-// Binary searches without branches, several in step so that their loads overlap.
-template <size_t kLanes>
-void BinMapper::search(const double* values, u16* bins) const {
-  const double* bounds = bounds_.data();
-  std::array<double, kLanes> keys;
-  std::array<size_t, kLanes> found{};
-  for (size_t i = 0; i < kLanes; ++i) keys[i] = fabs(values[i]) > RAMET_ZERO ? values[i] : 0.0;
-  for (size_t span = bounds_.size(); span > 1; span -= span / 2) {
-    const size_t half = span / 2;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kLanes; ++i) {
-      found[i] += half & -static_cast<size_t>(bounds[found[i] + half - 1] < keys[i]);
-    }
-  }
-  const bool has_nan_bin = missing_ == MissingType::kNaN;
-  for (size_t i = 0; i < kLanes; ++i) {
-    bins[i] = has_nan_bin && std::isnan(values[i]) ? bounds_.size() : found[i];
-  }
-}
-
 u16 BinMapper::bin_of(double value) const {
-  u16 bin = 0;
-  map({&value, 1}, &bin);
-  return bin;
+  if (is_categorical()) return category_bin(value);
+  if (std::isnan(value)) return missing_ == MissingType::kNaN ? bounds_.size() : bin_of(0);
+  return std::ranges::lower_bound(bounds_, flush_tiny(value)) - bounds_.begin();
 }
 
-void BinMapper::map(std::span<const double> values, u16* bins) const {
-  constexpr size_t kLanes = 8;
-  if (is_categorical()) {
-    for (const double value : values) *bins++ = category_bin(value);
-    return;
-  }
-  size_t i = 0;
-  for (; i + kLanes <= values.size(); i += kLanes) search<kLanes>(&values[i], bins + i);
-  for (; i < values.size(); ++i) search<1>(&values[i], bins + i);
+void BinMapper::map(const BoundIndex& index, std::span<const double> values, u16* bins) const {
+  if (!is_categorical()) return index.count_below(values, bin_of(std::nan("")), bins);
+  for (const double value : values) *bins++ = category_bin(value);
 }
 
 }  // namespace ramet

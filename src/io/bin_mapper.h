@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "io/bound_index.h"
 #include "math/bin_access.h"
 
 namespace ramet {
@@ -37,12 +38,14 @@ class BinMapper {
   double highest() const { return highest_; }
 
   u16 bin_of(double value) const;
-  void map(std::span<const double> values, u16* bins) const;
+  // For map(). It must not outlive the mapper.
+  BoundIndex index(size_t uses) const {
+    return is_categorical() ? BoundIndex() : BoundIndex(bounds_, uses);
+  }
+  void map(const BoundIndex& index, std::span<const double> values, u16* bins) const;
 
  private:
   u16 category_bin(double value) const;
-  template <size_t kLanes>
-  void search(const double* values, u16* bins) const;
 
   std::vector<double> bounds_;
   MissingType missing_ = MissingType::kNaN;

@@ -6,6 +6,7 @@
 
 #include "common/error.h"
 #include "common/parallel.h"
+#include "common/transpose.h"
 #include "io/bundling.h"
 
 namespace ramet {
@@ -22,7 +23,14 @@ class RecordWriter {
         dataset_(dataset),
         layout_(dataset.layout),
         numbers_(binned_numbers(*dataset.binning)),
-        zero_record_(layout_.record_bytes) {
+        zero_record_(layout_.record_bytes),
+        indexes_(table.is_sparse() ? 0 : layout_.places.size()) {
+    parallel_ranges(indexes_.size(), 16, [&](size_t begin, size_t end) {
+      for (size_t feature = begin; feature < end; ++feature) {
+        if (!thin.contains(feature))
+          indexes_[feature] = dataset.features()[feature].mapper.index(dataset.rows);
+      }
+    });
     for (size_t feature = 0; feature < layout_.places.size(); ++feature) {
       const BinnedFeature& binned = dataset.features()[feature];
       if (layout_.places[feature].implied_bin != kNoBin) continue;
@@ -38,20 +46,17 @@ class RecordWriter {
     });
   }
 
-  void write(size_t index, size_t first_row, size_t first_sparse_value) const {
-    // Few enough that their records and their cells stay in the first-level cache.
-    constexpr size_t kRowsAtOnce = 128;
+  void write(size_t index, size_t first_row, size_t first_sparse_value) {
     const RowBatch& batch = *table_.batches[index];
-    for (size_t first = 0; first < batch.rows(); first += kRowsAtOnce) {
-      const size_t rows = std::min(kRowsAtOnce, batch.rows() - first);
-      for (size_t row = 0; row < rows; ++row) {
-        std::ranges::copy(zero_record_, record(first_row + first + row));
-      }
-      if (!batch.is_sparse())
-        write_columns<kRowsAtOnce>(batch, first, rows, record(first_row + first));
-    }
-    if (batch.is_sparse() && thin_.features.size() < layout_.places.size()) {
-      write_entries(batch, first_row);
+    if (batch.is_sparse()) {
+      for (size_t row = 0; row < batch.rows(); ++row)
+        std::ranges::copy(zero_record_, record(first_row + row));
+      if (thin_.features.size() < layout_.places.size()) write_entries(batch, first_row);
+    } else if (layout_.record_bytes > 0) {
+      const size_t step = std::clamp<size_t>(kBlockBytes / layout_.record_bytes, 16, kBlockRows);
+      for (size_t first = 0; first < batch.rows(); first += step)
+        write_columns(batch, first, std::min(step, batch.rows() - first),
+                      record(first_row + first));
     }
     for (size_t feature = 0; !dataset_.raw_values.empty() && feature < layout_.places.size();
          ++feature) {
@@ -67,19 +72,29 @@ class RecordWriter {
  private:
   u8* record(size_t row) const { return dataset_.records.data() + row * layout_.record_bytes; }
 
-  template <size_t kMostRowsAtOnce>
-  void write_columns(const RowBatch& batch, size_t first, size_t rows, u8* records) const {
-    std::array<double, kMostRowsAtOnce> values;
-    std::array<u16, kMostRowsAtOnce> bins;
-    const size_t step = layout_.record_bytes;
+  // Enough rows to repay fetching each feature's index.
+  static constexpr size_t kBlockRows = 1024;
+  static constexpr size_t kBlockBytes = size_t{2} << 20;
+
+  // Fills the records' transpose, column by column, and then turns it round.
+  void write_columns(const RowBatch& batch, size_t first, size_t rows, u8* records) {
+    std::array<double, kBlockRows> values;
+    std::array<u16, kBlockRows> bins;
+    const size_t step = round_up(rows, 64) | 64;  // odd in cache lines, to spread over the sets
+    std::vector<u8>& block = blocks_.local();
+    block.resize(step * layout_.record_bytes);
+    for (size_t byte = 0; byte < zero_record_.size(); ++byte)
+      std::fill_n(&block[byte * step], rows, zero_record_[byte]);
+    u8* const columns = block.data();
     for (size_t feature = 0; feature < layout_.places.size(); ++feature) {
       if (thin_.contains(feature)) continue;
       const BinnedFeature& binned = dataset_.features()[feature];
       const FeaturePlace place = layout_.places[feature];
       coder_.read(batch, binned.index, table_.columns[binned.index], first, {values.data(), rows});
-      binned.mapper.map({values.data(), rows}, bins.data());
-      for (size_t row = 0; row < rows; ++row) store_value(records + row * step, place, bins[row]);
+      binned.mapper.map(indexes_[feature], {values.data(), rows}, bins.data());
+      for (size_t row = 0; row < rows; ++row) store_value(columns + row, place, bins[row], step);
     }
+    transpose_bytes(columns, step, records, layout_.record_bytes, layout_.record_bytes, rows);
   }
 
   void write_entries(const RowBatch& batch, size_t first_row) const {
@@ -119,6 +134,8 @@ class RecordWriter {
   const Layout& layout_;
   std::vector<u32> numbers_;
   std::vector<u8> zero_record_;  // a row of zeros
+  std::vector<BoundIndex> indexes_;
+  PerWorker<std::vector<u8>> blocks_;
 };
 
 void check_shape(const Table& table, size_t rows, const Binning* binning) {
@@ -144,7 +161,7 @@ Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const B
   Dataset dataset(binning, Layout(binning->features, plan_columns(*binning, thin, rows, config)),
                   rows);
 
-  const RecordWriter writer(table, coder, thin, dataset);
+  RecordWriter writer(table, coder, thin, dataset);
   const size_t batches = table.batches.size();
   std::vector<size_t> first_rows(batches + 1);
   std::vector<size_t> first_values(batches + 1);

@@ -37,15 +37,16 @@ inline u32 stored_value(const FeaturePlace& place, u32 bin) {
   return place.first_value + stored_index(place.implied_bin, bin);
 }
 
-inline void store_value(u8* record, const FeaturePlace& place, u32 value) {
-  u8* at = record + place.bit_offset / 8;
+// With a `byte_step`, the record is a column of a transposed block.
+inline void store_value(u8* record, const FeaturePlace& place, u32 value, size_t byte_step = 1) {
+  u8* at = record + place.bit_offset / 8 * byte_step;
   if (place.bits == 4) {
     const u32 shift = place.bit_offset % 8;
     *at = (*at & ~(15U << shift)) | value << shift;
     return;
   }
   at[0] = value;
-  if (place.bits == 16) at[1] = value >> 8;
+  if (place.bits == 16) at[byte_step] = value >> 8;
 }
 
 struct Layout {

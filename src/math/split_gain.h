@@ -44,10 +44,13 @@ typedef struct {
   double hessian;
 } FixedUnit;
 
-RAMET_FUNCTION Moments moments_of(Sums sums, FixedUnit unit) {
-  const Moments moments = {(double)sums.gradient * unit.gradient,
-                           (double)sums.hessian * unit.hessian + RAMET_EPSILON, sums.count};
+RAMET_FUNCTION Moments scaled_moments(double gradient, double hessian, i64 rows, FixedUnit unit) {
+  const Moments moments = {gradient * unit.gradient, hessian * unit.hessian + RAMET_EPSILON, rows};
   return moments;
+}
+
+RAMET_FUNCTION Moments moments_of(Sums sums, FixedUnit unit) {
+  return scaled_moments((double)sums.gradient, (double)sums.hessian, sums.count, unit);
 }
 
 RAMET_FUNCTION double size_after_l1(double gradient, double l1) {

@@ -1,6 +1,7 @@
 #include "treelearner/cpu/feature_search.h"
 
 #include <algorithm>
+#include <array>
 
 #include "common/parallel.h"
 
@@ -9,6 +10,46 @@ namespace {
 
 RAMET_VECTORIZED void subtract(Sums* __restrict from, const Sums* __restrict taken, size_t count) {
   for (size_t i = 0; i < count; ++i) from[i] = subtract_sums(from[i], taken[i]);
+}
+
+// As a cast rounds, in steps that AVX2 has.
+double to_double(i64 x) {
+  const auto bits = static_cast<u64>(x);
+  const double high = double_from_bits(bits >> 32 ^ 0x4530000080000000) - 0x1.00000801p84;
+  return high + double_from_bits((bits & 0xffffffff) | 0x4330000000000000);
+}
+
+// For each bin, the sums of the bins before it.
+struct RunningSums {
+  Sums operator[](size_t bin) const { return {gradients[bin], hessians[bin], counts[bin]}; }
+
+  static constexpr size_t kMostBins = 256;
+  std::array<i64, kMostBins + 1> gradients;
+  std::array<i64, kMostBins + 1> hessians;
+  std::array<i64, kMostBins + 1> counts;
+};
+
+// Flags the places where `below`, with `extra` added, might be the left side of a better split.
+// Returns whether there are any.
+RAMET_VECTORIZED bool flag_hopeful(const RunningSums& below, size_t places, Sums extra,
+                                   const SplitRules& rules, const LeafSearch& leaf, double bar,
+                                   i64* __restrict flags) {
+  const Sums total = leaf.total;
+  const FixedUnit unit = leaf.unit;
+  const double l1 = rules.lambda_l1;
+  const double l2 = rules.lambda_l2;
+  const i64 fewest = rules.min_rows;
+  const auto moments = [&](Sums sums) {
+    return scaled_moments(to_double(sums.gradient), to_double(sums.hessian), sums.count, unit);
+  };
+  i64 any = 0;
+  for (size_t i = 0; i < places; ++i) {
+    const Sums left = add_sums(below[i], extra);
+    const Sums right = subtract_sums(total, left);
+    const i64 has_rows = ~((left.count - fewest) | (right.count - fewest)) >> 63 & 1;
+    any |= flags[i] = falls_short(moments(left), moments(right), l1, l2, bar) ? 0 : has_rows;
+  }
+  return any != 0;
 }
 
 class FeatureSearch {
@@ -44,11 +85,54 @@ class FeatureSearch {
     FeatureScan scan =
         start_scan(&rules, &leaf, &feature, best_.candidate, threshold_choices(&feature));
     const Sums missing = feature.missing_bin == kNoBin ? no_sums() : bins[feature.missing_bin];
-    Sums below = no_sums();
-    for (u32 bin = 0; bin < bins.size(); ++bin) {
-      below = scan_bin(&rules, &leaf, lists_, &feature, &scan, missing, below, bin, bins[bin]);
+    const auto take_in = [&](u32 bin, Sums below) {
+      return scan_bin(&rules, &leaf, lists_, &feature, &scan, missing, below, bin, bins[bin]);
+    };
+    constexpr size_t kFewestSifted = 12;
+    if (feature.style != kByThreshold || bins.size() < kFewestSifted ||
+        bins.size() > RunningSums::kMostBins) {
+      Sums below = no_sums();
+      for (u32 bin = 0; bin < bins.size(); ++bin) below = take_in(bin, below);
+    } else {
+      sift(feature, bins, missing, scan.bar, take_in);
     }
     best_.candidate = scan.best;
+  }
+
+  // Takes in only the bins that a vectorised test cannot rule out. `bar` rises as they are.
+  template <typename TakeIn>
+  void sift(const FeatureTraits& feature, std::span<const Sums> bins, Sums missing,
+            const double& bar, const TakeIn& take_in) const {
+    RunningSums below;
+    Sums sum = no_sums();
+    for (size_t bin = 0;; ++bin) {
+      below.gradients[bin] = sum.gradient;
+      below.hessians[bin] = sum.hessian;
+      below.counts[bin] = sum.count;
+      if (bin == bins.size()) break;
+      if (static_cast<i32>(bin) != feature.missing_bin) sum = add_sums(sum, bins[bin]);
+    }
+    std::array<i64, RunningSums::kMostBins + 1> flags;
+    // With the missing rows a bin cuts before itself, and without them after.
+    for (u32 after = 0; after < (missing.count > 0 ? 2U : 1U); ++after) {
+      const auto flag = [&] {
+        return flag_hopeful(below, bins.size() + after, after == 0 ? missing : no_sums(), rules_,
+                            leaf_, bar, flags.data());
+      };
+      if (!flag()) continue;
+      // A few bins from all over the feature first raise the bar for the others.
+      constexpr u32 kProbeStep = 16;
+      size_t probes = 0;
+      for (u32 bin = kProbeStep / 2; bin < bins.size(); bin += kProbeStep) {
+        if (flags[bin + after] == 0) continue;
+        take_in(bin, below[bin]);
+        ++probes;
+      }
+      if (probes > 2) flag();
+      for (u32 bin = 0; bin < bins.size(); ++bin) {
+        if (flags[bin + after] != 0) take_in(bin, below[bin]);
+      }
+    }
   }
 
   void search_sorted(const FeatureTraits& feature, std::span<const Sums> bins) {

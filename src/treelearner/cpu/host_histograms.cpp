@@ -39,13 +39,16 @@ void HostHistograms::reserve(const Batch& batch) {
 void HostHistograms::find_best_splits(const Batch& batch, Collective& collective,
                                       std::span<FoundSplit> found) {
   for (const HistogramJob& job : batch.histograms) collective.sum_records(slot(job.slot));
-  const size_t runs = task_starts_.size() - 1;
+  // A long run of features soon has a good split, against which the rest are quickly dismissed.
+  const size_t parts = task_starts_.size() - 1;
+  const size_t runs = std::min(parts, ceil_div(2 * thread_count(), found.size()));
+  const auto start_of = [&](size_t run) { return task_starts_[run * parts / runs]; };
   std::vector<FoundSplit> partial(runs * found.size());
   parallel_for(partial.size(), [&](size_t task) {
     const SearchJob& job = batch.searches[task % found.size()];
     const size_t run = task / found.size();
-    const std::span<const FeatureTraits> features(&features_[task_starts_[run]],
-                                                  task_starts_[run + 1] - task_starts_[run]);
+    const std::span<const FeatureTraits> features(&features_[start_of(run)],
+                                                  start_of(run + 1) - start_of(run));
     partial[task] =
         search_features(rules_, job.leaf, batch.lists(), features, slot(job.slot).data(),
                         job.sibling_slot == kNone ? nullptr : slot(job.sibling_slot).data());

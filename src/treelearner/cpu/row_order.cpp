@@ -4,6 +4,7 @@
 #include <array>
 
 #include "common/parallel.h"
+#include "common/transpose.h"
 
 namespace ramet {
 namespace {
@@ -45,11 +46,8 @@ void RowOrder::transpose_records() {
   const size_t used = data_.layout.used_bytes;
   columns_ = HostBuffer<u8>(used * data_.rows);
   parallel_ranges(data_.rows, 1024, [&](size_t begin, size_t end) {
-    for (size_t byte = 0; byte < used; ++byte) {
-      const u8* from = data_.records.data() + byte;
-      u8* to = &columns_[byte * data_.rows];
-      for (size_t row = begin; row < end; ++row) to[row] = from[row * width];
-    }
+    transpose_bytes(&data_.records[begin * width], width, &columns_[begin], data_.rows, end - begin,
+                    used);
   });
   bins_.dense = columns_.data();
   bins_.row_step = 1;
