@@ -53,21 +53,24 @@ target_compile_definitions(ramet_core PUBLIC RAMET_VERSION="${PROJECT_VERSION}"
 target_link_libraries(ramet_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
                                  PRIVATE Boost::headers Eigen3::Eigen OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
+file(GLOB embedded_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/src"
+     src/math/*.h src/ocl/kernels/* src/model/standalone.c)
+list(JOIN embedded_files "," embedded_list)
+list(TRANSFORM embedded_files PREPEND "${PROJECT_SOURCE_DIR}/src/")
+add_custom_command(
+  OUTPUT embedded_files.cpp
+  COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/src" "-DFILES=${embedded_list}"
+          -DOUTPUT=embedded_files.cpp -P "${PROJECT_SOURCE_DIR}/cmake/embed_sources.cmake"
+  DEPENDS ${embedded_files} cmake/embed_sources.cmake
+  COMMENT "Embedding the kernels"
+  VERBATIM)
+target_sources(ramet_core PRIVATE embedded_files.cpp)
+
 if(RAMET_OPENCL)
   find_path(OPENCL_HEADERS CL/cl.h REQUIRED)
   file(GLOB opencl_sources CONFIGURE_DEPENDS src/ocl/*.cpp src/treelearner/opencl/*.cpp)
   list(FILTER opencl_sources EXCLUDE REGEX "no_devices")
-  file(GLOB kernel_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/src" src/math/*.h src/ocl/kernels/*)
-  list(JOIN kernel_files "," kernel_list)
-  list(TRANSFORM kernel_files PREPEND "${PROJECT_SOURCE_DIR}/src/")
-  add_custom_command(
-    OUTPUT embedded_kernels.cpp
-    COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}/src" "-DFILES=${kernel_list}"
-            -DOUTPUT=embedded_kernels.cpp -P "${PROJECT_SOURCE_DIR}/cmake/embed_kernels.cmake"
-    DEPENDS ${kernel_files} cmake/embed_kernels.cmake
-    COMMENT "Embedding the kernels"
-    VERBATIM)
-  target_sources(ramet_core PRIVATE ${opencl_sources} embedded_kernels.cpp)
+  target_sources(ramet_core PRIVATE ${opencl_sources})
   target_include_directories(ramet_core SYSTEM PRIVATE "${OPENCL_HEADERS}")
   target_compile_definitions(ramet_core PRIVATE CL_TARGET_OPENCL_VERSION=120)
 else()

@@ -13,7 +13,10 @@
 #include "io/binary_dataset.h"
 #include "io/data_file.h"
 #include "io/text/text_table.h"
+#include "model/model_code.h"
 #include "model/model_file.h"
+#include "model/model_json.h"
+#include "predict/predict_file.h"
 #include "predict/predictor.h"
 #include "progress_bar.h"
 #include "treelearner/registry.h"
@@ -78,12 +81,25 @@ void save_binary(const Config& config) {
   }
 }
 
+bool wants_code(const Config& config) {
+  const std::string& language = config.convert_model_language;
+  if (!language.empty() && language != "c" && language != "cpp")
+    fail(ErrorKind::kArgument, "convert_model_language={}: must be c or cpp", language);
+  return !language.empty();
+}
+
+void save_code(const Model& model, const Config& config) {
+  write_file(config.convert_model, model_to_code(model));
+  log(LogLevel::kInfo, "saved {}", config.convert_model);
+}
+
 void check_training(const Config& config) {
   std::vector<std::string> inputs = config.valid;
   inputs.push_back(config.data);
   if (config.task != "cv") check_output("output_model", config.output_model, inputs);
   check_output("metrics_file", config.metrics_file, inputs);
   check_output("importance_file", config.importance_file, inputs);
+  if (wants_code(config)) check_output("convert_model", config.convert_model, inputs);
   check_device(config);
 }
 
@@ -96,7 +112,7 @@ int train(Config config) {
       fail(ErrorKind::kArgument,
            "save_binary would store the predictions of input_model; save it without");
     earlier = load_model(config.input_model);
-    config = with_objective_of(*earlier, config);
+    config = with_preparation_of(*earlier, with_objective_of(*earlier, config));
     hook = {earlier->needed_features(), [&](Table& table) { start_from(*earlier, table); }};
   }
 
@@ -134,6 +150,7 @@ int train(Config config) {
   log(LogLevel::kInfo, "trained {} rounds in {:.2f} s on {}", booster.rounds(), seconds,
       booster.device_name());
   log(LogLevel::kInfo, "saved {} (trees {})", config.output_model, hash_of_trees(*model));
+  if (wants_code(config)) save_code(*model, config);
   times.log_table();
   return 0;
 }
@@ -161,8 +178,8 @@ void refit(Config config) {
   check_output("output_model", config.output_model, {&config.data, 1});
   Model model = load_model(config.input_model);
   config = with_objective_of(model, config);
-  Table table = read_table_like(config.data, config, model.schema, model.needed_features());
-  model = refit(std::move(model), std::move(table), config);
+  const Table table = read_table_like(config.data, config, model.schema, model.needed_features());
+  model = refit(std::move(model), table, config);
   save_model(model, config.output_model);
   log(LogLevel::kInfo, "refitted on the CPU, and saved {} (trees {})", config.output_model,
       hash_of_trees(model));
@@ -170,17 +187,41 @@ void refit(Config config) {
 
 void predict(const Config& config) {
   require_given(config, "input_model", config.input_model);
-  check_output("output_result", config.output_result, std::vector{config.data, config.input_model});
+  check_output("output_result", config.output_result,
+               std::vector{config.data, config.input_model, config.base_margin});
   const Model model = load_model(config.input_model);
   if (!model.schema.classes.empty())
     log(LogLevel::kInfo, "classes, from 0: {}", join(model.schema.classes, ", "));
-  const size_t rows = predict_file(model, config);
-  log(LogLevel::kInfo, "predicted {} rows on the CPU into {}", rows, config.output_result);
+  const Predictor predictor(model, config);
+  const size_t rows = predict_file(predictor, config);
+  log(LogLevel::kInfo, "predicted {} rows on {} into {}", rows, predictor.device_name(),
+      config.output_result);
+}
+rows on the CPU into {}
+", rows, config.output_result);
+}
+
+void export_model(const Config& config) {
+  require_given(config, "input_model", config.input_model);
+  const Model model = load_model(config.input_model)
+                          .slice(config.start_iteration_predict, config.num_iteration_predict);
+  if (config.task == "convert_model") {
+    wants_code(config);
+    check_output("convert_model", config.convert_model, {&config.input_model, 1});
+    return save_code(model, config);
+  }
+  if (!config.is_given("output_result")) return fmt::print("{}", model_to_json(model));
+  check_output("output_result", config.output_result, {&config.input_model, 1});
+  write_file(config.output_result, model_to_json(model));
 }
 
 }  // namespace
 
 int run_task(const Config& config) {
+  if (config.task == "convert_model" || config.task == "dump") {
+    export_model(config);
+    return 0;
+  }
   require_given(config, "data", config.data);
   if (config.task == "train") return train(config);
   if (config.task == "predict") predict(config);

@@ -5,6 +5,7 @@
 #include "common/error.h"
 #include "common/parallel.h"
 #include "common/text.h"
+#include "io/preparation.h"
 #include "network/exact_sum.h"
 #include "predict/predictor.h"
 #include "treelearner/cpu/host_gradients.h"
@@ -16,14 +17,12 @@ namespace {
 // Row after row.
 std::vector<double> predict_table(const Model& model, const Table& table,
                                   const std::string& parameters) {
-  const Predictor predictor(model, Config(parameters));
-  std::vector<size_t> starts{0};
-  for (const auto& batch : table.batches)
-    starts.push_back(starts.back() + batch->rows() * predictor.values_per_row());
-  std::vector<double> results(starts.back());
-  parallel_for(table.batches.size(), [&](size_t i) {
-    predictor.predict(*table.batches[i], table.columns, results.data() + starts[i]);
-  });
+  const Predictor predictor(model, Config("device_type=cpu " + parameters));
+  const RowBatches batches =
+      prepare_batches(table.batches, model.schema, model.schema.preparation, table.columns);
+  HostRows rows(predictor.compiled(), batches, table.columns);
+  std::vector<double> results(rows.size() * predictor.width());
+  predictor.predict(rows, 0, rows.size(), results.data());
   return results;
 }
 
@@ -40,12 +39,11 @@ void require_same_features(const Model& model, const Table& table) {
       std::ranges::replace(name, ' ', '_');
       return name;
     };
-    const auto dictionary = schema.dictionaries.find(feature);
-    const bool was_text = dictionary != schema.dictionaries.end() && dictionary->second.is_text;
+    const bool is_retyped =
+        !schema.preparation.is_hashed(feature) && table.is_text(feature) != schema.is_text(feature);
     const bool is_renamed =
         schema.has_names() && table.schema.has_names() && spelled(schema) != spelled(table.schema);
-    if (needed[feature] &&
-        (is_renamed || table.columns[feature] == kNoColumn || table.is_text(feature) != was_text)) {
+    if (needed[feature] && (is_renamed || table.columns[feature] == kNoColumn || is_retyped)) {
       fail(ErrorKind::kData,
            "{}: feature {} of input_model, {}, is moved, ignored or of another type", table.source,
            feature, in_quotes(schema.feature_name(feature)));
@@ -82,7 +80,25 @@ Config with_objective_of(const Model& model, Config config) {
   return config;
 }
 
+Config with_preparation_of(const Model& model, Config config) {
+  const Preparation& preparation = model.schema.preparation;
+  Settings settings;
+  if (preparation.missing)
+    settings.push_back({"missing", fmt::format("{}", *preparation.missing), {}});
+  if (!preparation.hashed.empty()) {
+    settings.push_back({"hash_feature", join_numbers(preparation.hashed, ','), {}});
+    settings.push_back({"hash_buckets", std::to_string(preparation.buckets), {}});
+    settings.push_back({"hash_seed", std::to_string(preparation.seed), {}});
+  }
+  std::erase_if(settings, [&](const Setting& setting) { return config.is_given(setting.key); });
+  config.apply(settings);
+  return config;
+}
+
 void start_from(const Model& model, Table& table) {
+  if (table.schema.preparation != model.schema.preparation)
+    fail(ErrorKind::kArgument,
+         "input_model was trained with other values of missing or the hash parameters");
   // LibSVM rows may simply lack the last features.
   for (Schema& schema = table.schema; table.is_sparse() && schema.features < model.schema.features;
        ++schema.features) {
@@ -113,16 +129,27 @@ void start_from(const Model& model, Table& table) {
     scores[i % model.outputs * rows + i / model.outputs] += raw[i];
 }
 
-Model refit(Model model, Table table, const Config& config) {
+Model refit(Model model, const Table& table, const Config& config) {
+  const Model old = model;
+  return refit(std::move(model), table.targets, config, [&](size_t round) {
+    return predict_table(
+        old, table,
+        fmt::format("predict_leaf_index=true start_iteration_predict={} num_iteration_predict=1",
+                    round));
+  });
+}
+
+Model refit(Model model, const Targets& targets, const Config& config,
+            FunctionRef<std::vector<double>(size_t round)> leaves_of) {
   const auto is_linear = [](const Tree& tree) { return !tree.linear.empty(); };
   if (model.averages_rounds || std::ranges::any_of(model.trees, is_linear) ||
       config.objective == "custom") {
     fail(ErrorKind::kArgument,
          "task=refit takes boosted trees with constant leaves, and a built-in objective");
   }
-  Dataset data(std::make_shared<Binning>(Binning{table.schema, {}, {}}), Layout({}, {}),
-               table.rows());
-  data.targets = table.targets;
+  Dataset data(std::make_shared<Binning>(Binning{model.schema, {}, {}}), Layout({}, {}),
+               targets.labels.size());
+  data.targets = targets;
   const Objective objective(config, data, single_process());
   std::vector<double> scores = data.targets.initial_scores;
   if (objective.outputs() != model.outputs ||
@@ -136,10 +163,7 @@ Model refit(Model model, Table table, const Config& config) {
   std::vector<GradientPair> pairs(scores.size());
   for (size_t round = 0; round < model.rounds(); ++round) {
     compute_host_gradients(objective, data, round, scores, pairs);
-    const std::vector<double> leaves = predict_table(
-        model, table,
-        fmt::format("predict_leaf_index=true start_iteration_predict={} num_iteration_predict=1",
-                    round));
+    const std::vector<double> leaves = leaves_of(round);
     for (size_t output = 0; output < model.outputs; ++output) {
       Tree& tree = model.trees[round * model.outputs + output];
       const auto leaf_of = [&](size_t row) {

@@ -6,7 +6,7 @@
 #include "common/function_ref.h"
 #include "config/config.h"
 #include "io/dataset.h"
-#include "io/matrix.h"
+#include "io/memory_table.h"
 #include "model/model.h"
 #include "ramet/ramet.h"
 

@@ -29,11 +29,19 @@ struct Binning {
   bool gives_same_bins(const Binning& other) const {
     return this == &other ||
            (features == other.features && schema.classes == other.schema.classes &&
-            schema.dictionaries == other.schema.dictionaries);
+            schema.dictionaries == other.schema.dictionaries &&
+            schema.preparation == other.schema.preparation);
   }
   // Of a feature of the schema that is among `features`.
   size_t number_of(size_t index) const {
     return std::ranges::lower_bound(features, index, {}, &BinnedFeature::index) - features.begin();
+  }
+
+  // For each feature of the schema, whether it is among `features`.
+  std::vector<bool> needed_features() const {
+    std::vector<bool> needed(schema.features);
+    for (const BinnedFeature& feature : features) needed[feature.index] = true;
+    return needed;
   }
 
   Schema schema;

@@ -31,8 +31,11 @@ CategoryCoder::CategoryCoder(const Schema& schema) {
 void CategoryCoder::read(const RowBatch& batch, size_t feature, size_t column, size_t first,
                          std::span<double> values) const {
   if (const TextColumn* text = batch.text(column)) {
-    const auto& of_word = codes_.at(feature).of_word;
-    for (double& value : values) value = code_of(of_word, (*text)[first++]);
+    // A column that is all missing may come as text for any feature.
+    const auto codes = codes_.find(feature);
+    for (double& value : values)
+      value =
+          codes == codes_.end() ? std::nan("") : code_of(codes->second.of_word, (*text)[first++]);
     return;
   }
   batch.read_numbers(column, first, values);

@@ -4,6 +4,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "io/preparation.h"
 
 namespace ramet {
 namespace {
@@ -40,7 +41,7 @@ bool chooses_by_name(const Config& config) {
   return std::ranges::any_of(
       std::initializer_list<std::string_view>{config.label_column, config.weight_column,
                                               config.group_column, config.ignore_column,
-                                              config.categorical_feature},
+                                              config.categorical_feature, config.hash_feature},
       [](std::string_view value) { return value.starts_with(kByName); });
 }
 
@@ -78,9 +79,20 @@ void apply_feature_choices(const Config& config, Table& table) {
   for (const size_t feature : choose("ignore_column", config.ignore_column)) {
     table.columns[feature] = kNoColumn;
   }
-  table.categorical = choose("categorical_feature", config.categorical_feature);
-  std::erase_if(table.categorical,
-                [&](size_t feature) { return table.columns[feature] == kNoColumn; });
+  const auto is_ignored = [&](size_t feature) { return table.columns[feature] == kNoColumn; };
+  Preparation& preparation = table.schema.preparation = with_missing_of(config, {});
+  preparation.hashed = choose("hash_feature", config.hash_feature);
+  std::erase_if(preparation.hashed, is_ignored);
+  if (!preparation.hashed.empty()) {
+    preparation.buckets = config.hash_buckets;
+    preparation.seed = config.hash_seed;
+  }
+  const std::vector<size_t> listed = choose("categorical_feature", config.categorical_feature);
+  std::set<size_t> categorical(listed.begin(), listed.end());
+  categorical.insert(table.categorical.begin(), table.categorical.end());
+  categorical.insert(preparation.hashed.begin(), preparation.hashed.end());
+  std::erase_if(categorical, is_ignored);
+  table.categorical.assign(categorical.begin(), categorical.end());
 }
 
 }  // namespace ramet

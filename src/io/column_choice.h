@@ -21,7 +21,8 @@ std::vector<size_t> choose_columns(std::string_view parameter, std::string_view 
 std::optional<size_t> choose_column(std::string_view parameter, std::string_view value,
                                     size_t count, std::span<const std::string> names);
 
-// Applies `ignore_column` and `categorical_feature` to a table whose schema is set.
+// Applies `ignore_column`, `categorical_feature`, `hash_feature` and `missing` to a table whose
+// schema is set.
 void apply_feature_choices(const Config& config, Table& table);
 
 }  // namespace ramet

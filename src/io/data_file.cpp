@@ -35,8 +35,9 @@ Dataset load_dataset(const std::string& path, const Config& config,
   if (binning && !binning->gives_same_bins(*dataset.binning)) {
     fail(ErrorKind::kData, "{} was not binned with this training data; use its text file", path);
   }
-  for (const char* name : {"label_column", "weight_column", "group_column", "ignore_column",
-                           "categorical_feature", "forcedbins_filename"}) {
+  for (const char* name :
+       {"label_column", "weight_column", "group_column", "ignore_column", "categorical_feature",
+        "hash_feature", "missing", "forcedbins_filename"}) {
     if (!config.is_given(name)) continue;
     log(LogLevel::kWarning, "{} is already binned, so {} has no effect on it", path, name);
   }

@@ -8,6 +8,7 @@
 #include "common/parallel.h"
 #include "common/transpose.h"
 #include "io/bundling.h"
+#include "io/preparation.h"
 
 namespace ramet {
 namespace {
@@ -155,6 +156,9 @@ void check_shape(const Table& table, size_t rows, const Binning* binning) {
 Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const Binning> binning) {
   const size_t rows = table.rows();
   check_shape(table, rows, binning.get());
+  const Schema& schema = binning ? binning->schema : table.schema;
+  table.batches =
+      prepare_batches(std::move(table.batches), schema, schema.preparation, table.columns);
   if (!binning) binning = std::make_shared<Binning>(find_binning(table, config));
   const CategoryCoder coder(binning->schema);
   const ThinFeatures thin(table, *binning, coder, config.is_enable_sparse || config.enable_bundle);

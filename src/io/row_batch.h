@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <string>
@@ -7,8 +8,13 @@
 #include <vector>
 
 #include "common/integers.h"
+#include "math/column.h"
 
 namespace ramet {
+
+// So that the words of a batch stay within its 32-bit offsets.
+inline constexpr size_t kLongestWord = size_t{1} << 20;
+inline constexpr size_t kNoColumn = static_cast<size_t>(-1);
 
 // Strings in Arrow's layout. An empty one is a missing value.
 struct TextColumn {
@@ -31,6 +37,14 @@ struct SparseRows {
   std::vector<double> values;
 };
 
+// Where such rows have a cell's entry, or kNoColumn.
+inline size_t find_entry(std::span<const u32> starts, std::span<const u32> columns, size_t row,
+                         size_t column) {
+  const auto end = columns.begin() + starts[row + 1];
+  const auto found = std::lower_bound(columns.begin() + starts[row], end, column);
+  return found != end && *found == column ? found - columns.begin() : kNoColumn;
+}
+
 // Consecutive rows of a table, before binning: the unit of parallel work and of streaming.
 class RowBatch {
  public:
@@ -44,6 +58,11 @@ class RowBatch {
   virtual void gather_numbers(size_t column, std::span<const u32> rows, double* values) const {
     for (const u32 row : rows) read_numbers(column, row, {values++, 1});
   }
+  // Returns false unless the batch has its numbers in their own types, which doubles could round.
+  virtual bool hash_numbers(size_t /*column*/, size_t /*first*/, Hashing /*hashing*/,
+                            Sentinel /*sentinel*/, std::span<i32> /*buckets*/) const {
+    return false;
+  }
   // Null unless the column holds text.
   virtual const TextColumn* text(size_t /*column*/) const { return nullptr; }
 
@@ -52,8 +71,6 @@ class RowBatch {
   virtual void read_sparse(SparseRows& /*rows*/) const {}
 };
 
-using RowBatches = std::vector<std::unique_ptr<RowBatch>>;
-
-inline constexpr size_t kNoColumn = static_cast<size_t>(-1);
+using RowBatches = std::vector<std::shared_ptr<const RowBatch>>;
 
 }  // namespace ramet

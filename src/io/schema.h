@@ -1,10 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "common/integers.h"
+#include "math/column.h"
 
 namespace ramet {
 
@@ -20,6 +23,25 @@ struct Dictionary {
   std::vector<double> numbers;
 };
 
+// What happens to a table's values before all else.
+struct Preparation {
+  bool operator==(const Preparation&) const = default;
+
+  bool is_plain() const { return hashed.empty() && !missing; }
+  bool is_hashed(size_t feature) const { return std::ranges::binary_search(hashed, feature); }
+  Hashing hashing() const { return {buckets, seed}; }
+  Sentinel sentinel() const {
+    const double value = missing.value_or(std::nan(""));
+    const double narrowed = static_cast<float>(value);
+    return {double_bits(value), double_bits(std::isnormal(narrowed) ? narrowed : value)};
+  }
+
+  std::vector<size_t> hashed;  // sorted features
+  u32 buckets = 0;
+  u32 seed = 0;
+  std::optional<double> missing;
+};
+
 // What a model must know of its training table to read another one the same way.
 struct Schema {
   bool operator==(const Schema&) const = default;
@@ -29,12 +51,19 @@ struct Schema {
     return has_names() ? feature_names[feature] : "Column_" + std::to_string(feature);
   }
 
+  // Whether the feature has a dictionary of words.
+  bool is_text(size_t feature) const {
+    const auto found = dictionaries.find(feature);
+    return found != dictionaries.end() && found->second.is_text;
+  }
+
   size_t features = 0;
   std::vector<std::string> feature_names;  // empty if the table had none
   size_t label_index = 0;                  // among the columns of the file
   std::string label_name;
   std::vector<std::string> classes;  // in order of class number, if the labels were text
   std::map<size_t, Dictionary> dictionaries;
+  Preparation preparation;
 };
 
 }  // namespace ramet

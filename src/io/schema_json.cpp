@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "common/text.h"
+#include "io/bin_mapper.h"
+
 namespace ramet {
 
 Json dictionary_to_json(const Dictionary& dictionary) {
@@ -13,6 +16,23 @@ Json dictionary_to_json(const Dictionary& dictionary) {
   return values;
 }
 
+Json schema_summary(const Schema& schema) {
+  Json names = Json::array();
+  Json categories = Json::array();
+  for (size_t feature = 0; feature < schema.features; ++feature) {
+    const auto dictionary = schema.dictionaries.find(feature);
+    names.push_back(schema.feature_name(feature));
+    categories.push_back(
+        dictionary == schema.dictionaries.end() ? Json() : dictionary_to_json(dictionary->second));
+  }
+  Json summary;
+  summary["feature_names"] = std::move(names);
+  summary["has_names"] = schema.has_names();
+  summary["categories"] = std::move(categories);
+  summary["classes"] = schema.classes;
+  return summary;
+}
+
 Json schema_to_json(const Schema& schema) {
   Json dictionaries = Json::array();
   for (const auto& [feature, dictionary] : schema.dictionaries) {
@@ -20,15 +40,24 @@ Json schema_to_json(const Schema& schema) {
         {{"feature", feature},
          {dictionary.is_text ? "words" : "numbers", dictionary_to_json(dictionary)}});
   }
-  return {{"features", schema.features},       {"feature_names", schema.feature_names},
-          {"label_index", schema.label_index}, {"label_name", schema.label_name},
-          {"classes", schema.classes},         {"dictionaries", dictionaries}};
+  Json json{{"features", schema.features},       {"feature_names", schema.feature_names},
+            {"label_index", schema.label_index}, {"label_name", schema.label_name},
+            {"classes", schema.classes},         {"dictionaries", dictionaries}};
+  const Preparation& preparation = schema.preparation;
+  if (!preparation.hashed.empty()) {
+    json["hashing"] = {{"features", preparation.hashed},
+                       {"buckets", preparation.buckets},
+                       {"seed", preparation.seed}};
+  }
+  // As text, since JSON has no infinity.
+  if (preparation.missing) json["missing"] = fmt::format("{}", *preparation.missing);
+  return json;
 }
 
 Schema schema_from_json(const Json& json, std::string_view source) {
   const auto index = [&](const Json& value, size_t most) {
     if (!value.is_number_unsigned() || value.get<size_t>() > most) {
-      fail(ErrorKind::kData, "{}: a feature number is out of range", source);
+      fail(ErrorKind::kData, "{}: a feature number, or another count, is out of range", source);
     }
     return value.get<size_t>();
   };
@@ -50,6 +79,21 @@ Schema schema_from_json(const Json& json, std::string_view source) {
     } else {
       entry.at("numbers").get_to(dictionary.numbers);
     }
+  }
+  Preparation& preparation = schema.preparation;
+  if (json.contains("hashing")) {
+    const Json& hashing = json.at("hashing");
+    for (const Json& feature : hashing.at("features"))
+      preparation.hashed.push_back(index(feature, schema.features - 1));
+    preparation.buckets = index(hashing.at("buckets"), kMostCodes);
+    preparation.seed = index(hashing.at("seed"), UINT32_MAX);
+    if (preparation.buckets == 0 || !std::ranges::is_sorted(preparation.hashed))
+      fail(ErrorKind::kData, "{}: the hashing has no buckets, or its features are out of order",
+           source);
+  }
+  if (json.contains("missing")) {
+    preparation.missing = parse_number<double>(json.at("missing").get<std::string>());
+    if (!preparation.missing) fail(ErrorKind::kData, "{}: the missing value is no number", source);
   }
   return schema;
 }

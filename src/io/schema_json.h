@@ -8,6 +8,9 @@ namespace ramet {
 // The categories as a JSON list, with whole numbers written as integers.
 Json dictionary_to_json(const Dictionary& dictionary);
 
+// For callers of the C API, with a name and categories, or null, for every feature.
+Json schema_summary(const Schema& schema);
+
 Json schema_to_json(const Schema& schema);
 Schema schema_from_json(const Json& json, std::string_view source);
 

@@ -60,6 +60,13 @@ RAMET_FUNCTION double apply_link(Link link, SoftmaxBase base, double raw_score) 
   }
 }
 
+// Turns the adjacent scores of one row into its predictions.
+RAMET_FUNCTION void link_row(Link link, RAMET_GLOBAL double* scores) {
+  const RowScores row = {scores, 1};
+  const SoftmaxBase base = softmax_base(link, row);
+  for (u32 k = 0; k < link.outputs; ++k) scores[k] = apply_link(link, base, scores[k]);
+}
+
 RAMET_SHARED_END
 
 #endif

@@ -4,62 +4,19 @@
 #ifndef RAMET_MATH_PORTABLE_H
 #define RAMET_MATH_PORTABLE_H
 
-#ifdef __OPENCL_C_VERSION__
+#include "math/dialect.h"
 
-#pragma OPENCL FP_CONTRACT OFF
-#if RAMET_HAS_DOUBLE
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#endif
-
-#define RAMET_SHARED_BEGIN
-#define RAMET_SHARED_END
-#define RAMET_FUNCTION static inline
-#define RAMET_GLOBAL __global
-
-typedef uchar u8;
-typedef ushort u16;
-typedef uint u32;
-typedef ulong u64;
-typedef int i32;
-typedef long i64;
-
-RAMET_FUNCTION u32 float_bits(float x) { return as_uint(x); }
-RAMET_FUNCTION i64 round_to_even(float x) { return convert_long_rte(x); }
-#if RAMET_HAS_DOUBLE
-RAMET_FUNCTION u64 double_bits(double x) { return as_ulong(x); }
-RAMET_FUNCTION double double_from_bits(u64 bits) { return as_double(bits); }
-#endif
-
-#else
-
-#include <bit>
-#include <cmath>
-
-#include "common/integers.h"
-
-#define RAMET_HAS_DOUBLE 1
-#define RAMET_SHARED_BEGIN namespace ramet {
-#define RAMET_SHARED_END }
-#define RAMET_FUNCTION [[gnu::always_inline]] inline
-#define RAMET_GLOBAL
-
-namespace ramet {
-using std::fabs;
-using std::sqrt;
-
-RAMET_FUNCTION u32 float_bits(float x) { return std::bit_cast<u32>(x); }
-RAMET_FUNCTION i64 round_to_even(float x) { return std::llrint(x); }
-RAMET_FUNCTION u64 double_bits(double x) { return std::bit_cast<u64>(x); }
-RAMET_FUNCTION double double_from_bits(u64 bits) { return std::bit_cast<double>(bits); }
-}  // namespace ramet
-
-#endif
-
-#if RAMET_HAS_DOUBLE
 RAMET_SHARED_BEGIN
 
+RAMET_FUNCTION bool has_bit(RAMET_GLOBAL const u32* bitset, u64 words, u32 index) {
+  return index >> 5 < words && (bitset[index >> 5] >> (index & 31) & 1) != 0;
+}
+
 // Magnitudes up to this read as zero everywhere, as in LightGBM, so subnormals never matter.
-#define RAMET_ZERO ((double)1e-35F)
+#define RAMET_FLOAT_ZERO 1e-35F
+
+#if RAMET_HAS_DOUBLE
+#define RAMET_ZERO ((double)RAMET_FLOAT_ZERO)
 
 RAMET_FUNCTION double larger(double a, double b) { return a > b ? a : b; }
 RAMET_FUNCTION double smaller(double a, double b) { return a < b ? a : b; }
@@ -68,7 +25,8 @@ RAMET_FUNCTION double clamped(double x, double low, double high) {
 }
 RAMET_FUNCTION double flush_tiny(double x) { return fabs(x) <= RAMET_ZERO ? 0.0 : x; }
 
-RAMET_SHARED_END
 #endif
+
+RAMET_SHARED_END
 
 #endif

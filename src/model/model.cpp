@@ -7,7 +7,20 @@
 
 namespace ramet {
 
-Link Model::link() const {
+std::span<const Tree> Model::trees_of(i64 first, i64 count) const {
+  const size_t skipped = std::min<size_t>(std::max<i64>(first, 0), rounds());
+  const size_t kept = std::min<size_t>(rounds() - skipped, count > 0 ? count : rounds());
+  return std::span(trees).subspan(skipped * outputs, kept * outputs);
+}
+
+Model Model::slice(i64 first, i64 count) const {
+  Model part = *this;
+  const std::span<const Tree> kept = trees_of(first, count);
+  part.trees.assign(kept.begin(), kept.end());
+  return part;
+}
+
+Link Model::link(size_t summed_trees) const {
   static const std::map<std::string_view, u32> kinds{{"custom", kIdentityLink},
                                                      {"regression", kIdentityLink},
                                                      {"regression_l1", kIdentityLink},
@@ -26,6 +39,8 @@ Link Model::link() const {
                                                      {"cross_entropy_lambda", kSoftplusLink},
                                                      {"multiclass", kSoftmaxLink}};
   Link link{1, 1, kIdentityLink, static_cast<u32>(outputs)};
+  if (averages_rounds && summed_trees > 0)
+    link.scale = static_cast<double>(outputs) / static_cast<double>(summed_trees);
   const std::vector<std::string_view> words = split(objective, ' ');
   if (words.empty()) return link;
   const auto kind = kinds.find(words[0]);

@@ -17,8 +17,13 @@ enum class Importance { kSplitCount = 0, kGain = 1 };
 // A forest, and all else that its file holds.
 struct Model {
   size_t rounds() const { return trees.size() / outputs; }
-  // Throws if the objective is unknown.
-  Link link() const;
+  // Of `count` rounds, or with 0 or less of all, from round `first` on.
+  std::span<const Tree> trees_of(i64 first, i64 count) const;
+  // With only those trees.
+  Model slice(i64 first, i64 count) const;
+  // For the sum of that many trees, which matters to a random forest. Throws if the objective is
+  // unknown.
+  Link link(size_t summed_trees = 0) const;
   // Whether a table must have each feature. Ignored and constant ones are not needed.
   std::vector<bool> needed_features() const;
   std::vector<double> importance(Importance kind) const;

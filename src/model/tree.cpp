@@ -20,12 +20,38 @@ Tree Tree::constant(double value, i64 rows) {
   return tree;
 }
 
+std::vector<u32> Tree::categories(const TreeNode& node) const {
+  std::vector<u32> codes;
+  const std::span<const u32> words = bitset(node);
+  for (size_t word = 0; word < words.size(); ++word) {
+    for (u32 bits = words[word]; bits != 0; bits &= bits - 1)
+      codes.push_back(32 * word + std::countr_zero(bits));
+  }
+  return codes;
+}
+
 size_t Tree::add_bitset(std::span<const i32> categories) {
   const size_t start = bitset_words.size();
   bitset_words.resize(start + (categories.empty() ? 0 : std::ranges::max(categories) / 32) + 1);
   for (const i32 category : categories) bitset_words[start + category / 32] |= 1U << category % 32;
   bitset_starts.push_back(bitset_words.size());
   return bitset_starts.size() - 2;
+}
+
+LeafOrder::LeafOrder(const Tree& tree) {
+  std::vector<size_t> unfinished;  // forks whose left subtree is being visited
+  for (i32 at = tree.root();;) {
+    for (; at >= 0; at = tree.nodes[at].left) {
+      unfinished.push_back(forks.size());
+      forks.push_back({static_cast<u32>(at), static_cast<u32>(leaves.size()), 0});
+    }
+    leaves.push_back(~at);
+    if (unfinished.empty()) return;
+    Fork& fork = forks[unfinished.back()];
+    unfinished.pop_back();
+    fork.lefts = leaves.size() - fork.first;
+    at = tree.nodes[fork.node].right;
+  }
 }
 
 void Tree::scale(double factor) {

@@ -3,15 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "math/portable.h"
+#include "math/decision.h"
 
 namespace ramet {
-
-// The bits of LightGBM's decision_type.
-inline constexpr u8 kCategoricalDecision = 1;
-inline constexpr u8 kDefaultLeftDecision = 2;
-inline constexpr u8 kZeroMissingDecision = 4;
-inline constexpr u8 kNanMissingDecision = 8;
 
 // The rows that reached a node or a leaf in training, and the value fitted to them.
 struct NodeStats {
@@ -42,12 +36,16 @@ struct LinearTerms {
 struct Tree {
   static Tree constant(double value, i64 rows);
 
+  // With thresholds alone, and constant leaves.
+  bool is_plain() const { return linear.empty() && bitset_starts.size() == 1; }
   i32 root() const { return nodes.empty() ? ~0 : 0; }
   std::span<const u32> bitset(const TreeNode& node) const {
     const auto index = static_cast<size_t>(node.threshold);
     return {bitset_words.data() + bitset_starts[index],
             bitset_words.data() + bitset_starts[index + 1]};
   }
+  // The codes that a categorical node sends left.
+  std::vector<u32> categories(const TreeNode& node) const;
   // Returns its number, for a node's threshold.
   size_t add_bitset(std::span<const i32> categories);
 
@@ -55,12 +53,8 @@ struct Tree {
   void add_bias(double bias);
 
   bool goes_left(const TreeNode& node, double value) const {
-    if (node.is_categorical())
-      return value > -1 && value < 0x1p31 && has_bit(bitset(node), static_cast<u32>(value));
-    const bool by_default = (node.decision & kDefaultLeftDecision) != 0;
-    if ((node.decision & kNanMissingDecision) != 0 && std::isnan(value)) return by_default;
-    if (fabs(value) > RAMET_ZERO) return value <= node.threshold;
-    return (node.decision & kZeroMissingDecision) != 0 ? by_default : 0 <= node.threshold;
+    if (!node.is_categorical()) return number_goes_left(node.decision, node.threshold, value);
+    return category_goes_left(bitset(node).data(), bitset(node).size(), value);
   }
 
   // `value_of(feature)` gives the row's values.
@@ -87,16 +81,27 @@ struct Tree {
     return sum;
   }
 
-  static bool has_bit(std::span<const u32> bits, u32 index) {
-    return index / 32 < bits.size() && (bits[index / 32] >> index % 32 & 1) != 0;
-  }
-
   std::vector<TreeNode> nodes;
   std::vector<NodeStats> leaves;
   std::vector<u32> bitset_starts{0};
   std::vector<u32> bitset_words;
   std::vector<LinearTerms> linear;  // one for each leaf of a linear tree
   double shrinkage = 1;
+};
+
+// A tree's leaves from left to right.
+struct LeafOrder {
+  // A node's left subtree has `lefts` leaves, from position `first` on.
+  struct Fork {
+    u32 node;
+    u32 first;
+    u32 lefts;
+  };
+
+  explicit LeafOrder(const Tree& tree);
+
+  std::vector<u32> leaves;
+  std::vector<Fork> forks;  // each before those below it
 };
 
 }  // namespace ramet

@@ -19,7 +19,7 @@ auto merit(const DeviceInfo& device) {
   found.reserve(list.devices.size());
   for (const DeviceInfo& device : list.devices) found.push_back(device.describe());
   fail(ErrorKind::kDevice,
-       "device_type={}: there is no {}. Found: {}. {}{}To train without it, set device_type=cpu.",
+       "device_type={}: there is no {}. Found: {}. {}{}To do without it, set device_type=cpu.",
        config.device_type, wanted, found.empty() ? "nothing" : join(found, "; "), list.advice,
        list.advice.empty() ? "" : " ");
 }
@@ -38,9 +38,10 @@ std::string DeviceInfo::describe() const {
 }
 
 bool has_gpu() {
-  return std::ranges::any_of(list_devices().devices, [](const DeviceInfo& device) {
-    return device.is_usable && device.kind == DeviceKind::kGpu;
-  });
+  return !is_inherited() &&
+         std::ranges::any_of(list_devices().devices, [](const DeviceInfo& device) {
+           return device.is_usable && device.kind == DeviceKind::kGpu;
+         });
 }
 
 bool is_requested(const Config& config) {
@@ -62,6 +63,25 @@ const DeviceInfo& choose_device(const Config& config) {
   if (!names_device(config)) refuse(config, needs_gpu ? "GPU" : "OpenCL device");
   refuse(config, fmt::format("OpenCL device with gpu_platform_id={} and gpu_device_id={}",
                              config.gpu_platform_id, config.gpu_device_id));
+}
+
+DeviceInfo capped(DeviceInfo device, const Config& config) {
+  const auto cap = [](size_t& bytes, double megabytes) {
+    if (megabytes > 0)
+      bytes = static_cast<size_t>(std::min(megabytes * 0x1p20, static_cast<double>(bytes)));
+  };
+  for (const std::string& capability : config.gpu_disable)
+    (capability == "fp64" ? device.has_fp64 : device.has_int64_atomics) = false;
+  cap(device.local_bytes, config.gpu_max_local_memory_kb / 1024.0);
+  cap(device.memory_bytes, config.gpu_memory_limit_mb);
+  cap(device.buffer_bytes, config.gpu_max_buffer_mb);
+  device.group_size = std::min<size_t>(device.group_size, config.gpu_max_work_group_size);
+  return device;
+}
+
+std::string device_defines(const DeviceInfo& device, size_t group_size) {
+  return fmt::format("-DRAMET_HAS_DOUBLE={:d} -DRAMET_HAS_INT64_ATOMICS={:d} -DGROUP_SIZE={}",
+                     device.has_fp64, device.has_int64_atomics, group_size);
 }
 
 std::string describe_devices() {

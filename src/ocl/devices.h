@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,9 @@ enum class DeviceKind { kGpu, kAccelerator, kCpu };
 struct DeviceInfo {
   // Such as "NVIDIA H200 (GPU; platform 0, device 0)".
   std::string describe() const;
+
+  // `buffer_bytes` can be capped very low, to cut small data into blocks.
+  size_t largest_buffer() const { return std::max(buffer_bytes, size_t{16} << 20); }
 
   int platform_id = 0;
   int device_id = 0;
@@ -40,11 +44,27 @@ struct DeviceList {
 // Asks the drivers once per process.
 const DeviceList& list_devices();
 
+// Whether this process was forked from one that had used OpenCL. The drivers would hang in it.
+bool is_inherited();
+
+// About what a context and the kernels cost, which `device_type=auto` must win back.
+inline constexpr double kStartUpSeconds = 1.5;
+
+// That this process can use.
 bool has_gpu();
 // Whether the config insists on OpenCL.
 bool is_requested(const Config& config);
 // Throws if there is no such device, with what was found instead.
 const DeviceInfo& choose_device(const Config& config);
+
+// Without what the parameters take away from it.
+DeviceInfo capped(DeviceInfo device, const Config& config);
+inline DeviceInfo capped_device(const Config& config) {
+  return capped(choose_device(config), config);
+}
+
+// The compiler options that tell a kernel what the device has.
+std::string device_defines(const DeviceInfo& device, size_t group_size);
 
 // For `ramet devices`.
 std::string describe_devices();

@@ -6,4 +6,7 @@ namespace ramet::ocl {
 // installed.
 bool open_loader();
 
+// Throws in a process that was forked after its parent had used OpenCL.
+void refuse_if_inherited();
+
 }  // namespace ramet::ocl

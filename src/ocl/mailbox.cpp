@@ -5,10 +5,12 @@
 #include <utility>
 
 #include "common/error.h"
+#include "ocl/loader.h"
 
 namespace ramet::ocl {
 
 void Mailbox::clear() {
+  refuse_if_inherited();  // pinned memory does not survive a fork
   if (std::exchange(was_sent_, false) && queue_.finishes() == finishes_at_send_) queue_.finish();
   size_ = sent_end_ = 0;
 }

@@ -1,4 +1,5 @@
-#include "ocl/devices.h"
+#include "common/error.h"
+#include "ocl/launcher.h"
 
 namespace ramet::ocl {
 
@@ -6,6 +7,16 @@ const DeviceList& list_devices() {
   static const DeviceList none{
       {}, "This Ramet was built without OpenCL; build it with -DRAMET_OPENCL=ON."};
   return none;
+}
+
+bool is_inherited() { return false; }
+
+std::unique_ptr<Launcher> open_queue(const DeviceInfo& /*device*/) {
+  fail(ErrorKind::kDevice, "{}", list_devices().advice);
+}
+
+std::unique_ptr<Launcher> borrow_queue(void* /*command_queue*/, const Config& /*config*/) {
+  return open_queue({});
 }
 
 }  // namespace ramet::ocl

@@ -3,10 +3,13 @@
 #include <boost/compute/kernel.hpp>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "common/error.h"
 #include "common/parallel.h"
+#include "ocl/known_answers.h"
+#include "ocl/loader.h"
 #include "ocl/shared_device.h"
 
 namespace ramet::ocl {
@@ -39,35 +42,44 @@ struct Queue::State {
     }
   }
 
-  // Where the event of the next command goes, if it is to be timed.
-  cl_event* event_for(std::string_view name) {
-    if (profile == nullptr) return nullptr;
-    return &timed.emplace_back(fmt::format("device: {}", name), compute::event()).second.get();
+  // Where the event of the next command goes. Reads always have one: if a command fails, so do
+  // those that wait for it, and only an event is sure to show that.
+  cl_event* event_for(std::string_view name, bool is_read = false) {
+    if (profile == nullptr && !is_read) return nullptr;
+    return &events.emplace_back(name, compute::event()).second.get();
   }
 
   std::array<PinnedMemory, 2>& staging() const {
-    auto& halves = shared.staging().halves;
+    auto& halves = shared->staging().halves;
     for (PinnedMemory& half : halves) {
       if (half.bytes == 0)
-        half = guarded("pinning memory", [&] { return shared.pin(kStagingBytes); });
+        half = guarded("pinning memory", [&] { return shared->pin(kStagingBytes); });
     }
     return halves;
   }
 
   DeviceInfo info;
-  SharedDevice& shared;
   PhaseTimes* profile;
-  compute::command_queue queue;
-  std::vector<std::pair<std::string, compute::event>> timed;
+  std::shared_ptr<SharedDevice> shared{};
+  compute::command_queue queue{};
+  std::vector<std::pair<std::string, compute::event>> events{};
+  std::shared_ptr<std::atomic<size_t>> used_bytes = std::make_shared<std::atomic<size_t>>();
   u64 finishes = 0;
 };
 
-Queue::Queue(const DeviceInfo& device, PhaseTimes* profile)
-    : state_(new State{device, SharedDevice::of(device), profile, {}, {}}) {
-  state_->queue = state_->guarded("making a queue", [&] {
-    return compute::command_queue(state_->shared.context(), state_->shared.device(),
-                                  profile == nullptr ? 0 : CL_QUEUE_PROFILING_ENABLE);
+Queue::Queue(const DeviceInfo& device, PhaseTimes* profile, void* callers)
+    : state_(new State{device, profile}) {
+  state_->guarded("making a queue", [&] {
+    if (callers != nullptr) {
+      state_->queue = compute::command_queue(static_cast<cl_command_queue>(callers));
+      state_->shared = SharedDevice::of(device, state_->queue.get_context());
+      return;
+    }
+    state_->shared = SharedDevice::of(device);
+    state_->queue = compute::command_queue(state_->shared->context(), state_->shared->device(),
+                                           profile == nullptr ? 0 : CL_QUEUE_PROFILING_ENABLE);
   });
+  check_if_new(*this);
 }
 
 Queue::~Queue() { clFinish(state_->queue.get()); }
@@ -75,17 +87,46 @@ Queue::~Queue() { clFinish(state_->queue.get()); }
 const DeviceInfo& Queue::device() const { return state_->info; }
 u64 Queue::finishes() const { return state_->finishes; }
 
+const void* Queue::context() const { return state_->shared->context().get(); }
+
+size_t Queue::free_bytes() const { return device().memory_bytes - *state_->used_bytes; }
+
 Buffer Queue::allocate(size_t bytes) {
   if (bytes == 0) return {};
-  return state_->guarded(fmt::format("allocating {} bytes", bytes), [&] {
-    const auto buffer = std::make_shared<compute::buffer>(state_->shared.context(), bytes);
-    return Buffer{buffer, buffer->get(), bytes};
+  if (bytes > free_bytes()) {
+    fail(ErrorKind::kDevice,
+         "{}: the job needs at least {} bytes of device memory, but {} are available",
+         device().name, *state_->used_bytes + bytes, device().memory_bytes);
+  }
+  if (bytes > device().largest_buffer()) {
+    fail(ErrorKind::kDevice, "{}: the job needs a buffer of {} bytes, but the largest can have {}",
+         device().name, bytes, device().largest_buffer());
+  }
+  const compute::buffer buffer = state_->guarded(fmt::format("allocating {} bytes", bytes), [&] {
+    return compute::buffer(state_->shared->context(), bytes);
+  });
+  *state_->used_bytes += bytes;
+  const auto release = [buffer, bytes, used = state_->used_bytes](void*) { *used -= bytes; };
+  return {std::shared_ptr<void>(buffer.get(), release), buffer.get(), bytes};
+}
+
+Buffer Queue::borrow(const void* memory, i64 begin, i64 end, std::string_view name) {
+  return state_->guarded(fmt::format("looking at {}", name), [&] {
+    const compute::buffer buffer(static_cast<cl_mem>(const_cast<void*>(memory)));
+    if (buffer.get_context().get() != context())
+      fail(ErrorKind::kArgument, "{} is in the memory of another device or context than the queue",
+           name);
+    if (begin < 0 || static_cast<size_t>(end) > buffer.size()) {
+      fail(ErrorKind::kArgument, "{} takes bytes {} to {} of a buffer of {}", name, begin, end,
+           buffer.size());
+    }
+    return Buffer{nullptr, buffer.get(), buffer.size()};
   });
 }
 
 PinnedMemory Queue::pin(size_t bytes) {
   PinnedMemory memory =
-      state_->guarded("pinning memory", [&] { return state_->shared.pin(bytes); });
+      state_->guarded("pinning memory", [&] { return state_->shared->pin(bytes); });
   // It must not go while a transfer may still use it.
   const auto wait = [owner = memory.owner, queue = state_->queue](void*) { clFinish(queue.get()); };
   memory.owner = std::shared_ptr<void>(memory.data, wait);
@@ -94,23 +135,22 @@ PinnedMemory Queue::pin(size_t bytes) {
 
 Kernel Queue::kernel(std::string_view file, std::string_view name, const std::string& defines,
                      size_t group_size) {
-  const std::string options = fmt::format(
-      "-cl-std=CL1.2 -w -DRAMET_HAS_DOUBLE={:d} -DRAMET_HAS_INT64_ATOMICS={:d} -DGROUP_SIZE={} {}",
-      device().has_fp64, device().has_int64_atomics, group_size, defines);
+  const std::string options =
+      fmt::format("-cl-std=CL1.2 -w {} {}", device_defines(device(), group_size), defines);
   return state_->guarded(fmt::format("making the kernel {}", name), [&] {
-    const auto kernel =
-        std::make_shared<compute::kernel>(state_->shared.program(file, options), std::string(name));
+    const auto kernel = std::make_shared<compute::kernel>(state_->shared->program(file, options),
+                                                          std::string(name));
     return Kernel{kernel, kernel->get(), std::string(name), group_size};
   });
 }
 
-void Queue::set_bytes(const Kernel& kernel, u32 index, const void* value, size_t size) {
-  const cl_int status = clSetKernelArg(static_cast<cl_kernel>(kernel.handle), index, size, value);
-  if (status != CL_SUCCESS)
-    state_->check(status, fmt::format("setting argument {} of {}", index, kernel.name));
-}
-
-void Queue::launch(const Kernel& kernel, size_t groups) {
+void Queue::launch(const Kernel& kernel, size_t groups, std::span<const Argument> arguments) {
+  for (u32 index = 0; index < arguments.size(); ++index) {
+    const cl_int status = clSetKernelArg(static_cast<cl_kernel>(kernel.handle), index,
+                                         arguments[index].size, arguments[index].value);
+    if (status != CL_SUCCESS)
+      state_->check(status, fmt::format("setting argument {} of {}", index, kernel.name));
+  }
   const size_t items = groups * kernel.group_size;
   state_->check(clEnqueueNDRangeKernel(state_->queue.get(), static_cast<cl_kernel>(kernel.handle),
                                        1, nullptr, &items, &kernel.group_size, 0, nullptr,
@@ -128,18 +168,28 @@ void Queue::start_write(const Buffer& buffer, size_t offset, std::span<const std
 
 void Queue::start_read(const Buffer& buffer, size_t offset, std::span<std::byte> to) {
   if (to.empty()) return;
-  state_->check(clEnqueueReadBuffer(state_->queue.get(), memory_of(buffer), CL_FALSE, offset,
-                                    to.size(), to.data(), 0, nullptr, state_->event_for("reads")),
-                "reading from the device");
+  state_->check(
+      clEnqueueReadBuffer(state_->queue.get(), memory_of(buffer), CL_FALSE, offset, to.size(),
+                          to.data(), 0, nullptr, state_->event_for("reads", true)),
+      "reading from the device");
 }
 
+void Queue::flush() { state_->check(clFlush(state_->queue.get()), "starting the queued work"); }
+
 void Queue::finish() {
+  refuse_if_inherited();
+  const auto events = std::exchange(state_->events, {});
   state_->check(clFinish(state_->queue.get()), "running the queued kernels");
   ++state_->finishes;
-  for (const auto& timed : std::exchange(state_->timed, {})) {
-    const auto duration = state_->guarded(
-        "profiling", [&] { return timed.second.duration<std::chrono::nanoseconds>(); });
-    state_->profile->add(timed.first, static_cast<double>(duration.count()) * 1e-9);
+  for (const auto& entry : events) {
+    const compute::event& event = entry.second;
+    if (event.get() == nullptr) continue;  // its command was refused
+    state_->guarded(entry.first, [&] {
+      state_->check(std::min(event.status(), 0), entry.first);
+      if (state_->profile == nullptr) return;
+      const auto nanoseconds = event.duration<std::chrono::nanoseconds>().count();
+      state_->profile->add("device: " + entry.first, static_cast<double>(nanoseconds) * 1e-9);
+    });
   }
 }
 
@@ -148,14 +198,14 @@ void Queue::write(const Buffer& buffer, size_t offset, std::span<const std::byte
     start_write(buffer, offset, from);
     return finish();
   }
-  const std::lock_guard lock(state_->shared.staging().mutex);
+  const std::lock_guard lock(state_->shared->staging().mutex);
   for (size_t done = 0, turn = 0; done < from.size(); done += kStagingBytes, ++turn) {
     const std::span half(state_->staging()[turn % 2].data,
                          std::min(kStagingBytes, from.size() - done));
     copy_in_parallel(half.data(), &from[done], half.size());
     finish();
     start_write(buffer, offset + done, half);
-    state_->check(clFlush(state_->queue.get()), "writing to the device");
+    flush();
   }
   finish();
 }
@@ -165,7 +215,7 @@ void Queue::read(const Buffer& buffer, size_t offset, std::span<std::byte> to) {
     start_read(buffer, offset, to);
     return finish();
   }
-  const std::lock_guard lock(state_->shared.staging().mutex);
+  const std::lock_guard lock(state_->shared->staging().mutex);
   const auto half_at = [&](size_t done) {
     return std::span(state_->staging()[done / kStagingBytes % 2].data,
                      std::min(kStagingBytes, to.size() - done));
@@ -175,21 +225,31 @@ void Queue::read(const Buffer& buffer, size_t offset, std::span<std::byte> to) {
     finish();
     if (const size_t next = done + kStagingBytes; next < to.size()) {
       start_read(buffer, offset + next, half_at(next));
-      state_->check(clFlush(state_->queue.get()), "reading from the device");
+      flush();
     }
     copy_in_parallel(&to[done], half_at(done).data(), half_at(done).size());
   }
 }
 
-DeviceInfo capped_device(const Config& config) {
-  DeviceInfo device = choose_device(config);
-  for (const std::string& capability : config.gpu_disable) {
-    (capability == "fp64" ? device.has_fp64 : device.has_int64_atomics) = false;
-  }
-  device.local_bytes =
-      std::min(device.local_bytes, static_cast<size_t>(config.gpu_max_local_memory_kb) << 10);
-  device.group_size = std::min<size_t>(device.group_size, config.gpu_max_work_group_size);
-  return device;
+std::unique_ptr<Launcher> open_queue(const DeviceInfo& device) {
+  return std::make_unique<Queue>(device, nullptr);
+}
+
+std::unique_ptr<Launcher> borrow_queue(void* command_queue, const Config& config) {
+  const std::vector<DeviceInfo>& devices = list_devices().devices;
+  const auto ask = [&](cl_command_queue_info what, auto answer) {
+    const cl_int status = clGetCommandQueueInfo(static_cast<cl_command_queue>(command_queue), what,
+                                                sizeof(answer), &answer, nullptr);
+    if (status != CL_SUCCESS) fail(ErrorKind::kArgument, "the queue is no cl_command_queue");
+    return answer;
+  };
+  if ((ask(CL_QUEUE_PROPERTIES, cl_bitfield{}) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
+    fail(ErrorKind::kArgument, "the queue must run its commands in order");
+  const auto device =
+      std::ranges::find(devices, ask(CL_QUEUE_DEVICE, DeviceInfo().handle), &DeviceInfo::handle);
+  if (device == devices.end() || !device->is_usable)
+    fail(ErrorKind::kDevice, "the queue's device is a sub-device, or lacks OpenCL C 1.2");
+  return std::make_unique<Queue>(capped(*device, config), nullptr, command_queue);
 }
 
 }  // namespace ramet::ocl

@@ -1,42 +1,84 @@
 #include "ocl/shared_device.h"
 
-#include <unistd.h>
+#include <deque>
 
+#include "common/embedded_source.h"
 #include "common/error.h"
-#include "ocl/kernel_source.h"
+#include "ocl/disk_cache.h"
+#include "ocl/loader.h"
 
 namespace ramet::ocl {
+namespace {
+
+// Not through Boost.Compute, which prints the log instead of handing it over.
+cl_int try_to_build(const compute::program& program, const std::string& options) {
+  return clBuildProgram(program.get(), 0, nullptr, options.c_str(), nullptr, nullptr);
+}
+
+}  // namespace
 
 void check(cl_int status, const DeviceInfo& device, std::string_view step) {
   if (status == CL_SUCCESS) return;
   const bool is_full = status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES;
   fail(ErrorKind::kDevice, "{}: {} failed: {} (OpenCL status {}){}", device.name, step,
        compute::opencl_error::to_string(status), status,
-       is_full ? ". If the device is out of memory, lower histogram_pool_size or max_bin" : "");
+       is_full ? ". If other jobs share the device's memory, set gpu_memory_limit_mb" : "");
 }
 
-SharedDevice& SharedDevice::of(const DeviceInfo& info) {
+std::shared_ptr<SharedDevice> SharedDevice::of(const DeviceInfo& info, cl_context callers) {
+  constexpr size_t kKeptOfCallers = 4;
+  using Entry = std::pair<std::pair<void*, cl_context>, std::shared_ptr<SharedDevice>>;
   static std::mutex mutex;
-  static auto* const devices = new std::map<void*, SharedDevice*>();
-  static const pid_t owner = getpid();
-  if (getpid() != owner) {
-    fail(ErrorKind::kDevice, "OpenCL cannot be used in a process forked after its parent used it");
-  }
+  static auto* const lists = new std::array<std::deque<Entry>, 2>();
+  refuse_if_inherited();
   const std::lock_guard lock(mutex);
-  SharedDevice*& shared = (*devices)[info.handle];
+  std::deque<Entry>& list = (*lists)[callers == nullptr ? 0 : 1];
+  const std::pair key(info.handle, callers);
+  if (const auto found = std::ranges::find(list, key, &Entry::first); found != list.end())
+    return found->second;
+  if (callers != nullptr && list.size() == kKeptOfCallers) list.pop_front();
   try {
-    if (shared == nullptr) shared = new SharedDevice(info);
+    list.emplace_back(key, std::shared_ptr<SharedDevice>(new SharedDevice(info, callers)));
   } catch (const compute::opencl_error& error) {
     check(error.error_code(), info, "making a context");
   }
-  return *shared;
+  return list.back().second;
 }
 
-SharedDevice::SharedDevice(const DeviceInfo& info)
+SharedDevice::SharedDevice(const DeviceInfo& info, cl_context callers)
     : info_(info),
       device_(static_cast<cl_device_id>(info.handle)),
-      context_(device_),
+      context_(callers == nullptr ? compute::context(device_) : compute::context(callers)),
       mapping_queue_(context_, device_) {}
+
+compute::program SharedDevice::build(std::string_view file, const std::string& options) {
+  const std::string source = kernel_source(file);
+  const std::string subject = options + '\n' + source;
+  // A binary is of one device.
+  const bool is_cached = context_.get_devices().size() == 1;
+  if (const auto binary = is_cached ? load_cached(info_, subject) : std::nullopt) {
+    const size_t size = binary->size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary->data());
+    compute::program program(
+        clCreateProgramWithBinary(context_, 1, &device_.get(), &size, &bytes, nullptr, nullptr),
+        false);
+    if (program.get() != nullptr && try_to_build(program, options) == CL_SUCCESS) return program;
+  }
+
+  compute::program program = compute::program::create_with_source(source, context_);
+  const cl_int status = try_to_build(program, options);
+  if (status == CL_BUILD_PROGRAM_FAILURE) {
+    fail(ErrorKind::kDevice, "{}: the driver cannot compile {} {}:\n{}", info_.name, file, options,
+         program.build_log());
+  }
+  check(status, info_, fmt::format("compiling {}", file));
+  // Drivers for CPUs have caches of their own, and compile all over again to give a binary.
+  if (is_cached && (info_.kind != DeviceKind::kCpu || std::getenv("RAMET_CACHE_DIR") != nullptr)) {
+    const std::vector<unsigned char> binary = program.binary();
+    store_cached(info_, subject, std::string(binary.begin(), binary.end()));
+  }
+  return program;
+}
 
 compute::program SharedDevice::program(std::string_view file, const std::string& options) {
   const std::string key = fmt::format("{} {}", file, options);
@@ -44,15 +86,7 @@ compute::program SharedDevice::program(std::string_view file, const std::string&
     const std::lock_guard lock(programs_mutex_);
     if (const auto found = programs_.find(key); found != programs_.end()) return found->second;
   }
-  compute::program program = compute::program::create_with_source(kernel_source(file), context_);
-  // Not through Boost.Compute, which prints the log instead of handing it over.
-  const cl_int status =
-      clBuildProgram(program.get(), 0, nullptr, options.c_str(), nullptr, nullptr);
-  if (status == CL_BUILD_PROGRAM_FAILURE) {
-    fail(ErrorKind::kDevice, "{}: the driver cannot compile {}:\n{}", info_.name, key,
-         program.build_log());
-  }
-  check(status, info_, "compiling " + key);
+  const compute::program program = build(file, options);
   const std::lock_guard lock(programs_mutex_);
   return programs_.emplace(key, program).first->second;
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <boost/compute/command_queue.hpp>
-#include <boost/compute/context.hpp>
 #include <boost/compute/program.hpp>
 
 #include <array>
@@ -17,11 +16,12 @@ namespace compute = boost::compute;
 // Throws an Error unless the status is CL_SUCCESS.
 void check(cl_int status, const DeviceInfo& device, std::string_view step);
 
-// What all queues of a device share, since it is slow to make. It lives to the end of the process:
-// drivers crash when their objects are released after their own shutdown.
+// What all queues of a context share, since it is slow to make. Ours live to the end of the
+// process: drivers crash when their objects are released after their own shutdown.
 class SharedDevice {
  public:
-  static SharedDevice& of(const DeviceInfo& info);
+  // In our own context, or in a caller's. Of those, only the latest few are kept.
+  static std::shared_ptr<SharedDevice> of(const DeviceInfo& info, cl_context callers = nullptr);
 
   const compute::device& device() const { return device_; }
   const compute::context& context() const { return context_; }
@@ -36,7 +36,8 @@ class SharedDevice {
   Staging& staging() { return staging_; }
 
  private:
-  explicit SharedDevice(const DeviceInfo& info);
+  SharedDevice(const DeviceInfo& info, cl_context callers);
+  compute::program build(std::string_view file, const std::string& options);
 
   DeviceInfo info_;
   compute::device device_;

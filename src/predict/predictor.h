@@ -1,44 +1,52 @@
 #pragma once
 
-#include <span>
-#include <vector>
+#include <atomic>
+#include <mutex>
 
-#include "config/config.h"
-#include "io/category_coder.h"
-#include "io/matrix.h"
-#include "model/model.h"
+#include "io/table.h"
+#include "predict/cpu_engine.h"
 
 namespace ramet {
 
-// Applies a model as the prediction parameters ask. Any number of threads may share one.
+namespace ocl {
+class Launcher;
+}
+struct DeviceTable;
+class ResidentRows;
+class StreamedRows;
+
+// Applies a model, which must outlive it, as the prediction parameters ask. Any number of threads
+// may share one; on a device they take turns.
 class Predictor {
  public:
   Predictor(const Model& model, const Config& config);
+  ~Predictor();
 
-  size_t values_per_row() const;
+  const CompiledModel& compiled() const { return compiled_; }
+  // Of a row's results.
+  size_t width() const { return compiled_.request.width(); }
+  // Throws unless the margins are absent, or have a row for each row and a column for each output.
+  void check_margins(const MatrixView& margins, size_t rows) const;
 
-  // `columns` gives each feature's column in the batch; a feature with none reads as 0.
-  void predict(const RowBatch& batch, std::span<const size_t> columns, double* results) const;
-  void predict(const MatrixView& matrix, double* results) const;
+  void predict(HostRows& rows, size_t first, size_t count, double* results) const;
+  // Finds the model's features among the table's.
+  void predict(Table table, const MatrixView& margins, double* results) const;
+  void predict_in_place(ocl::Launcher& launcher, const DeviceTable& table) const;
+
+  // Where rows in host memory went, such as "the CPU".
+  std::string device_name() const;
 
  private:
-  // `cells` has a value for each used feature.
-  void predict_row(const double* cells, double* results) const;
-  void predict_sparse(const RowBatch& batch, double* results) const;
+  bool repays_device(size_t rows) const;
 
-  const Model& model_;
-  CategoryCoder coder_;
-  Link link_;
-  std::span<const Tree> trees_;
-  bool wants_leaves_;
-  bool wants_raw_;
-  bool checks_shape_;
-  static constexpr u32 kUnused = static_cast<u32>(-1);
-  std::vector<u32> used_features_;
-  std::vector<u32> cell_of_feature_;
+  Config config_;
+  CompiledModel compiled_;
+  CpuEngine cpu_;
+  double cpu_seconds_per_row_ = 0;
+  mutable std::atomic<double> cpu_seconds_ = 0;  // so far, as estimated
+  mutable std::mutex mutex_;                     // of the next two
+  mutable std::unique_ptr<StreamedRows> streamed_;
+  mutable std::unique_ptr<ResidentRows> resident_;
 };
-
-// Streams `config.data` through the model into `config.output_result`. Returns the number of rows.
-size_t predict_file(const Model& model, const Config& config);
 
 }  // namespace ramet

@@ -32,7 +32,6 @@ constexpr LearnerEntry kLearners[] = {
 
 // Whether the CPU would take longer than a GPU takes to start.
 bool repays_start_up(const LearnerContext& context) {
-  constexpr double kStartUpSeconds = 1.5;
   constexpr double kSecondsPerCell = 2.5e-9;  // of a tree, on one core
   constexpr double kSecondsPerBin = 6e-9;     // of a leaf
   const Dataset& data = context.data;
@@ -45,7 +44,7 @@ bool repays_start_up(const LearnerContext& context) {
       config.num_leaves, static_cast<double>(data.rows) / (config.min_data_in_leaf + 1.0));
   const double trees = config.num_iterations * static_cast<double>(context.objective.outputs());
   return trees * (cells * kSecondsPerCell + leaves * bins * kSecondsPerBin) >
-         kStartUpSeconds * static_cast<double>(thread_count());
+         ocl::kStartUpSeconds * static_cast<double>(thread_count());
 }
 
 std::string_view learner_name(const LearnerContext& context) {

@@ -10,9 +10,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
     const Predictor predictor(model, config);
     const double cells[] = {0, 1, -3.5, 1e300, std::nan("")};
     std::vector<double> results(std::size(cells) * predictor.values_per_row());
-    predictor.predict(
-        {cells, ValueType::kFloat64, std::size(cells), model.schema.features, sizeof(double), 0},
-        results.data());
+    predictor.predict({cells, kFloat64, std::size(cells), model.schema.features, sizeof(double), 0},
+                      results.data());
     model_to_text(model);
   });
 }

@@ -81,9 +81,8 @@ RandomTable::RandomTable(const TableRecipe& recipe)
 }
 
 MatrixView RandomTable::view() const {
-  return {
-      cells.data(),  ValueType::kFloat64, rows, columns, static_cast<i64>(columns * sizeof(double)),
-      sizeof(double)};
+  return {cells.data(),  kFloat64, rows, columns, static_cast<i64>(columns * sizeof(double)),
+          sizeof(double)};
 }
 
 std::shared_ptr<Dataset> RandomTable::dataset(const std::string& parameters,

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "io/dataset.h"
-#include "io/matrix.h"
+#include "io/memory_table.h"
 #include "model/model.h"
 
 namespace ramet {

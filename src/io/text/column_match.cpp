@@ -1,41 +1,15 @@
 #include "io/text/column_match.h"
 
 #include <algorithm>
-#include <map>
 
 #include "common/error.h"
 #include "common/text.h"
 #include "io/column_choice.h"
+#include "io/feature_match.h"
 #include "io/text/libsvm_parser.h"
 
 namespace ramet {
 namespace {
-
-// Hands out the columns of each name in order, so that repeated names pair up too.
-class NamedColumns {
- public:
-  explicit NamedColumns(std::span<const std::string> names) {
-    for (size_t column = 0; column < names.size(); ++column) {
-      columns_.emplace(names[column], column);
-      // LightGBM's models spell blanks as underscores.
-      std::string spelled = names[column];
-      std::ranges::replace(spelled, ' ', '_');
-      if (spelled != names[column]) respelled_.emplace(spelled, column);
-    }
-  }
-
-  size_t take(const std::string& name) {
-    for (auto* columns : {&columns_, &respelled_}) {
-      const auto found = columns->lower_bound(name);
-      if (found != columns->end() && found->first == name) return columns->extract(found).mapped();
-    }
-    return kNoColumn;
-  }
-
- private:
-  std::multimap<std::string, size_t> columns_;
-  std::multimap<std::string, size_t> respelled_;
-};
 
 void match_by_name(const TextLayout& layout, const Schema& schema, ColumnMatch& match) {
   NamedColumns named(layout.names);
@@ -88,12 +62,11 @@ ColumnMatch match_columns(const TextFile& file, const Schema& schema,
     if (!is_needed[feature]) {
       column = kNoColumn;
     } else if (column == kNoColumn && by_name) {
-      fail(ErrorKind::kData, "{} has no column for the feature {}", file.path(),
-           in_quotes(schema.feature_names[feature]));
+      refuse_absent_feature(file.path(), schema.feature_names[feature]);
     } else if (column != kNoColumn && !layout.is_libsvm) {
-      const auto dictionary = schema.dictionaries.find(feature);
-      const bool is_text = dictionary != schema.dictionaries.end() && dictionary->second.is_text;
-      match.types[column] = is_text ? CellType::kText : CellType::kNumber;
+      match.types[column] = schema.preparation.is_hashed(feature) ? CellType::kId
+                            : schema.is_text(feature)             ? CellType::kText
+                                                                  : CellType::kNumber;
     }
   }
   return match;

@@ -33,7 +33,8 @@ class DelimitedParser {
         values_(types.size()) {
     batch_->findings.resize(types.size());
     for (const CellType type : types) {
-      batch_->texts.push_back(type == CellType::kText ? std::make_unique<TextColumn>() : nullptr);
+      const bool is_text = type == CellType::kText || type == CellType::kId;
+      batch_->texts.push_back(is_text ? std::make_unique<TextColumn>() : nullptr);
     }
   }
 
@@ -92,7 +93,9 @@ class DelimitedParser {
     if (type == CellType::kSkipped) return;
     const Cell cell = read_cell(text, layout_.numbers);
     findings.census.count(cell.kind);
-    if (type == CellType::kText) {
+    if (type == CellType::kId && cell.kind == CellKind::kNumber)
+      return add_id(column, text, cell.value);
+    if (batch_->texts[column]) {
       batch_->texts[column]->push_back(is_missing(text) ? "" : text);
       if (!findings.first_misfit && !is_utf8(text)) {
         findings.first_misfit = {line_, in_quotes(text) + " is not UTF-8; save the file as UTF-8"};
@@ -106,6 +109,24 @@ class DelimitedParser {
     } else if (type == CellType::kCode && std::abs(cell.value) >= 0x1p53) {
       findings.first_misfit = {line_, in_quotes(text) + " is too large for a category's number"};
     }
+  }
+
+  // Programs write the id 100000 as 100000.0 or 1e+05 too. Without a mark or a plus it may as well
+  // be hexadecimal, and stays as it is.
+  void add_id(size_t column, std::string_view text, double value) {
+    TextColumn& ids = *batch_->texts[column];
+    const size_t mark = text.find_first_not_of("-0123456789");
+    if (text.find_first_of(".,+") == std::string_view::npos) return ids.push_back(text);
+    if (mark > 0 && text[mark] == layout_.numbers.decimal_mark &&
+        text.find_first_not_of('0', mark + 1) == std::string_view::npos)
+      return ids.push_back(text.substr(0, mark));
+    if (value == std::floor(value) && std::abs(value) < 0x1p53)
+      return ids.push_back(std::to_string(static_cast<i64>(value)));
+    ids.push_back(text);
+    auto& misfit = batch_->findings[column].first_misfit;
+    if (!misfit && !layout_.looks_like_text[column])
+      misfit = {line_, in_quotes(text) +
+                           " is neither text nor an exact whole number, so it cannot be hashed"};
   }
 
   std::string_view next_text(size_t column) {

@@ -13,6 +13,7 @@ enum class CellType {
   kNumber,
   kCode,  // a number that names a category, and so must be held exactly
   kText,
+  kId,  // text to be hashed, in which a whole number has one spelling
 };
 
 std::unique_ptr<TextBatch> parse_delimited(const TextBlock& block, const std::string& path,

@@ -33,10 +33,9 @@ class LibsvmBatch final : public TextBatch {
   void read_numbers(size_t column, size_t first, std::span<double> out) const override {
     if (column == kLibsvmLabel) return labels.read(first, out);
     for (double& value : out) {
-      const auto end = columns.begin() + starts[first + 1];
-      const auto found = std::lower_bound(columns.begin() + starts[first++], end, column);
+      const size_t at = find_entry(starts, columns, first++, column);
       value = 0;
-      if (found != end && *found == column) values.read(found - columns.begin(), {&value, 1});
+      if (at != kNoColumn) values.read(at, {&value, 1});
     }
   }
   const TextColumn* text(size_t column) const override {

@@ -10,6 +10,11 @@
 namespace ramet {
 namespace {
 
+void require_rows(const std::string& path, size_t found, size_t rows) {
+  if (found != rows)
+    fail(ErrorKind::kData, "{} has {} rows, but its data has {}", path, found, rows);
+}
+
 class SideFile {
  public:
   SideFile(const std::string& path, CellType type, bool one_column)
@@ -21,12 +26,11 @@ class SideFile {
     for (const auto& batch : batches_) rows_ += batch->rows();
   }
 
+  size_t rows() const { return rows_; }
   size_t columns() const { return file_.layout().columns; }
   TargetReader reader() const { return {file_, batches_}; }
   const SideFile& expect_rows(size_t rows) const {
-    if (rows_ != rows) {
-      fail(ErrorKind::kData, "{} has {} rows, but its data has {}", file_.path(), rows_, rows);
-    }
+    require_rows(file_.path(), rows_, rows);
     return *this;
   }
 
@@ -71,6 +75,17 @@ std::string find_side_file(const std::string& data, const std::string& suffix, b
 
 }  // namespace
 
+std::vector<double> read_scores_file(const std::string& path, size_t& rows) {
+  const SideFile file(path, CellType::kNumber, false);
+  rows = file.rows();
+  std::vector<double> all;
+  for (size_t output = 0; output < file.columns(); ++output) {
+    const std::vector<double> scores = file.reader().finite_numbers(output, "initial score");
+    all.insert(all.end(), scores.begin(), scores.end());
+  }
+  return all;
+}
+
 void read_side_files(const std::string& path, size_t rows, Targets& targets) {
   if (const auto side = find_side_file(path, ".weight", !targets.weights.empty()); !side.empty()) {
     targets.weights = SideFile(side, CellType::kNumber, true).expect_rows(rows).reader().weights(0);
@@ -80,12 +95,9 @@ void read_side_files(const std::string& path, size_t rows, Targets& targets) {
     targets.query_starts = read_query_starts(side, rows);
   }
   if (const auto side = find_side_file(path, ".init", false); !side.empty()) {
-    const SideFile file(side, CellType::kNumber, false);
-    file.expect_rows(rows);
-    for (size_t output = 0; output < file.columns(); ++output) {
-      const std::vector<double> scores = file.reader().finite_numbers(output, "initial score");
-      targets.initial_scores.insert(targets.initial_scores.end(), scores.begin(), scores.end());
-    }
+    size_t found = 0;
+    targets.initial_scores = read_scores_file(side, found);
+    require_rows(side, found, rows);
   }
   if (const auto side = find_side_file(path, ".position", false); !side.empty()) {
     const SideFile file(side, CellType::kText, true);

@@ -132,7 +132,7 @@ void TextFile::refuse_misfits(std::span<const CellType> types,
   }
   if (first == nullptr) return;
   fail(ErrorKind::kData, "{}:{}: {}: {}{}", path(), first->line, describe_column(its_column),
-       first->problem, types[its_column] == CellType::kText ? "" : advice(its_column));
+       first->problem, types[its_column] >= CellType::kText ? "" : advice(its_column));
 }
 
 }  // namespace ramet

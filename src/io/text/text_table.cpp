@@ -147,6 +147,8 @@ std::vector<CellType> choose_types(const Table& table, const TargetColumns& targ
     types[table.columns[feature]] =
         misfits(table.columns[feature]) ? CellType::kText : CellType::kCode;
   }
+  for (const size_t feature : table.schema.preparation.hashed)
+    types[table.columns[feature]] = CellType::kId;
   set_target_types(targets, takes_class_labels(config) && is_text(targets.label), types);
   return types;
 }

@@ -1,8 +1,6 @@
-// Every kernel keeps to OpenCL C 1.2 with 32-bit atomics. None assumes that work-items run in
-// lockstep, or that work-groups can wait for each other.
+// What the kernels of training share.
+#include "ocl/kernels/kernel.h"
 #include "ocl/kernels/tasks.h"
-
-#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP_SIZE, 1, 1))) void
 
 // An array in a mailbox.
 #define MAIL(type, offset) ((__global type*)(mail + (offset)))

@@ -41,14 +41,10 @@ void upload_sparse_values(ocl::Queue& queue, const Dataset& data, RowBlock& bloc
 
 }  // namespace
 
-RowBlocks upload_rows(ocl::Queue& queue, const Config& config, const Dataset& data,
-                      size_t bytes_per_row, bool for_training) {
+RowBlocks upload_rows(ocl::Queue& queue, const Dataset& data, size_t bytes_per_row,
+                      bool for_training) {
   const Layout& layout = data.layout;
-  size_t buffer_bytes = queue.device().buffer_bytes;
-  if (config.gpu_max_buffer_mb > 0) {
-    buffer_bytes = static_cast<size_t>(
-        std::min(config.gpu_max_buffer_mb * 0x1p20, static_cast<double>(buffer_bytes)));
-  }
+  const size_t buffer_bytes = queue.device().buffer_bytes;
   const size_t most_rows =
       std::max<size_t>(2, buffer_bytes / std::max<size_t>(layout.record_bytes, bytes_per_row)) - 1;
   const ocl::Kernel transpose = queue.kernel("transpose.cl", "transpose_records", "");

@@ -39,8 +39,8 @@ using RowBlocks = std::vector<RowBlock>;
 
 // Cuts a dataset into blocks small enough that no buffer passes the device's limit, even one with
 // `bytes_per_row`. Only a training set keeps its records beside their transpose.
-RowBlocks upload_rows(ocl::Queue& queue, const Config& config, const Dataset& data,
-                      size_t bytes_per_row, bool for_training);
+RowBlocks upload_rows(ocl::Queue& queue, const Dataset& data, size_t bytes_per_row,
+                      bool for_training);
 
 // For each block, a buffer with its rows of the first output, then of the second, and so on.
 class OutputBuffers {

@@ -55,15 +55,14 @@ std::shared_ptr<const RowBlocks> OpenCLTreeLearner::upload(const Dataset& data, 
   const size_t bytes_per_row =
       std::max(DeviceRowOrder::bytes_per_row(outputs_),
                data.targets.queries() > 0 ? sizeof(Document) : sizeof(RankedRow));
-  return std::make_shared<RowBlocks>(
-      upload_rows(queue_, context().config, data, bytes_per_row, for_training));
+  return std::make_shared<RowBlocks>(upload_rows(queue_, data, bytes_per_row, for_training));
 }
 
 GrowthPlan OpenCLTreeLearner::choose_plan() const {
   const Config& config = context().config;
   const ocl::DeviceInfo& device = queue_.device();
   const size_t bytes = shape_.bytes() + 1;
-  const size_t fitting = std::min(device.buffer_bytes, device.memory_bytes / 4) / bytes;
+  const size_t fitting = std::min(device.largest_buffer(), device.memory_bytes / 4) / bytes;
   if (fitting < 2) {
     fail(ErrorKind::kDevice, "{}: two histograms of {} bytes do not fit; lower max_bin",
          device.name, shape_.bytes());

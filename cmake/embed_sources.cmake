@@ -5,9 +5,9 @@ foreach(path IN LISTS files)
   file(READ "${ROOT}/${path}" text)
   string(APPEND entries "    {\"${path}\", R\"embedded(${text})embedded\"},\n")
 endforeach()
-file(WRITE "${OUTPUT}" "#include \"ocl/kernel_source.h\"
+file(WRITE "${OUTPUT}" "#include \"common/embedded_source.h\"
 
-std::span<const ramet::ocl::EmbeddedFile> ramet::ocl::embedded_files() {
+std::span<const ramet::EmbeddedFile> ramet::embedded_files() {
   static constexpr EmbeddedFile kFiles[] = {
 ${entries}  };
   return kFiles;

@@ -1,0 +1,186 @@
+#include "cuda/stream.h"
+
+#include <array>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "common/error.h"
+#include "cuda/library.h"
+
+namespace ramet::cuda {
+namespace {
+
+using ocl::Buffer;
+using ocl::Kernel;
+
+// The numbers of CUpointer_attribute, CUmemorytype and CUdevice_attribute.
+constexpr int kMemoryTypeOfPointer = 2;
+constexpr int kOrdinalOfPointer = 9;
+constexpr unsigned kDeviceMemory = 2;
+constexpr int kMultiprocessors = 16;
+constexpr int kMajorCapability = 75;
+constexpr int kMinorCapability = 76;
+
+int ordinal_of(const void* memory, std::string_view name) {
+  unsigned type = 0;
+  if (try_call("cuPointerGetAttribute", &type, kMemoryTypeOfPointer, memory) != 0 ||
+      type != kDeviceMemory)
+    fail(ErrorKind::kArgument, "{} is not in the memory of a CUDA device", name);
+  int ordinal = 0;
+  call("cuPointerGetAttribute", &ordinal, kOrdinalOfPointer, memory);
+  return ordinal;
+}
+
+// It lives to the end of the process, as the context that it holds does for other libraries.
+struct SharedDevice {
+  static SharedDevice& of(int ordinal) {
+    static std::mutex mutex;
+    static auto* const devices = new std::map<int, SharedDevice>();
+    const std::lock_guard lock(mutex);
+    return devices->try_emplace(ordinal, ordinal).first->second;
+  }
+
+  explicit SharedDevice(int ordinal) {
+    int device = 0;
+    call("cuDeviceGet", &device, ordinal);
+    const auto attribute = [&](int which) {
+      int value = 0;
+      call("cuDeviceGetAttribute", &value, which, device);
+      return value;
+    };
+    std::array<char, 256> name{};
+    call("cuDeviceGetName", name.data(), static_cast<int>(name.size()), device);
+    call("cuDeviceTotalMem_v2", &info.memory_bytes, device);
+    info.name = name.data();
+    info.device_id = ordinal;
+    info.kind = ocl::DeviceKind::kGpu;
+    info.has_fp64 = true;
+    info.compute_units = attribute(kMultiprocessors);
+    info.buffer_bytes = info.memory_bytes / 4;
+    info.local_bytes = size_t{48} << 10;
+    architecture = 10 * attribute(kMajorCapability) + attribute(kMinorCapability);
+    call("cuDevicePrimaryCtxRetain", &context, device);
+  }
+
+  // The context must be current.
+  void* module(std::string_view file, const std::string& defines) {
+    const std::lock_guard lock(mutex);
+    void*& loaded = modules[fmt::format("{} {}", file, defines)];
+    if (loaded == nullptr)
+      call("cuModuleLoadData", &loaded, compile(file, defines, architecture).data());
+    return loaded;
+  }
+
+  ocl::DeviceInfo info;
+  int architecture = 0;
+  void* context = nullptr;
+  std::mutex mutex;
+  std::map<std::string, void*> modules;
+};
+
+void leave_context() {
+  void* left = nullptr;
+  try_call("cuCtxPopCurrent_v2", &left);
+}
+
+class Stream final : public ocl::Launcher {
+ public:
+  Stream(void* stream, SharedDevice& shared, const Config& config)
+      : stream_(stream), shared_(shared), info_(ocl::capped(shared.info, config)) {
+    call("cuCtxPushCurrent_v2", shared_.context);
+  }
+  ~Stream() override {
+    try_call("cuStreamSynchronize", stream_);
+    leave_context();
+  }
+
+  void check_stream() const {
+    void* context = nullptr;
+    call("cuStreamGetCtx", stream_, &context);
+    if (context != shared_.context) {
+      fail(ErrorKind::kArgument,
+           "the stream is not of the primary context of CUDA device {}, where the results are",
+           info_.device_id);
+    }
+  }
+
+  const ocl::DeviceInfo& device() const override { return info_; }
+  const void* context() const override { return shared_.context; }
+
+  Buffer allocate(size_t bytes) override {
+    if (bytes == 0) return {};
+    void* memory = nullptr;
+    check(try_call("cuMemAlloc_v2", &memory, bytes), fmt::format("allocating {} bytes", bytes));
+    const auto release = [context = shared_.context](void* done) {
+      if (try_call("cuCtxPushCurrent_v2", context) != 0) return;
+      try_call("cuMemFree_v2", done);
+      leave_context();
+    };
+    return {std::shared_ptr<void>(memory, release), memory, bytes};
+  }
+
+  Buffer borrow(const void* memory, i64 begin, i64 end, std::string_view name) override {
+    for (const i64 offset : {begin, std::max(begin, end - 1)}) {
+      const int ordinal = ordinal_of(static_cast<const char*>(memory) + offset, name);
+      if (ordinal != info_.device_id) {
+        fail(ErrorKind::kArgument, "{} is on CUDA device {}, but the results are on device {}",
+             name, ordinal, info_.device_id);
+      }
+    }
+    return {nullptr, const_cast<void*>(memory), info_.memory_bytes};
+  }
+
+  Kernel kernel(std::string_view file, std::string_view name, const std::string& defines,
+                size_t group_size) override {
+    Kernel made{nullptr, nullptr, std::string(name), group_size};
+    call("cuModuleGetFunction", &made.handle,
+         shared_.module(file, ocl::device_defines(info_, group_size) + ' ' + defines),
+         made.name.c_str());
+    return made;
+  }
+
+  void finish() override {
+    check(try_call("cuStreamSynchronize", stream_), "running the queued kernels");
+  }
+
+  void write(const Buffer& buffer, size_t offset, std::span<const std::byte> from) override {
+    if (from.empty()) return;
+    call("cuMemcpyHtoDAsync_v2", static_cast<char*>(buffer.handle) + offset, from.data(),
+         from.size(), stream_);
+    finish();
+  }
+
+  void read(const Buffer& buffer, size_t offset, std::span<std::byte> to) override {
+    if (to.empty()) return;
+    call("cuMemcpyDtoHAsync_v2", to.data(), static_cast<char*>(buffer.handle) + offset, to.size(),
+         stream_);
+    finish();
+  }
+
+ private:
+  void launch(const Kernel& kernel, size_t groups, std::span<const Argument> arguments) override {
+    std::vector<const void*> values;
+    for (const Argument& argument : arguments) values.push_back(argument.value);
+    check(try_call("cuLaunchKernel", kernel.handle, static_cast<unsigned>(groups), 1U, 1U,
+                   static_cast<unsigned>(kernel.group_size), 1U, 1U, 0U, stream_, values.data(),
+                   nullptr),
+          kernel.name);
+  }
+
+  void* stream_;
+  SharedDevice& shared_;
+  ocl::DeviceInfo info_;
+};
+
+}  // namespace
+
+std::unique_ptr<ocl::Launcher> open_stream(void* stream, const void* memory, const Config& config) {
+  call("cuInit", 0U);
+  auto launcher =
+      std::make_unique<Stream>(stream, SharedDevice::of(ordinal_of(memory, "results")), config);
+  launcher->check_stream();
+  return launcher;
+}
+
+}  // namespace ramet::cuda

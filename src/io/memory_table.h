@@ -1,0 +1,46 @@
+// Tables that lie in a caller's memory. Each of their columns is a feature.
+#pragma once
+
+#include <optional>
+
+#include "io/column_view.h"
+#include "io/table.h"
+
+namespace ramet {
+
+struct SourceColumn {
+  std::string name;  // all columns have one, or none has
+  ColumnView view;
+  // With one, the view has positions in it, and the column is categorical. A negative position is a
+  // missing value.
+  std::optional<ColumnView> dictionary{};
+  size_t dictionary_size = 0;
+};
+
+// Compressed rows or columns.
+struct SparseView {
+  bool is_by_column = false;
+  size_t rows = 0;
+  size_t columns = 0;
+  size_t entries = 0;
+  ColumnView starts;
+  ColumnView indices;
+  ColumnView values;
+};
+
+Schema schema_of(std::span<const SourceColumn> columns);
+
+// These read numbers where they lie, for as long as the table lives, and copy text. The table keeps
+// `owner` alive.
+Table columns_table(std::span<const SourceColumn> columns, size_t rows,
+                    const std::shared_ptr<const void>& owner = nullptr);
+Table matrix_table(const MatrixView& matrix);
+// Copies the entries.
+Table sparse_table(const SparseView& sparse);
+
+// With no rows yet.
+Table empty_table(size_t columns);
+// Adds a copy of the rows of `more`, which must have the same columns.
+void append_rows(Table& table, const Table& more);
+
+}  // namespace ramet

@@ -1,0 +1,127 @@
+// SHAP values, path by path.
+//
+// The path to a leaf of value v has a factor for each distinct feature. With z the share of the
+// training rows that the feature's nodes let through, and o = 1 if they let this row through and 0
+// if not, the factor is f(t) = z (1 - t) + o t. Shapley's weights are Beta integrals, so feature i
+// gets
+//
+//   v (o_i - z_i) * integral from 0 to 1 of (product of all factors) / f_i(t) dt.
+//
+// That is a polynomial, which Gauss-Legendre points integrate exactly. All terms have one sign, so
+// nothing cancels at any depth.
+#ifndef RAMET_MATH_SHAP_H
+#define RAMET_MATH_SHAP_H
+
+#include "math/cells.h"
+
+RAMET_SHARED_BEGIN
+
+// Points are taken in groups, each of which is good for twice as many factors as it has points.
+enum { kMostFactors = 256, kGroupPoints = 4 };
+
+// The rows of one call: the host vectorises over them.
+#ifdef __OPENCL_C_VERSION__
+enum { kShapLanes = 1 };
+#else
+enum { kShapLanes = 16 };
+#endif
+
+typedef struct {
+  Real value;
+  u32 first_factor;
+  u32 factors;
+} ShapPath;
+
+typedef struct {
+  Real passed;   // z
+  Real stopped;  // 1 - z
+  u32 column;    // among the features that the trees use
+  u32 first_step;
+  u32 last_step;
+  u32 padding;
+} ShapFactor;
+
+typedef struct {
+  u32 test;
+  u32 side;
+} ShapStep;
+
+typedef struct {
+  Real at;    // t
+  Real rest;  // 1 - t
+  Real weight;
+  Real stopped_gain;  // (0 - z) / f(t) = -1 / (1 - t), whatever z is
+} ShapPoint;
+
+typedef struct {
+  RAMET_GLOBAL const ShapFactor* factors;
+  RAMET_GLOBAL const ShapStep* steps;
+  RAMET_GLOBAL const ShapPoint* points;  // the rule of one group, then that of two...
+  RAMET_GLOBAL const u32* sets;
+} ShapTables;
+
+RAMET_FUNCTION u32 point_groups(u32 factors) {
+  return (factors + 2 * kGroupPoints - 1) / (2 * kGroupPoints);
+}
+
+RAMET_FUNCTION Real factor_at(ShapFactor factor, ShapPoint point, bool lets_through) {
+  const Real without = real_multiply(factor.passed, point.rest);
+  return lets_through ? real_add(without, point.at) : without;
+}
+
+// Adds to shares[column * stride + i] for lanes `lane` + i.
+RAMET_FUNCTION void add_path(ShapTables tables, bool has_sets, ShapPath path,
+                             RAMET_CELLS const u8* block, u32 lane, RAMET_GLOBAL Real* shares,
+                             u64 stride) {
+  RAMET_GLOBAL const ShapFactor* factors = tables.factors + path.first_factor;
+  u32 strays[kMostFactors][kShapLanes];
+  for (u32 f = 0; f < path.factors; ++f) {
+    for (u32 i = 0; i < kShapLanes; ++i) strays[f][i] = 0;
+    for (u32 at = factors[f].first_step; at <= factors[f].last_step; ++at) {
+      const ShapStep step = tables.steps[at];
+      for (u32 i = 0; i < kShapLanes; ++i)
+        strays[f][i] |=
+            side_of(step.test, has_sets, tables.sets, block, (size_t)lane + i) ^ step.side;
+    }
+  }
+  const u32 groups = point_groups(path.factors);
+  RAMET_GLOBAL const ShapPoint* points = tables.points + groups * (groups - 1) / 2 * kGroupPoints;
+  for (u32 group = 0; group < groups; ++group, points += kGroupPoints) {
+    Real products[kGroupPoints][kShapLanes];
+    for (u32 p = 0; p < kGroupPoints; ++p) {
+      for (u32 i = 0; i < kShapLanes; ++i)
+        products[p][i] = real_multiply(points[p].weight, path.value);
+    }
+    for (u32 f = 0; f < path.factors; ++f) {
+      for (u32 p = 0; p < kGroupPoints; ++p) {
+        const Real without = factor_at(factors[f], points[p], false);
+        const Real with = factor_at(factors[f], points[p], true);
+        for (u32 i = 0; i < kShapLanes; ++i)
+          products[p][i] = real_multiply(products[p][i], strays[f][i] != 0 ? without : with);
+      }
+    }
+    Real of_strays[kShapLanes];
+    for (u32 i = 0; i < kShapLanes; ++i) {
+      of_strays[i] = real_zero();
+      for (u32 p = 0; p < kGroupPoints; ++p)
+        of_strays[i] =
+            real_add(of_strays[i], real_multiply(products[p][i], points[p].stopped_gain));
+    }
+    for (u32 f = 0; f < path.factors; ++f) {
+      Real gains[kGroupPoints];
+      for (u32 p = 0; p < kGroupPoints; ++p)
+        gains[p] = real_divide(factors[f].stopped, factor_at(factors[f], points[p], true));
+      RAMET_GLOBAL Real* share = shares + factors[f].column * stride;
+      for (u32 i = 0; i < kShapLanes; ++i) {
+        Real sum = real_zero();
+        for (u32 p = 0; p < kGroupPoints; ++p)
+          sum = real_add(sum, real_multiply(products[p][i], gains[p]));
+        share[i] = real_add(share[i], strays[f][i] != 0 ? of_strays[i] : sum);
+      }
+    }
+  }
+}
+
+RAMET_SHARED_END
+
+#endif

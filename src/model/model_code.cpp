@@ -1,0 +1,121 @@
+#include "model/model_code.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "common/embedded_source.h"
+#include "common/error.h"
+
+namespace ramet {
+namespace {
+
+std::string bits_text(double value) { return fmt::format("0x{:x}u", double_bits(value)); }
+
+// All but plain characters go in octal, so that no text can end the literal.
+std::string literal(std::string_view text) {
+  std::string quoted = "\"";
+  for (const u8 c : text) {
+    const bool is_plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+    quoted += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
+  }
+  return quoted + '"';
+}
+
+struct Array {
+  template <typename... Fields>
+  void add(const Fields&... fields) {
+    items += "  {";
+    ((items += fmt::format("{},", fields)), ...);
+    items.back() = '}';
+    items += ",\n";
+    ++size;
+  }
+
+  // It gets one item more, since C has no empty arrays.
+  std::string text(std::string_view declaration, std::string_view last) const {
+    return fmt::format("static const {}[] = {{\n{}  {{{}}}}};\n", declaration, items, last);
+  }
+
+  std::string items;
+  size_t size = 0;
+};
+
+std::string tree_tables(const Model& model) {
+  Array trees;
+  Array nodes;
+  Array leaves;
+  Array terms;
+  std::string words;
+  size_t word_count = 0;
+  for (const Tree& tree : model.trees) {
+    trees.add(tree.root(), nodes.size, leaves.size);
+    for (const TreeNode& node : tree.nodes) {
+      const std::span<const u32> bitset =
+          node.is_categorical() ? tree.bitset(node) : std::span<const u32>();
+      nodes.add(bits_text(node.threshold), node.feature, node.decision, node.left, node.right,
+                word_count, bitset.size());
+      for (const u32 word : bitset)
+        words += fmt::format("{}u,{}", word, ++word_count % 8 == 0 ? "\n" : "");
+    }
+    for (size_t leaf = 0; leaf < tree.leaves.size(); ++leaf) {
+      const double value = tree.leaves[leaf].value;
+      const LinearTerms linear =
+          tree.linear.empty() ? LinearTerms{value, {}, {}} : tree.linear[leaf];
+      leaves.add(bits_text(value), bits_text(linear.constant), terms.size, linear.features.size());
+      for (size_t i = 0; i < linear.features.size(); ++i)
+        terms.add(bits_text(linear.coefficients[i]), linear.features[i]);
+    }
+  }
+  return trees.text("TreeStart kTrees", "0,0,0") + nodes.text("Node kNodes", "0,0,0,0,0,0,0") +
+         leaves.text("Leaf kLeaves", "0,0,0,0") + terms.text("Term kTerms", "0,0") +
+         "static const u32 kBitsets[] = {\n" + words + "0};\n";
+}
+
+template <typename Item>
+std::vector<u32> codes_in_order(const std::vector<Item>& items) {
+  std::vector<u32> codes(items.size());
+  std::iota(codes.begin(), codes.end(), 0);
+  std::ranges::sort(codes, [&](u32 a, u32 b) { return items[a] < items[b]; });
+  return codes;
+}
+
+std::string feature_tables(const Schema& schema) {
+  Array features;
+  Array categories;
+  for (size_t feature = 0; feature < schema.features; ++feature) {
+    const size_t first = categories.size;
+    std::string_view kind = schema.preparation.is_hashed(feature) ? "kHashed" : "kPlain";
+    if (const auto found = schema.dictionaries.find(feature); found != schema.dictionaries.end()) {
+      const Dictionary& dictionary = found->second;
+      kind = dictionary.is_text ? "kWords" : "kNumbers";
+      for (const u32 code : codes_in_order(dictionary.words))
+        categories.add(literal(dictionary.words[code]), dictionary.words[code].size(), code);
+      for (const u32 code : codes_in_order(dictionary.numbers))
+        categories.add("\"\"", bits_text(dictionary.numbers[code]), code);
+    }
+    features.add(literal(schema.feature_name(feature)), kind, first, categories.size);
+  }
+  return features.text("Feature kFeatures", "0,0,0,0") +
+         categories.text("Category kCategories", "0,0,0");
+}
+
+}  // namespace
+
+std::string model_to_code(const Model& model) {
+  constexpr std::string_view kPlace = "// MODEL\n";
+  const Link link = model.link(model.trees.size());
+  const Preparation& preparation = model.schema.preparation;
+  const std::string constants = fmt::format(
+      "static const size_t kFeatureCount = {}, kTreeCount = {};\n"
+      "static const Link kLink = {{{:.17g}, {:.17g}, {}, {}}};\n"
+      "static const Hashing kHashing = {{{}u, {}u}};\n"
+      "static const Sentinel kSentinel = {{0x{:x}u, 0x{:x}u}};\n",
+      model.schema.features, model.trees.size(), link.slope, link.scale, link.kind, link.outputs,
+      std::max(preparation.buckets, 1U), preparation.seed, preparation.sentinel().bits,
+      preparation.sentinel().narrowed_bits);
+  std::string code = standalone_source("model/standalone.c");
+  return code.replace(code.find(kPlace), kPlace.size(),
+                      constants + tree_tables(model) + feature_tables(model.schema));
+}
+
+}  // namespace ramet

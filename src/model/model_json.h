@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "model/model.h"
+
+namespace ramet {
+
+// As LightGBM dumps a model. A split of a feature with a dictionary also has `categories`, the
+// names of those that go left.
+std::string model_to_json(const Model& model);
+
+// All but the trees: names, classes, dictionaries and parameters.
+std::string model_summary(const Model& model);
+
+}  // namespace ramet

@@ -1,0 +1,175 @@
+// A model trained by Ramet, as C99 or C++17. Compile it without fast-math, and it predicts the same
+// bits as Ramet.
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+size_t model_features(void);
+size_t model_outputs(void);
+const char* model_feature_name(size_t feature);
+
+// The value that stands for a category of a feature that was text in training.
+double model_text_value(size_t feature, const char* text, size_t length);
+// The same for a number: it hashes ids, codes categories and applies `missing`. It leaves other
+// features' values as they are. An id that is no whole number counts as missing.
+double model_number_value(size_t feature, double number);
+
+// From such a value for each feature, with NaN for a missing one, to a result for each output.
+void model_predict_raw(const double* values, double* results);
+void model_predict(const double* values, double* results);
+
+#ifdef __cplusplus
+}
+#endif
+
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC optimize("fp-contract=off")
+#else
+#pragma STDC FP_CONTRACT OFF
+#endif
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wunused-function"
+#endif
+
+#define RAMET_HAS_DOUBLE 1
+#define RAMET_SHARED_BEGIN
+#define RAMET_SHARED_END
+#define RAMET_FUNCTION static inline
+#define RAMET_GLOBAL
+typedef uint8_t u8;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t i32;
+typedef int64_t i64;
+
+#define RAMET_BIT_CAST(name, To, From) \
+  RAMET_FUNCTION To name(From from) {  \
+    To to;                             \
+    memcpy(&to, &from, sizeof(to));    \
+    return to;                         \
+  }
+RAMET_BIT_CAST(float_bits, u32, float)
+RAMET_BIT_CAST(double_bits, u64, double)
+RAMET_BIT_CAST(double_from_bits, double, u64)
+
+RAMET_FUNCTION i32 leading_zeros(u64 x) {
+  i32 count = 64;
+  for (; x != 0; x >>= 1) --count;
+  return count;
+}
+
+#include "math/column.h"
+#include "math/decision.h"
+#include "math/link.h"
+
+// Doubles are given by their bits. A negative child c is leaf ~c.
+typedef struct {
+  i32 root;
+  u32 first_node, first_leaf;
+} TreeStart;
+typedef struct {
+  u64 threshold;
+  u32 feature, decision;
+  i32 left, right;
+  u32 first_word, words;
+} Node;
+typedef struct {
+  u64 value, constant;
+  u32 first_term, terms;
+} Leaf;
+typedef struct {
+  u64 coefficient;
+  u32 feature;
+} Term;
+
+// A feature's categories are sorted. Each has its word and the length, or its number.
+enum { kPlain, kHashed, kWords, kNumbers };
+typedef struct {
+  const char* name;
+  u32 kind, first, end;
+} Feature;
+typedef struct {
+  const char* word;
+  u64 number;
+  u32 code;
+} Category;
+
+// MODEL
+
+size_t model_features(void) { return kFeatureCount; }
+size_t model_outputs(void) { return kLink.outputs; }
+const char* model_feature_name(size_t feature) { return kFeatures[feature].name; }
+
+static int compare_category(const Category* known, const char* word, size_t length, double number) {
+  if (!word)
+    return double_from_bits(known->number) < number ? -1 : double_from_bits(known->number) > number;
+  const int order = memcmp(known->word, word, known->number < length ? known->number : length);
+  return order != 0 ? order : known->number < length ? -1 : known->number > length;
+}
+
+static double find_code(size_t feature, const char* word, size_t length, double number) {
+  for (u32 low = kFeatures[feature].first, high = kFeatures[feature].end; low < high;) {
+    const u32 middle = low + (high - low) / 2;
+    const int order = compare_category(&kCategories[middle], word, length, number);
+    if (order == 0) return kCategories[middle].code;
+    if (order < 0) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return NAN;
+}
+
+double model_text_value(size_t feature, const char* text, size_t length) {
+  const u32 kind = kFeatures[feature].kind;
+  if (length > 0 && kind == kHashed) return bucket_of_text(kHashing, (const u8*)text, length);
+  return length > 0 && kind == kWords ? find_code(feature, text, length, 0) : NAN;
+}
+
+double model_number_value(size_t feature, double number) {
+  const u32 kind = kFeatures[feature].kind;
+  if (is_missing_value(kSentinel, double_bits(number))) return NAN;
+  if (kind == kNumbers) return find_code(feature, NULL, 0, flush_tiny(number));
+  if (kind != kHashed) return number;
+  const i32 bucket = bucket_of_number(kHashing, kSentinel, double_bits(number), kFloat64);
+  return bucket < 0 ? NAN : (double)bucket;
+}
+
+static double tree_value(TreeStart tree, const double* values) {
+  i32 at = tree.root;
+  while (at >= 0) {
+    const Node* node = &kNodes[tree.first_node + at];
+    const double value = values[node->feature];
+    const bool is_left =
+        (node->decision & kCategoricalDecision) != 0
+            ? category_goes_left(kBitsets + node->first_word, node->words, value)
+            : number_goes_left(node->decision, double_from_bits(node->threshold), value);
+    at = is_left ? node->left : node->right;
+  }
+  const Leaf* leaf = &kLeaves[tree.first_leaf + ~at];
+  double sum = double_from_bits(leaf->constant);
+  for (u32 term = leaf->first_term; term < leaf->first_term + leaf->terms; ++term) {
+    const double value = values[kTerms[term].feature];
+    if (value != value) return double_from_bits(leaf->value);
+    sum += double_from_bits(kTerms[term].coefficient) * flush_tiny(value);
+  }
+  return sum;
+}
+
+void model_predict_raw(const double* values, double* results) {
+  for (u32 output = 0; output < kLink.outputs; ++output) results[output] = 0;
+  for (size_t tree = 0; tree < kTreeCount; ++tree)
+    results[tree % kLink.outputs] += tree_value(kTrees[tree], values);
+}
+
+void model_predict(const double* values, double* results) {
+  model_predict_raw(values, results);
+  link_row(kLink, results);
+}

@@ -1,0 +1,114 @@
+// A work-group takes a block of cells, and each of its work-items walks one row through the trees.
+// A launch has few enough trees for their nodes to stay in the first-level cache.
+//
+//   LOCAL_BYTES   room for the block in local memory, or 0 to read it where it is
+//   HAS_SETS      whether any test is of categories
+//   IS_LINEAR     whether any leaf has terms
+#if LOCAL_BYTES > 0
+#define RAMET_CELLS __local
+#endif
+#include "math/forest_walk.h"
+#include "math/shap.h"
+#include "ocl/kernels/kernel.h"
+#include "ocl/kernels/prediction_tasks.h"
+#if RAMET_HAS_DOUBLE
+#include "math/link.h"
+#endif
+
+// Each 32 work-items take lanes that lie 4 bytes apart, and so in different banks of local memory
+// whichever cells they read.
+static inline u32 own_lane() {
+  const u32 item = get_local_id(0);
+  return item % 32 * 4 + item / 32 % 4 + item / 128 * 128;
+}
+
+#if LOCAL_BYTES > 0
+#define FETCH_BLOCK(block, from, bytes)                           \
+  LOCAL_ARRAY u64 words[LOCAL_BYTES / 8];                         \
+  for (u32 i = get_local_id(0); i < (bytes) / 8; i += GROUP_SIZE) \
+    words[i] = ((__global const u64*)(from))[i];                  \
+  barrier(CLK_LOCAL_MEM_FENCE);                                   \
+  __local const u8* block = (__local const u8*)words
+#else
+#define FETCH_BLOCK(block, from, bytes) __global const u8* block = (from)
+#endif
+
+// With `leaf_numbers`, it gives those. Otherwise it adds to the scores.
+KERNEL walk_trees(__global const u8* blocks, __global const u64* nodes, __global const u32* roots,
+                  __global const u32* sets, __global const u32* first_terms,
+                  __global const LinearTerm* terms, __global const u32* leaf_numbers, WalkTask task,
+                  u32 rows, __global Real* results, u64 first) {
+  FETCH_BLOCK(block, blocks + (u64)get_group_id(0) * task.block_bytes, task.block_bytes);
+  const u32 lane = own_lane();
+  const u32 row = get_group_id(0) * kLanes + lane;
+  if (row >= rows) return;
+  __global Real* own = results + first + (u64)row * task.width;
+  if (task.checks_margin != 0 && is_decided(own, task.outputs, 1, task.stop_margin)) return;
+  for (u32 output = 0; output < task.outputs; ++output) {
+    Real score = leaf_numbers ? real_zero() : own[output];
+    for (u32 round = task.first_round; round < task.end_round; ++round) {
+      const u32 tree = round * task.outputs + output;
+      u32 position = roots[tree];
+      while (!is_at_leaf(position))
+        position = step_down(nodes, HAS_SETS, sets, position, block, lane);
+      if (leaf_numbers) {
+        own[tree] = real_from_bits(soft_round(0, leaf_numbers[index_at(position)], 0));
+      } else {
+        score = real_add(score, value_at(nodes, IS_LINEAR ? first_terms : 0, terms,
+                                         index_at(position), block, lane));
+      }
+    }
+    if (!leaf_numbers) own[output] = with_plain_nan(score);
+  }
+}
+
+#if RAMET_HAS_DOUBLE
+KERNEL link_scores(Link link, u32 rows, __global double* results, u64 first) {
+  const u32 row = get_global_id(0);
+  if (row >= rows) return;
+  __global double* own = results + first + (u64)row * link.outputs;
+  link_row(link, own);
+  for (u32 output = 0; output < link.outputs; ++output) own[output] = with_plain_nan(own[output]);
+}
+#endif
+
+// A work-group for each block and segment. It adds up to `count` paths of the segment, from its
+// `done`th on, to shares[work-group][column][work-item].
+KERNEL add_paths(__global const u8* blocks, u32 block_bytes, __global const ShapPath* paths,
+                 __global const ShapFactor* factors, __global const ShapStep* steps,
+                 __global const ShapPoint* points, __global const u32* sets,
+                 __global const u32* segment_starts, u32 segments, u32 done, u32 count, u32 columns,
+                 u32 rows, __global Real* shares) {
+  const u32 block_index = get_group_id(0) / segments;
+  const u32 segment = get_group_id(0) % segments;
+  FETCH_BLOCK(block, blocks + (u64)block_index * block_bytes, block_bytes);
+  if (block_index * kLanes + own_lane() >= rows) return;
+  __global Real* own = shares + (u64)get_group_id(0) * columns * kLanes + get_local_id(0);
+  for (u32 column = 0; done == 0 && column < columns; ++column)
+    own[(u64)column * kLanes] = real_zero();
+  const ShapTables tables = {factors, steps, points, sets};
+  const u32 begin = segment_starts[segment] + done;
+  const u32 end = min(begin + count, segment_starts[segment + 1]);
+  for (u32 path = begin; path < end; ++path)
+    add_path(tables, HAS_SETS, paths[path], block, own_lane(), own, kLanes);
+}
+
+// Adds each output's segments in order. The results already have the margins in their last places.
+KERNEL sum_segments(__global const Real* shares, __global const u32* used_features, u32 columns,
+                    __global const Real* expected, u32 outputs, u32 segments_per_output,
+                    u32 features, u32 rows, __global Real* results, u64 first) {
+  const u32 row = get_group_id(0) * kLanes + own_lane();
+  if (row >= rows) return;
+  __global Real* own = results + first + (u64)row * outputs * (features + 1);
+  for (u32 output = 0; output < outputs; ++output, own += features + 1) {
+    const u64 first_segment = ((u64)get_group_id(0) * outputs + output) * segments_per_output;
+    for (u32 feature = 0; feature < features; ++feature) own[feature] = real_zero();
+    for (u32 column = 0; column < columns; ++column) {
+      Real total = real_zero();
+      for (u64 segment = first_segment; segment < first_segment + segments_per_output; ++segment)
+        total = real_add(total, shares[(segment * columns + column) * kLanes + get_local_id(0)]);
+      own[used_features[column]] = with_plain_nan(total);
+    }
+    own[features] = with_plain_nan(real_add(own[features], expected[output]));
+  }
+}

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "io/category_coder.h"
+#include "predict/flat_forest.h"
+#include "predict/shap_paths.h"
+
+namespace ramet {
+
+// All that the CPU and the devices need to answer a request.
+struct CompiledModel {
+  explicit CompiledModel(Request asked)
+      : request(std::move(asked)),
+        needed(request.model.needed_features()),
+        coder(request.model.schema),
+        plan(request.trees),
+        forest(request.trees, plan) {
+    if (request.output == Output::kContributions) shap.emplace(request, plan);
+  }
+
+  Request request;
+  std::vector<bool> needed;
+  CategoryCoder coder;
+  CellPlan plan;
+  FlatForest forest;
+  std::optional<ShapPaths> shap;
+};
+
+}  // namespace ramet

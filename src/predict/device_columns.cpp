@@ -1,0 +1,79 @@
+#include "predict/device_columns.h"
+
+#include <array>
+
+#include "common/error.h"
+#include "io/preparation.h"
+
+namespace ramet {
+namespace {
+
+void require_aligned(i64 offset, i64 stride, i64 size, std::string_view name) {
+  if (offset % size != 0 || stride % size != 0)
+    fail(ErrorKind::kArgument, "{} on a device must be aligned to its {} bytes", name, size);
+}
+
+}  // namespace
+
+DeviceColumn::DeviceColumn(ocl::Launcher& launcher, const ColumnView& view, size_t rows,
+                           std::string_view name) {
+  const i64 size = size_of_type(view.type);
+  const i64 offset = view.values.offset;
+  const i64 reach = view.stride * static_cast<i64>(is_text_type(view.type) ? rows : rows - 1);
+  require_aligned(offset, view.stride, size, name);
+  values = launcher.borrow(view.values.memory, offset + std::min<i64>(reach, 0),
+                           offset + std::max<i64>(reach, 0) + size, name);
+  shape = {offset,
+           view.stride,
+           view.first_bit + 8 * view.validity.offset,
+           view.bytes.offset,
+           0,
+           0,
+           view.type,
+           0};
+  if (view.validity.memory != nullptr) {
+    validity = launcher.borrow(view.validity.memory, static_cast<i64>(shape.first_bit / 8),
+                               static_cast<i64>(ceil_div(shape.first_bit + rows, 8)), name);
+  }
+  if (view.bytes.memory != nullptr) {
+    bytes = launcher.borrow(view.bytes.memory, view.bytes.offset, view.bytes.offset, name);
+    shape.most_bytes = bytes.bytes - view.bytes.offset;
+  }
+}
+
+ColumnShape DeviceColumn::shape_from(size_t row) const {
+  ColumnShape moved = shape;
+  moved.offset += static_cast<i64>(row) * shape.stride;
+  moved.first_bit += row;
+  return moved;
+}
+
+bool DeviceColumn::lies_like(const DeviceColumn& other) const {
+  const auto traits = [](const DeviceColumn& column) {
+    return std::tuple(column.values.handle, column.bytes.handle, column.validity.handle,
+                      column.shape.stride, column.shape.first_bit, column.shape.bytes_offset,
+                      column.shape.type);
+  };
+  return traits(*this) == traits(other);
+}
+
+DeviceArray::DeviceArray(ocl::Launcher& launcher, Address address, size_t count, size_t item_bytes)
+    : buffer(launcher.borrow(address.memory, address.offset,
+                             address.offset + static_cast<i64>(count * item_bytes), "results")),
+      first(address.offset / item_bytes) {
+  require_aligned(address.offset, 0, static_cast<i64>(item_bytes), "results");
+}
+
+HashRefusals::HashRefusals(ocl::Launcher& launcher)
+    : buffer_(launcher.upload(std::array{RAMET_NO_ROW})) {}
+
+void HashRefusals::check(ocl::Launcher& launcher, size_t first_row) const {
+  u32 row = 0;
+  launcher.read(buffer_, 0, std::as_writable_bytes(std::span(&row, 1)));
+  if (row == RAMET_NO_ROW) return;
+  constexpr std::array kNone{RAMET_NO_ROW};
+  launcher.write(buffer_, 0, std::as_bytes(std::span(kNone)));
+  refuse_to_hash(fmt::format("row {}", first_row + row));
+}
+
+}  // namespace ramet

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "predict/predictor.h"
+
+namespace ramet {
+
+// Streams `config.data` through the predictor into `config.output_result`. Returns the number of
+// rows.
+size_t predict_file(const Predictor& predictor, const Config& config);
+
+}  // namespace ramet

@@ -1,0 +1,57 @@
+#include "predict/request.h"
+
+#include "common/error.h"
+#include "common/log.h"
+#include "common/parallel.h"
+#include "io/preparation.h"
+
+namespace ramet {
+namespace {
+
+bool has_margin(const Model& model) {
+  const std::string_view name =
+      std::string_view(model.objective).substr(0, model.objective.find(' '));
+  return name == "binary" || name.starts_with("multiclass") || name == "lambdarank" ||
+         name == "rank_xendcg";
+}
+
+}  // namespace
+
+Request::Request(const Model& source, const Config& config)
+    : model(source),
+      trees(source.trees_of(config.start_iteration_predict, config.num_iteration_predict)),
+      link(source.link(trees.size())),
+      preparation(with_missing_of(config, source.schema.preparation)),
+      checks_shape(!config.predict_disable_shape_check) {
+  if (config.predict_leaf_index && config.predict_contrib)
+    fail(ErrorKind::kArgument, "predict_leaf_index and predict_contrib cannot both be true");
+  if (config.predict_raw_score) output = Output::kRawScores;
+  if (config.predict_leaf_index) output = Output::kLeaves;
+  if (config.predict_contrib) output = Output::kContributions;
+  if (!config.pred_early_stop) return;
+  if (has_margin(model) && output <= Output::kRawScores) {
+    stop_rounds = config.pred_early_stop_freq;
+    stop_margin = config.pred_early_stop_margin;
+  } else {
+    log(LogLevel::kWarning, "pred_early_stop affects only the scores of classifiers and rankers");
+  }
+}
+
+size_t Request::width() const {
+  if (output == Output::kLeaves) return trees.size();
+  return outputs() * (output == Output::kContributions ? model.schema.features + 1 : 1);
+}
+
+void Request::finish_in_parallel(std::span<double> scores) const {
+  parallel_ranges(scores.size(), 4096 * outputs(), [&](size_t begin, size_t end) {
+    finish_scores(scores.subspan(begin, end - begin));
+  });
+}
+
+void Request::finish_scores(std::span<double> scores) const {
+  for (size_t at = 0; output == Output::kPredictions && at < scores.size(); at += outputs())
+    link_row(link, &scores[at]);
+  for (double& score : scores) score = with_plain_nan(score);
+}
+
+}  // namespace ramet

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+
+#include "config/config.h"
+#include "model/model.h"
+
+namespace ramet {
+
+enum class Output { kPredictions, kRawScores, kLeaves, kContributions };
+
+// What the prediction parameters ask of a model, which must outlive this.
+struct Request {
+  Request(const Model& source, const Config& config);
+
+  size_t outputs() const { return model.outputs; }
+  size_t rounds() const { return trees.size() / outputs(); }
+  // Of a row's results.
+  size_t width() const;
+  bool checks_margin_at(size_t round) const {
+    return stop_rounds > 0 && round > 0 && round % stop_rounds == 0;
+  }
+  // Turns the raw scores of some rows into what was asked for.
+  void finish_scores(std::span<double> scores) const;
+  void finish_in_parallel(std::span<double> scores) const;
+
+  const Model& model;
+  std::span<const Tree> trees;
+  Output output = Output::kPredictions;
+  Link link;
+  Preparation preparation;
+  size_t stop_rounds = 0;  // 0 without early exit
+  double stop_margin = 0;
+  bool checks_shape;
+};
+
+}  // namespace ramet

@@ -1,0 +1,208 @@
+#include "predict/row_scorer.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <map>
+#include <numeric>
+
+#include "common/parallel.h"
+#include "io/preparation.h"
+
+namespace ramet {
+namespace {
+
+constexpr size_t kGroupTrees = 128;
+// Beyond the caches, a table is no quicker than a walk.
+constexpr size_t kMostTableBytes = size_t{32} << 20;
+constexpr size_t kFeaturesAtOnce = 16;
+constexpr size_t kVectorBytes = 32;
+
+template <typename Word>
+RAMET_VECTORIZED void apply_lines(const Word* const* lines, size_t count, size_t words,
+                                  Word* __restrict masks) {
+  constexpr size_t kStep = kVectorBytes / sizeof(Word);
+  using Vector [[gnu::vector_size(kVectorBytes), gnu::aligned(4), gnu::may_alias]] = Word;
+  for (size_t at = 0; at < words; at += kStep) {
+    Vector kept = *reinterpret_cast<const Vector*>(masks + at);
+#pragma GCC unroll 4
+    for (size_t line = 0; line < count; ++line)
+      kept &= *reinterpret_cast<const Vector*>(lines[line] + at);
+    *reinterpret_cast<Vector*>(masks + at) = kept;
+  }
+}
+
+}  // namespace
+
+template <typename Word>
+RowScorer::MaskedTrees<Word>::MaskedTrees(std::span<const Tree> trees)
+    : count(trees.size()), line_words(round_up(count, kVectorBytes / sizeof(Word))) {
+  constexpr size_t kBits = 8 * sizeof(Word);
+  std::map<u32, std::vector<MaskedNode>> by_feature;
+  leaf_values.resize(count * kBits);
+  for (u32 slot = 0; slot < count; ++slot) {
+    const Tree& tree = trees[slot];
+    const LeafOrder order(tree);
+    for (size_t i = 0; i < order.leaves.size(); ++i)
+      leaf_values[slot * kBits + i] = tree.leaves[order.leaves[i]].value;
+    for (const LeafOrder::Fork& fork : order.forks) {
+      const TreeNode& node = tree.nodes[fork.node];
+      const Word kept = ~(((Word{1} << fork.lefts) - 1) << fork.first);
+      (node.is_categorical() ? category_nodes : by_feature[node.feature])
+          .push_back({&tree, &node, slot, kept});
+    }
+  }
+  for (auto& [index, nodes] : by_feature) {
+    std::ranges::sort(nodes, {}, [](const MaskedNode& entry) { return entry.node->threshold; });
+    Feature feature{index, static_cast<u32>(bounds.size()), 0,
+                    static_cast<u32>(lines.size() / line_words)};
+    for (const double special : {std::nan(""), 0.0}) {
+      lines.resize(lines.size() + line_words, ~Word{0});
+      for (const MaskedNode& entry : nodes) {
+        if (!entry.tree->goes_left(*entry.node, special))
+          lines[lines.size() - line_words + entry.slot] &= entry.kept;
+      }
+    }
+    std::vector<Word> line(line_words, ~Word{0});
+    for (const MaskedNode& entry : nodes) {
+      if (bounds.size() == feature.first_bound || bounds.back() != entry.node->threshold) {
+        bounds.push_back(entry.node->threshold);
+        lines.insert(lines.end(), line.begin(), line.end());
+      }
+      line[entry.slot] &= entry.kept;
+    }
+    bounds.push_back(std::numeric_limits<double>::infinity());
+    lines.insert(lines.end(), line.begin(), line.end());
+    feature.bounds = bounds.size() - feature.first_bound;
+    features.push_back(feature);
+  }
+}
+
+template <typename Word>
+template <typename ValueOf>
+void RowScorer::MaskedTrees<Word>::find_values(const ValueOf& value_of, double* values) const {
+  alignas(kVectorBytes) std::array<Word, kGroupTrees> masks;
+  std::fill_n(masks.data(), line_words, ~Word{0});
+  for (size_t first = 0; first < features.size(); first += kFeaturesAtOnce) {
+    // The searches go in step, so that none waits for its own loads.
+    const size_t batch = std::min(kFeaturesAtOnce, features.size() - first);
+    const Feature* const own = &features[first];
+    std::array<double, kFeaturesAtOnce> keys;
+    std::array<u32, kFeaturesAtOnce> found;
+    std::array<u32, kFeaturesAtOnce> spans;
+    u32 widest = 0;
+    for (size_t i = 0; i < batch; ++i) {
+      keys[i] = value_of(own[i].index);
+      found[i] = own[i].first_bound;
+      widest = std::max(widest, spans[i] = own[i].bounds);
+    }
+    for (; widest > 1; widest -= widest / 2) {
+      for (size_t i = 0; i < batch; ++i) {
+        const u32 half = spans[i] / 2;
+        found[i] +=
+            half & (0 - static_cast<u32>(bounds[found[i] + half - (half != 0 ? 1 : 0)] < keys[i]));
+        spans[i] -= half;
+      }
+    }
+    std::array<const Word*, kFeaturesAtOnce> chosen;
+    for (size_t i = 0; i < batch; ++i) {
+      const u32 is_ordinary = 0 - static_cast<u32>(fabs(keys[i]) > RAMET_ZERO);
+      const u32 line =
+          (std::isnan(keys[i]) ? 0 : 1) + (is_ordinary & (1 + found[i] - own[i].first_bound));
+      chosen[i] = &lines[(own[i].first_line + line) * line_words];
+    }
+    apply_lines(chosen.data(), batch, line_words, masks.data());
+  }
+  for (const MaskedNode& entry : category_nodes) {
+    const bool is_left = entry.tree->goes_left(*entry.node, value_of(entry.node->feature));
+    masks[entry.slot] &= entry.kept | (0 - static_cast<Word>(is_left));
+  }
+  for (size_t slot = 0; slot < count; ++slot)
+    values[slot] = leaf_values[slot * 8 * sizeof(Word) + std::countr_zero(masks[slot])];
+}
+
+RowScorer::RowScorer(const CompiledModel& model) : model_(model) {
+  const Request& request = model.request;
+  takes_values_as_they_are_ =
+      request.preparation.is_plain() &&
+      std::ranges::all_of(request.model.schema.dictionaries,
+                          [](const auto& entry) { return entry.second.is_text; });
+  size_t table_bytes = 0;
+  for (size_t first = 0; request.output <= Output::kRawScores && first < request.trees.size();
+       first += kGroupTrees) {
+    Group& group = groups_.emplace_back();
+    group.trees = request.trees.subspan(first, std::min(kGroupTrees, request.trees.size() - first));
+    size_t most_leaves = 0;
+    size_t nodes = 0;
+    for (const Tree& tree : group.trees) {
+      most_leaves = std::max(most_leaves, tree.linear.empty() ? tree.leaves.size() : SIZE_MAX);
+      nodes += tree.nodes.size();
+    }
+    if (most_leaves > 64) continue;
+    table_bytes += nodes * group.trees.size() * (most_leaves > 32 ? sizeof(u64) : sizeof(u32));
+    if (table_bytes > kMostTableBytes) continue;
+    if (most_leaves > 32) {
+      group.masked.emplace<MaskedTrees<u64>>(group.trees);
+    } else {
+      group.masked.emplace<MaskedTrees<u32>>(group.trees);
+    }
+  }
+}
+
+template <typename ValueOf>
+void RowScorer::add_trees(const ValueOf& value_of, double* scores) const {
+  const Request& request = model_.request;
+  const size_t outputs = request.outputs();
+  if (request.output == Output::kLeaves) {
+    for (const Tree& tree : request.trees) *scores++ = static_cast<double>(tree.leaf_of(value_of));
+    return;
+  }
+  std::fill_n(scores, outputs, 0);
+  size_t round = 0;
+  size_t output = 0;
+  for (const Group& group : groups_) {
+    std::array<double, kGroupTrees> values;
+    const size_t count = group.trees.size();
+    if (const auto* narrow = std::get_if<MaskedTrees<u32>>(&group.masked)) {
+      narrow->find_values(value_of, values.data());
+    } else if (const auto* wide = std::get_if<MaskedTrees<u64>>(&group.masked)) {
+      wide->find_values(value_of, values.data());
+    } else {
+      for (size_t i = 0; i < count; ++i)
+        values[i] = group.trees[i].leaf_value(group.trees[i].leaf_of(value_of), value_of);
+    }
+    if (outputs == 1 && request.stop_rounds == 0) {
+      scores[0] = std::accumulate(values.begin(), values.begin() + count, scores[0]);
+      continue;
+    }
+    for (size_t i = 0; i < count; ++i) {
+      scores[output] += values[i];
+      if (++output < outputs) continue;
+      output = 0;
+      if (request.checks_margin_at(++round) && is_decided(scores, outputs, 1, request.stop_margin))
+        return;
+    }
+  }
+}
+
+template <typename Value>
+void RowScorer::score(const Value* row, double* results) const {
+  const Request& request = model_.request;
+  if (takes_values_as_they_are_) {
+    add_trees([row](size_t feature) -> double { return row[feature]; }, results);
+  } else {
+    add_trees(
+        [&](size_t feature) {
+          return model_.coder.encode(
+              feature,
+              prepare_value(request.model.schema, request.preparation, feature, row[feature]));
+        },
+        results);
+  }
+  if (request.output != Output::kLeaves) request.finish_scores({results, request.outputs()});
+}
+
+template void RowScorer::score(const float*, double*) const;
+template void RowScorer::score(const double*, double*) const;
+
+}  // namespace ramet
