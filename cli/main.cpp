@@ -1,13 +1,25 @@
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
+#include <optional>
 #include <span>
+#include <string_view>
+#include <thread>
+#include <vector>
 
 #include "common/call_scope.h"
 #include "config/parameter_help.h"
+#include "mpi_world.h"
 #include "ocl/devices.h"
+#include "selftest.h"
 #include "tasks.h"
 
+namespace ramet {
 namespace {
+
+using Arguments = std::span<const std::string_view>;
 
 constexpr std::string_view kUsage =
     R"(Ramet trains gradient-boosted trees, with the same result on every device.
@@ -17,13 +29,67 @@ usage: ramet config=FILE [key=value ...]
        ramet predict input_model=FILE data=FILE [output_result=FILE] [key=value ...]
        ramet cv data=FILE [nfold=5] [key=value ...]
        ramet refit input_model=FILE data=FILE [key=value ...]
-       ramet devices          list the OpenCL devices
-       ramet --help           this, and all parameters with their defaults
+       ramet convert_model input_model=FILE [convert_model=FILE]     write the model as C
+       ramet dump input_model=FILE [output_result=FILE]              write it as JSON
+       ramet devices                        list the OpenCL devices
+       ramet selftest [key=value ...]       check that each gives the known results
+       ramet --help                         this, and all parameters with their defaults
        ramet --version
 )";
 
-int run(std::span<const std::string_view> arguments) {
-  using namespace ramet;
+// A first argument with no equals sign is the task.
+Config config_of(Arguments arguments) {
+  Settings settings;
+  for (const std::string_view argument : arguments) {
+    const bool is_task = settings.empty() && argument.find('=') == std::string_view::npos;
+    settings.push_back(is_task ? Setting{"task", std::string(argument), {}}
+                               : parse_setting(argument));
+  }
+  return Config(with_config_file(std::move(settings)));
+}
+
+// Turns an exception into a message and a status.
+int reporting(bool prints, FunctionRef<int()> work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    if (prints) std::fputs("[ramet] error: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    if (prints) std::fprintf(stderr, "[ramet] error: %s\n", error.what());
+  }
+  return 1;
+}
+
+// Rank 0 speaks for all.
+int run_on_ranks(Arguments arguments) {
+  MpiWorld world;
+  Collective& collective = world.collective();
+  if (collective.rank() != 0) set_log_sink([](LogLevel, std::string_view) {});
+  return reporting(collective.rank() == 0, [&] {
+    int status = 0;
+    collective.together([&] {
+      Config config = config_of(arguments);
+      const size_t share =
+          std::thread::hardware_concurrency() / collective.largest(collective.local_rank() + 1);
+      if (config.num_threads <= 0)
+        config.num_threads = static_cast<int>(std::clamp<size_t>(share, 1, thread_count()));
+      const CallScope scope(config.num_threads, config.verbosity);
+      status = run_task(config, collective);
+    });
+    return status;
+  });
+}
+
+// If the parameters are wrong, all ranks should say so once.
+bool wants_ranks(Arguments arguments) {
+  set_log_sink([](LogLevel, std::string_view) {});
+  const bool wants =
+      reporting(false, [&] { return config_of(arguments).tree_learner == "serial" ? 0 : 1; }) != 0;
+  set_log_sink({});
+  return wants;
+}
+
+int run(Arguments arguments) {
   const auto has = [&](std::string_view flag) {
     return std::ranges::find(arguments, flag) != arguments.end();
   };
@@ -39,29 +105,27 @@ int run(std::span<const std::string_view> arguments) {
     fmt::print("ramet {}\n", RAMET_VERSION);
   } else if (arguments[0] == "devices") {
     fmt::print("{}", ocl::describe_devices());
+  } else if (arguments[0] == "selftest") {
+    return run_selftest(config_of(arguments.subspan(1)));
+  } else if (MpiWorld::is_launched() && wants_ranks(arguments)) {
+    return run_on_ranks(arguments);
   } else {
-    Settings settings;
-    for (const std::string_view argument : arguments) {
-      const bool is_task = settings.empty() && argument.find('=') == std::string_view::npos;
-      settings.push_back(is_task ? Setting{"task", std::string(argument), {}}
-                                 : parse_setting(argument));
-    }
-    const Config config(with_config_file(std::move(settings)));
+    const Config config = config_of(arguments);
     const CallScope scope(config.num_threads, config.verbosity);
-    return run_task(config);
+    if (MpiWorld::is_launched())
+      log(LogLevel::kWarning,
+          "each rank works by itself; to train together, set tree_learner=data");
+    return run_task(config, single_process());
   }
   return 0;
 }
 
 }  // namespace
+}  // namespace ramet
 
 int main(int argc, char** argv) {
-  try {
-    return run(std::vector<std::string_view>(argv + 1, argv + argc));
-  } catch (const std::bad_alloc&) {
-    std::fputs("[ramet] error: out of memory\n", stderr);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "[ramet] error: %s\n", error.what());
-  }
-  return 1;
+  // A file that outgrows its limit should be an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return ramet::reporting(
+      true, [&] { return ramet::run(std::vector<std::string_view>(argv + 1, argv + argc)); });
 }

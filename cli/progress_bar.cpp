@@ -21,7 +21,8 @@ std::string duration_text(double seconds) {
 }  // namespace
 
 ProgressBar::ProgressBar(size_t rounds)
-    : rounds_(rounds), is_shown_(isatty(STDERR_FILENO) == 1 && is_logged(LogLevel::kInfo)) {
+    : rounds_(rounds),
+      is_shown_(rounds > 0 && isatty(STDERR_FILENO) == 1 && is_logged(LogLevel::kInfo)) {
   if (!is_shown_) return;
   set_log_sink([this](LogLevel level, std::string_view message) {
     fmt::print(stderr, "{}{}{}", kEraseLine, log_line(level, message), line_);

@@ -7,7 +7,7 @@
 namespace ramet {
 
 // A bar with the time left, on the last line of a terminal. Log lines scroll above it. It shows
-// nothing if standard error is no terminal, or if the verbosity is below 1.
+// nothing if standard error is no terminal, if the verbosity is below 1, or for no rounds.
 class ProgressBar {
  public:
   explicit ProgressBar(size_t rounds);

@@ -59,13 +59,15 @@ void check_output(std::string_view name, const std::string& path,
 
 std::shared_ptr<const Dataset> load(const std::string& path, const Config& config,
                                     const Dataset* training, PhaseTimes& times,
-                                    const TableHook* hook = nullptr) {
+                                    const TableHook* hook = nullptr,
+                                    Collective& collective = single_process()) {
   const Stopwatch watch;
-  auto data = std::make_shared<Dataset>(
-      load_dataset(path, config, training != nullptr ? training->binning : nullptr, hook));
+  auto data = std::make_shared<Dataset>(load_dataset(
+      path, config, training != nullptr ? training->binning : nullptr, hook, collective));
   times.add("load and bin data", watch.seconds());
-  log(LogLevel::kInfo, "{}: {} rows, {} features ({} in use), in {:.2f} s", path, data->rows,
-      data->binning->schema.features, data->features().size(), watch.seconds());
+  log(LogLevel::kInfo, "{}: {} rows, {} features ({} in use), in {:.2f} s", path,
+      collective.total(data->rows), data->binning->schema.features, data->features().size(),
+      watch.seconds());
   if ((config.save_binary || config.task == "save_binary") && !is_binary_dataset(path)) {
     save_binary_dataset(*data, path + ".bin");
     log(LogLevel::kInfo, "saved {}.bin", path);
@@ -100,11 +102,13 @@ void check_training(const Config& config) {
   check_output("metrics_file", config.metrics_file, inputs);
   check_output("importance_file", config.importance_file, inputs);
   if (wants_code(config)) check_output("convert_model", config.convert_model, inputs);
-  check_device(config);
 }
 
-int train(Config config) {
-  check_training(config);
+int train(Config config, Collective& collective) {
+  const bool writes_files = collective.rank() == 0;
+  if (writes_files) check_training(config);
+  with_devices_checked(config, collective);
+  config.given.emplace("output_model");  // even the default has its checkpoint
   std::optional<Model> earlier;
   std::optional<TableHook> hook;
   if (!config.input_model.empty()) {
@@ -117,24 +121,28 @@ int train(Config config) {
   }
 
   PhaseTimes times;
-  const auto training = load(config.data, config, nullptr, times, hook ? &*hook : nullptr);
+  const auto training =
+      load(config.data, config, nullptr, times, hook ? &*hook : nullptr, collective);
   std::vector<std::shared_ptr<const Dataset>> valid;
   bool watches_training = config.is_provide_training_metric;
   for (const std::string& path : config.valid) {
-    if (is_same_file(path, config.data)) {
+    if (is_same_file(path_of_shard(path, config, collective),
+                     path_of_shard(config.data, config, collective))) {
       watches_training = true;
     } else {
-      valid.push_back(load(path, config, training.get(), times, hook ? &*hook : nullptr));
+      valid.push_back(
+          load(path, config, training.get(), times, hook ? &*hook : nullptr, collective));
     }
   }
 
   const Stopwatch watch;
-  Booster booster(training, config, times, earlier ? &*earlier : nullptr);
+  Booster booster(training, config, times, earlier ? &*earlier : nullptr, collective);
   if (watches_training) booster.watch(training, "training");
   for (size_t i = 0; i < valid.size(); ++i) booster.watch(valid[i], fmt::format("valid_{}", i + 1));
   catch_interruptions();
+  const u64 bytes_before = collective.bytes_summed();
   const std::optional<Model> model = [&] {
-    ProgressBar bar(config.num_iterations);
+    ProgressBar bar(writes_files ? config.num_iterations : 0);
     return run_training(booster, [&](size_t done) {
       bar.update(done);
       return caught_signal == 0;
@@ -143,8 +151,12 @@ int train(Config config) {
   if (!model) {
     log(LogLevel::kWarning, "interrupted after round {}; add resume={} to finish", booster.rounds(),
         checkpoint_path(config));
-    return 128 + caught_signal;
+    return 128 + (caught_signal != 0 ? caught_signal : SIGTERM);
   }
+  if (!writes_files) return 0;
+  if (collective.is_shared() && !model->trees.empty())
+    log(LogLevel::kInfo, "each rank summed {} bytes a tree",
+        (collective.bytes_summed() - bytes_before) / model->trees.size());
   const double seconds = watch.seconds();
   times.measure("save the model", [&] { save_model(*model, config.output_model); });
   log(LogLevel::kInfo, "trained {} rounds in {:.2f} s on {}", booster.rounds(), seconds,
@@ -160,6 +172,7 @@ void cross_validate(const Config& config) {
     if (config.is_given(name)) log(LogLevel::kWarning, "{} has no effect on task=cv", name);
   }
   check_training(config);
+  with_devices_checked(config, single_process());
   PhaseTimes times;
   const auto data = load(config.data, config, nullptr, times);
   const LearningCurves::Point result = [&] {
@@ -197,9 +210,6 @@ void predict(const Config& config) {
   log(LogLevel::kInfo, "predicted {} rows on {} into {}", rows, predictor.device_name(),
       config.output_result);
 }
-rows on the CPU into {}
-", rows, config.output_result);
-}
 
 void export_model(const Config& config) {
   require_given(config, "input_model", config.input_model);
@@ -217,13 +227,16 @@ void export_model(const Config& config) {
 
 }  // namespace
 
-int run_task(const Config& config) {
+int run_task(const Config& config, Collective& collective) {
+  if (collective.is_shared() && (config.task != "train" || config.save_binary))
+    fail(ErrorKind::kArgument, "{} runs in one process; start it without mpirun",
+         config.save_binary ? "save_binary" : "task=" + config.task);
   if (config.task == "convert_model" || config.task == "dump") {
     export_model(config);
     return 0;
   }
   require_given(config, "data", config.data);
-  if (config.task == "train") return train(config);
+  if (config.task == "train") return train(config, collective);
   if (config.task == "predict") predict(config);
   if (config.task == "cv") cross_validate(config);
   if (config.task == "refit") refit(config);

@@ -1,16 +1,22 @@
 /* Ramet's C API: gradient-boosted trees that are the same on every device.
  *
- * Errors. A function that can fail returns a ramet_status. On failure it leaves its outputs as they
- * were, and ramet_last_error() says why. No function throws, exits or aborts.
+ *   table -> dataset -> trainer -> model -> predictor
+ *
+ * Errors. A function that can fail returns a ramet_status. On failure it makes no handle, and
+ * ramet_last_error() says why. No function throws, exits or aborts.
  *
  * Parameters are text: `key=value` pairs between blanks, with the names of docs/parameters.md. Put
  * a value in quotes if it holds blanks. NULL means the defaults. All text is UTF-8.
  *
- * Memory. The library keeps no pointer to the caller's memory after a call returns. Handles may be
- * freed in any order, and freeing NULL does nothing.
+ * Memory. Only a table keeps pointers to the caller's memory. Handles may be freed in any order,
+ * and freeing NULL does nothing. A `capacity` is how many values an array has room for.
  *
  * Threads. Any number of threads may pass the same handle as `const`. A call that takes it
- * otherwise must be the only one using it. */
+ * otherwise must be the only one using it. A forked child can use the CPU, on one thread, but not a
+ * device that its parent has used.
+ *
+ * Later versions may add functions and constants. The structs will stay as they are.
+ */
 #ifndef RAMET_RAMET_H
 #define RAMET_RAMET_H
 
@@ -26,7 +32,14 @@
 extern "C" {
 #endif
 
-/* Later versions may add values to each set of constants. */
+typedef struct ramet_table ramet_table;
+typedef struct ramet_dataset ramet_dataset;
+typedef struct ramet_trainer ramet_trainer;
+typedef struct ramet_model ramet_model;
+typedef struct ramet_predictor ramet_predictor;
+
+/* ---- The library ---- */
+
 typedef int32_t ramet_status;
 enum {
   RAMET_OK = 0,
@@ -35,7 +48,9 @@ enum {
   RAMET_ERROR_FILE = 3,     /* a file that cannot be read or written */
   RAMET_ERROR_DEVICE = 4,   /* a device that is absent or has failed */
   RAMET_ERROR_MEMORY = 5,
-  RAMET_ERROR_INTERNAL = 6
+  RAMET_ERROR_NETWORK = 6, /* a ramet_collective has failed */
+  RAMET_CANCELLED = 7,
+  RAMET_ERROR_INTERNAL = 8
 };
 
 /* The message of this thread's last failure. It is valid until the thread's next one. */
@@ -43,6 +58,23 @@ RAMET_API const char* ramet_last_error(void);
 
 /* Such as "0.1.0". */
 RAMET_API const char* ramet_version(void);
+
+/* For text that a function has returned through a `char**`. */
+RAMET_API void ramet_text_free(char* text);
+
+/* JSON: {"devices": [{"name", "kind", "platform_id", "device_id", ...}], "advice": text}. The
+ * advice says what keeps a GPU off the list. */
+RAMET_API ramet_status ramet_devices(char** json);
+
+/* JSON: for each parameter's name, the list of its aliases. */
+RAMET_API ramet_status ramet_parameters(char** json);
+
+/* Takes the log of the whole process; NULL gives it back to standard error. `level` is the least
+ * `verbosity` that shows the message. Calls come one at a time, and must not call Ramet. */
+typedef void (*ramet_log_callback)(void* context, int32_t level, const char* message);
+RAMET_API ramet_status ramet_set_log_callback(ramet_log_callback callback, void* context);
+
+/* ---- The caller's arrays ---- */
 
 typedef int32_t ramet_type;
 enum {
@@ -55,11 +87,14 @@ enum {
   RAMET_UINT8 = 6,
   RAMET_UINT16 = 7,
   RAMET_UINT32 = 8,
-  RAMET_UINT64 = 9
+  RAMET_UINT64 = 9,
+  RAMET_TEXT32 =
+      10, /* in columns only: 32-bit offsets into `bytes`, one more than there are rows */
+  RAMET_TEXT64 = 11
 };
 
-/* A matrix in host memory. Cell (r, c) is at data + r * row_stride + c * column_stride, in bytes,
- * so row-major, column-major and sliced arrays all pass as they are. NaN is a missing value. */
+/* Cell (r, c) is at data + r * row_stride + c * column_stride, in bytes, so row-major, column-major
+ * and sliced arrays all pass as they are. NaN is a missing value. */
 typedef struct ramet_matrix {
   const void* data;
   int64_t rows;
@@ -69,15 +104,117 @@ typedef struct ramet_matrix {
   ramet_type type;
 } ramet_matrix;
 
-/* Datasets: binned features, with labels and other fields. */
-typedef struct ramet_dataset ramet_dataset;
+/* Arrow's layout, with any stride. Leave the fields that do not apply zero. */
+typedef struct ramet_column {
+  const char* name; /* all columns of a table have one, or none has */
+  const void* data;
+  int64_t stride; /* in bytes */
+  ramet_type type;
+  const void* bytes;    /* of text. A feature that is text is categorical, and "" is missing */
+  const void* validity; /* a bit for each row, from the lowest on: 0 if it has no value */
+  int64_t first_bit;
+  /* With one, the feature is categorical, and `data` has positions in it; negative for missing. */
+  const struct ramet_column* dictionary;
+  int64_t dictionary_size;
+} ramet_column;
 
-/* Bins a matrix of features. A validation set names its training set as `reference`, and takes its
- * bins; otherwise `reference` is NULL. */
-RAMET_API ramet_status ramet_dataset_from_matrix(const ramet_matrix* features,
-                                                 const char* parameters,
-                                                 const ramet_dataset* reference,
-                                                 ramet_dataset** dataset);
+/* Compressed rows (CSR) or columns (CSC), in packed arrays. Absent cells are 0. */
+typedef struct ramet_sparse {
+  int64_t rows;
+  int64_t columns;
+  int64_t entries;
+  int32_t is_by_column;
+  const void* starts; /* one more than there are rows, or columns */
+  const void* indices;
+  const void* values;
+  ramet_type start_type;
+  ramet_type index_type;
+  ramet_type value_type;
+} ramet_sparse;
+
+/* Says that arrays are in a device's memory, aligned to their types. The work is queued behind what
+ * the queue holds, and the call returns when it is done. */
+enum {
+  RAMET_OPENCL_QUEUE = 0, /* an in-order cl_command_queue. Each array is a ramet_opencl_memory* */
+  RAMET_CUDA_STREAM = 1   /* a cudaStream_t, or NULL. Each array is a device pointer */
+};
+typedef struct ramet_queue {
+  int32_t kind;
+  void* handle;
+} ramet_queue;
+
+typedef struct ramet_opencl_memory {
+  void* buffer;   /* a cl_mem */
+  int64_t offset; /* in bytes */
+} ramet_opencl_memory;
+
+/* MurmurHash3 (x86, 32-bit) of each text, or of each whole number's decimal text, modulo `buckets`;
+ * -1 for a missing value. `results` is an int32_t for each row. `queue` is NULL for host memory,
+ * and then the parameters may choose a device. */
+RAMET_API ramet_status ramet_hash_buckets(const ramet_column* column, int64_t rows, int32_t buckets,
+                                          uint32_t seed, const char* parameters,
+                                          const ramet_queue* queue, void* results);
+
+/* ---- Tables: features as the caller has them ---- */
+
+/* These read the numbers where they lie, so those must outlive the table. `queue` is NULL for host
+ * memory. A table on a device can only be predicted from, and has text only for hashed features. */
+RAMET_API ramet_status ramet_table_from_matrix(const ramet_matrix* matrix, const ramet_queue* queue,
+                                               ramet_table** table);
+RAMET_API ramet_status ramet_table_from_columns(const ramet_column* columns, int64_t count,
+                                                int64_t rows, const ramet_queue* queue,
+                                                ramet_table** table);
+
+/* Copies the entries. */
+RAMET_API ramet_status ramet_table_from_sparse(const ramet_sparse* sparse, ramet_table** table);
+
+/* Reads a stream of Arrow's C interface to its end, and releases it. The table owns its arrays. */
+struct ArrowArrayStream;
+RAMET_API ramet_status ramet_table_from_arrow(struct ArrowArrayStream* stream, ramet_table** table);
+
+/* Adds a copy of a batch of rows to `*table`, which is made if it is NULL. */
+RAMET_API ramet_status ramet_table_append(ramet_table** table, const ramet_table* batch);
+
+/* Features are matched by name wherever both sides have names, and else by position. */
+RAMET_API ramet_status ramet_table_set_names(ramet_table* table, const char* const* names,
+                                             int64_t count);
+
+RAMET_API ramet_status ramet_table_shape(const ramet_table* table, int64_t* rows, int64_t* columns);
+RAMET_API void ramet_table_free(ramet_table* table);
+
+/* ---- Datasets: binned features, with labels and other fields ---- */
+
+/* Processes that train together, each on a shard of the rows. `sum` must replace each value with
+ * its sum over all ranks, as MPI_Allreduce does, and return 0. It is called by the caller's thread,
+ * for as long as a dataset or trainer that uses it lives. All ranks must make their datasets, and
+ * call their trainers, in the same order. If such a call fails on one rank, it fails on all. */
+typedef struct ramet_collective {
+  int32_t (*sum)(void* context, int64_t* values, int64_t count);
+  void* context;
+  int32_t rank;
+  int32_t ranks;
+} ramet_collective;
+
+/* What a dataset builds on. Any field may be NULL, and so may the whole. */
+typedef struct ramet_basis {
+  /* For a validation set: the training set. Its bins and its own basis are taken over. */
+  const ramet_dataset* reference;
+  /* A model to add trees to. Its predictions become the initial scores. */
+  const ramet_model* earlier;
+  const ramet_collective* collective;
+} ramet_basis;
+
+RAMET_API ramet_status ramet_dataset_from_table(const ramet_table* table, const char* parameters,
+                                                const ramet_basis* basis, ramet_dataset** dataset);
+
+/* A text file with its labels and side files, or a binary dataset. */
+RAMET_API ramet_status ramet_dataset_from_file(const char* path, const char* parameters,
+                                               const ramet_basis* basis, ramet_dataset** dataset);
+
+/* `rows` is a column of increasing row numbers. A query keeps those of its rows that are among
+ * them. */
+RAMET_API ramet_status ramet_dataset_subset(const ramet_dataset* whole, const ramet_matrix* rows,
+                                            ramet_dataset** dataset);
 
 typedef int32_t ramet_field;
 enum {
@@ -93,43 +230,41 @@ enum {
 RAMET_API ramet_status ramet_dataset_set_field(ramet_dataset* dataset, ramet_field field,
                                                const ramet_matrix* values);
 
+/* Sets `*count` to the number of values, and writes as many as there is room for, column after
+ * column. */
+RAMET_API ramet_status ramet_dataset_get_field(const ramet_dataset* dataset, ramet_field field,
+                                               double* values, int64_t capacity, int64_t* count);
+
+/* JSON: {"rows", "feature_names", "has_names", "categories", "classes", "bins"}. */
+RAMET_API ramet_status ramet_dataset_describe(const ramet_dataset* dataset, char** json);
+
+/* As a binary dataset. Like every file, it is replaced whole or not at all. */
+RAMET_API ramet_status ramet_dataset_save(const ramet_dataset* dataset, const char* path);
 RAMET_API void ramet_dataset_free(ramet_dataset* dataset);
 
-/* Models: finished forests, in LightGBM's text format on disk. */
-typedef struct ramet_model ramet_model;
-
-/* Trains for `num_iterations` rounds, or until a metric on the `valid_count` validation sets stops
- * it early. */
-RAMET_API ramet_status ramet_train(const ramet_dataset* training, const ramet_dataset* const* valid,
-                                   int64_t valid_count, const char* parameters,
-                                   ramet_model** model);
-
-RAMET_API ramet_status ramet_model_load(const char* path, ramet_model** model);
-
-/* The file is replaced whole or not at all. */
-RAMET_API ramet_status ramet_model_save(const ramet_model* model, const char* path);
-
-/* How many values a prediction with these parameters gives for each row. */
-RAMET_API ramet_status ramet_model_prediction_width(const ramet_model* model,
-                                                    const char* parameters, int64_t* width);
-
-/* Writes each row's values in turn. `capacity` is how many doubles `results` has room for. A
- * feature that was text in training is given by its codes. */
-RAMET_API ramet_status ramet_model_predict(const ramet_model* model, const ramet_matrix* features,
-                                           const char* parameters, double* results,
-                                           int64_t capacity);
-
-RAMET_API void ramet_model_free(ramet_model* model);
-
-/* Trainers: training round by round. The caller decides when to stop, so `num_iterations`, early
- * stopping, checkpoints and report files are for ramet_train alone. */
-typedef struct ramet_trainer ramet_trainer;
+/* ---- Trainers. Their set 0 is the training set, and validation sets count from 1 ---- */
 
 RAMET_API ramet_status ramet_trainer_create(const ramet_dataset* training, const char* parameters,
                                             ramet_trainer** trainer);
-
 RAMET_API ramet_status ramet_trainer_add_validation(ramet_trainer* trainer,
                                                     const ramet_dataset* valid);
+
+/* Trains until there are `num_iterations` rounds or a validation metric stops it early, with the
+ * checkpoints and report files that the parameters name. `progress` may be NULL. It is told after
+ * each round how many are done, and cancels by returning other than 0; the trainer keeps them. */
+typedef int32_t (*ramet_progress_callback)(void* context, int64_t rounds);
+RAMET_API ramet_status ramet_trainer_run(ramet_trainer* trainer, ramet_progress_callback progress,
+                                         void* context, ramet_model** model);
+
+/* Trains one round, and leaves stopping and files to the caller. Under `objective=custom`,
+ * `gradients` and `hessians` have a row for each training row and a column for each class;
+ * otherwise both are NULL. `*has_split`, unless NULL, becomes 0 if no tree found a split; such a
+ * round is kept only if it is the first. After a device's failure, only the model can be taken. */
+RAMET_API ramet_status ramet_trainer_step(ramet_trainer* trainer, const ramet_matrix* gradients,
+                                          const ramet_matrix* hessians, int32_t* has_split);
+
+/* Forgets the last round, if there is one. It takes as long as scoring all the others. */
+RAMET_API ramet_status ramet_trainer_roll_back(ramet_trainer* trainer);
 
 /* For the rounds to come: other training data, binned with the first as its reference, and new
  * values for some parameters. Either may be NULL. A change of `learning_rate` alone costs no time.
@@ -137,31 +272,83 @@ RAMET_API ramet_status ramet_trainer_add_validation(ramet_trainer* trainer,
 RAMET_API ramet_status ramet_trainer_change(ramet_trainer* trainer, const ramet_dataset* training,
                                             const char* parameters);
 
-/* Trains one round. Under `objective=custom`, `gradients` and `hessians` have a row for each
- * training row and a column for each class; otherwise both are NULL. `*has_split`, unless NULL,
- * becomes 0 if no tree found a split; such a round is kept only if it is the first. */
-RAMET_API ramet_status ramet_trainer_step(ramet_trainer* trainer, const ramet_matrix* gradients,
-                                          const ramet_matrix* hessians, int32_t* has_split);
-
-/* The raw scores that the next gradients are to be computed from, each training row's in turn. */
-RAMET_API ramet_status ramet_trainer_scores(ramet_trainer* trainer, double* scores,
-                                            int64_t capacity);
+/* Each row's scores in turn, raw or as predictions. Set 0 has those that the next gradients are to
+ * be computed from. */
+RAMET_API ramet_status ramet_trainer_scores(ramet_trainer* trainer, int64_t set, int32_t is_raw,
+                                            double* scores, int64_t capacity);
 
 typedef struct ramet_metric {
-  const char* dataset; /* "training", "valid_1", ...; both names last until the next evaluation */
-  const char* name;
+  int64_t set;      /* 0 only under `is_provide_training_metric` */
+  const char* name; /* lasts until the next evaluation */
   double value;
   int32_t higher_is_better;
 } ramet_metric;
 
-/* Sets `*count` to the number of metrics, and writes as many of them as `capacity` has room for. */
+/* Sets `*count` to the number of metrics, and writes as many as there is room for. */
 RAMET_API ramet_status ramet_trainer_evaluate(ramet_trainer* trainer, ramet_metric* metrics,
                                               int64_t capacity, int64_t* count);
 
-/* A copy of the model so far. */
-RAMET_API ramet_status ramet_trainer_model(const ramet_trainer* trainer, ramet_model** model);
-
+/* A copy of the model as it stood after that many of this trainer's rounds; 0 for all. */
+RAMET_API ramet_status ramet_trainer_model(const ramet_trainer* trainer, int64_t rounds,
+                                           ramet_model** model);
 RAMET_API void ramet_trainer_free(ramet_trainer* trainer);
+
+/* ---- Models: finished forests, in LightGBM's text format ---- */
+
+RAMET_API ramet_status ramet_model_load(const char* path, ramet_model** model);
+RAMET_API ramet_status ramet_model_from_text(const char* text, ramet_model** model);
+RAMET_API ramet_status ramet_model_save(const ramet_model* model, const char* path);
+
+typedef int32_t ramet_format;
+enum {
+  RAMET_FORMAT_MODEL = 0, /* what ramet_model_save writes */
+  RAMET_FORMAT_DUMP = 1,  /* LightGBM's JSON */
+  RAMET_FORMAT_CODE = 2,  /* C that predicts the same */
+  RAMET_FORMAT_SUMMARY =
+      3 /* JSON: names, categories, classes, objective, outputs, rounds, parameters */
+};
+RAMET_API ramet_status ramet_model_to_text(const ramet_model* model, ramet_format format,
+                                           char** text);
+
+/* A model of `count` rounds, or with 0 of all, from round `first` on. */
+RAMET_API ramet_status ramet_model_slice(const ramet_model* whole, int64_t first, int64_t count,
+                                         ramet_model** model);
+
+/* For each feature, its number of splits, or with `by_gain` their total gain. */
+RAMET_API ramet_status ramet_model_importance(const ramet_model* model, int32_t by_gain,
+                                              double* values, int64_t capacity);
+RAMET_API void ramet_model_free(ramet_model* model);
+
+/* ---- Predictors: a model, compiled for one set of prediction parameters ---- */
+
+RAMET_API ramet_status ramet_predictor_create(const ramet_model* model, const char* parameters,
+                                              ramet_predictor** predictor);
+
+/* How many values it gives for each row. */
+RAMET_API ramet_status ramet_predictor_width(const ramet_predictor* predictor, int64_t* width);
+
+/* Writes doubles, each row's in turn. `margins` is NULL, or has the raw scores that each row starts
+ * from. Both are where the table is. Numbers given for a feature that was text are its codes. */
+RAMET_API ramet_status ramet_predictor_run(const ramet_predictor* predictor,
+                                           const ramet_table* table, const ramet_matrix* margins,
+                                           void* results, int64_t capacity);
+
+/* One row of `count` packed floats or doubles, on the CPU, with no lock and no allocation. It gives
+ * no contributions. */
+RAMET_API ramet_status ramet_predictor_run_row(const ramet_predictor* predictor, const void* row,
+                                               ramet_type type, int64_t count, double* results,
+                                               int64_t capacity);
+
+/* A dataset with the bins that the model was trained on. It keeps its scores, so that a later model
+ * that starts with the same trees costs only its new ones. */
+RAMET_API ramet_status ramet_predictor_run_dataset(const ramet_predictor* predictor,
+                                                   const ramet_dataset* dataset, double* results,
+                                                   int64_t capacity);
+
+/* Streams a file of any size into a text file with a line for each row. */
+RAMET_API ramet_status ramet_predictor_run_file(const ramet_predictor* predictor,
+                                                const char* data_path, const char* results_path);
+RAMET_API void ramet_predictor_free(ramet_predictor* predictor);
 
 #ifdef __cplusplus
 }

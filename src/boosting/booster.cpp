@@ -16,13 +16,32 @@
 namespace ramet {
 namespace {
 
-const Dataset& with_labels(const Dataset& data) {
-  if (data.targets.labels.empty()) fail(ErrorKind::kArgument, "the dataset has no labels");
+const Dataset& with_targets_checked(const Dataset& data, Collective& collective) {
+  const Targets& targets = data.targets;
+  if (targets.labels.size() != data.rows) fail(ErrorKind::kArgument, "the dataset has no labels");
+  if (data.first_row != collective.total_before(data.rows))
+    fail(ErrorKind::kArgument, "the dataset was not made by these ranks together");
+  for (const auto& [name, size] : {std::pair("weights", targets.weights.size()),
+                                   {"queries", targets.queries()},
+                                   {"initial scores", targets.initial_scores.size()},
+                                   {"positions", targets.positions.size()}}) {
+    if (collective.any(size > 0) && size == 0 && data.rows > 0)
+      fail(ErrorKind::kData, "this shard has no {}, but another has", name);
+  }
   return data;
 }
 
+void require_same_parameters(const Config& config, Collective& collective) {
+  for (const Setting& setting :
+       collective.is_shared() ? settings_with_role(config, Role::kModel) : Settings()) {
+    const std::string first = collective.gather(setting.value)[0];
+    if (first != setting.value)
+      fail(ErrorKind::kArgument, "{} is {}, but {} on rank 0", setting.key, setting.value, first);
+  }
+}
+
 void check_initial_scores(const Dataset& data, const Config& config, size_t outputs) {
-  const size_t given = data.targets.initial_scores.size() / data.rows;
+  const size_t given = data.targets.initial_scores.size() / std::max<size_t>(data.rows, 1);
   if (given != 0 && given != outputs) {
     fail(ErrorKind::kData, "there are {} initial scores for each row, but the objective has {}",
          given, outputs);
@@ -62,12 +81,14 @@ struct Booster::Stage {
   Stage(std::shared_ptr<const Dataset> training, Config wanted, PhaseTimes& times,
         Collective& collective)
       : data(std::move(training)),
-        config(with_bin_parameters(std::move(wanted), *data->binning)),
-        objective(config, with_labels(*data), collective),
+        config(with_devices_checked(with_bin_parameters(std::move(wanted), *data->binning),
+                                    collective)),
+        objective(config, with_targets_checked(*data, collective), collective),
         encoding(data, config, objective, collective),
         context{config, encoding.encoded(), objective, collective, times},
         sampler(context),
         fitter(context) {
+    require_same_parameters(config, collective);
     check_initial_scores(*data, config, objective.outputs());
     const bool varies = sampler.samples_rows() || config.feature_fraction < 1 ||
                         config.feature_fraction_bynode < 1 || config.extra_trees;
@@ -77,7 +98,14 @@ struct Booster::Stage {
            "equal");
     }
     learner = times.measure("set up the learner", [&] { return make_tree_learner(context); });
-    log(LogLevel::kInfo, "training on {}", learner->device_name());
+    const std::vector<std::string> places =
+        collective.gather(fmt::format("{} rows on {}", data->rows, learner->device_name()));
+    if (!collective.is_shared()) log(LogLevel::kInfo, "training on {}", learner->device_name());
+    for (size_t rank = 0; collective.is_shared() && rank < places.size(); ++rank)
+      log(LogLevel::kInfo, "rank {} trains {}", rank, places[rank]);
+    if (config.tree_learner == "feature" || config.tree_learner == "voting")
+      log(LogLevel::kInfo, "tree_learner={} runs the exact data-parallel learner",
+          config.tree_learner);
   }
 
   std::shared_ptr<const Dataset> data;
@@ -121,7 +149,7 @@ std::span<double> Booster::position_biases() {
 }
 
 std::vector<double> Booster::starting_scores() const {
-  if (!config().boost_from_average || !data()->targets.initial_scores.empty())
+  if (!config().boost_from_average || collective_.any(!data()->targets.initial_scores.empty()))
     return std::vector<double>(outputs());
   return stage_->objective.best_constants();
 }
@@ -147,31 +175,32 @@ Model Booster::model(size_t rounds) const {
   return model;
 }
 
-void Booster::add_all_rounds(Scoreboard& scores, const Dataset& data) const {
-  const Model all = model();
+void Booster::add_rounds(Scoreboard& scores, const Dataset& data, size_t rounds) const {
+  const Model all = model(rounds);
   add_any_trees(scores, data, outputs(),
                 updates_for(std::span(all.trees).subspan(header_.trees.size()), outputs()));
 }
 
 Booster::Watched Booster::make_watched(Stage& stage, const std::shared_ptr<const Dataset>& data,
-                                       std::string name) const {
+                                       std::string name, size_t rounds) const {
   if (!stage.data->binning->gives_same_bins(*data->binning)) {
     fail(ErrorKind::kArgument, "{} was not binned with the training data as its reference", name);
   }
   check_initial_scores(*data, stage.config, outputs());
   if (stage.config.linear_tree) require_raw_values(*data);
   Watched watched{std::move(name), data, nullptr,
-                  make_metrics(stage.config, stage.objective, with_labels(*data), collective_)};
+                  make_metrics(stage.config, stage.objective,
+                               with_targets_checked(*data, collective_), collective_)};
   // A forest's learner keeps the starting scores, and under an encoding it has out-of-fold ones.
   if (data != stage.data || is_forest() || !stage.encoding.is_identity()) {
     watched.scores = stage.learner->make_scoreboard(*data);
-    add_all_rounds(*watched.scores, *data);
+    add_rounds(*watched.scores, *data, rounds);
   }
   return watched;
 }
 
 void Booster::watch(const std::shared_ptr<const Dataset>& data, std::string name) {
-  watched_.push_back(make_watched(*stage_, data, std::move(name)));
+  watched_.push_back(make_watched(*stage_, data, std::move(name), rounds()));
 }
 
 void Booster::reconfigure(std::shared_ptr<const Dataset> data, Config config) {
@@ -183,7 +212,29 @@ void Booster::reconfigure(std::shared_ptr<const Dataset> data, Config config) {
     fail(ErrorKind::kArgument,
          "the new training data was not binned with the old as its reference");
   }
+  restage(std::move(data), std::move(config), rounds());
+}
+
+void Booster::roll_back() {
+  if (rounds_.empty()) return;
+  const std::vector<double> biases = rounds_.back().position_biases;
+  const size_t settled = std::min(settled_rounds_, rounds() - 1);
+  std::vector<Round> later(rounds_.data() + settled, rounds_.data() + rounds() - 1);
+  restage(data(), config(), settled);
+  for (Round& round : later) {
+    drop_out(round.dropout);
+    finish_round(round.dropout, std::move(round.trees), false);
+    rounds_.back().position_biases = std::move(round.position_biases);
+  }
+  if (biases.size() == position_biases().size())
+    std::ranges::copy(biases, position_biases().begin());
+}
+
+void Booster::restage(std::shared_ptr<const Dataset> data, Config config, size_t kept_rounds) {
   auto next = std::make_unique<Stage>(std::move(data), std::move(config), times_, collective_);
+  if (RankingObjective* ranking = next->objective.ranking();
+      ranking != nullptr && next->data == stage_->data)
+    std::ranges::copy(position_biases(), ranking->position_biases.begin());
   Model header = empty_model(next->config, *next->data->binning, next->objective);
   if (header.outputs != outputs() || header.averages_rounds != is_forest()) {
     fail(ErrorKind::kArgument,
@@ -191,15 +242,17 @@ void Booster::reconfigure(std::shared_ptr<const Dataset> data, Config config) {
   }
   std::vector<Watched> watched;
   watched.reserve(watched_.size());
-  for (const Watched& set : watched_) watched.push_back(make_watched(*next, set.data, set.name));
+  for (const Watched& set : watched_)
+    watched.push_back(make_watched(*next, set.data, set.name, kept_rounds));
   HostScoreboard scores(*next->data, outputs());
-  if (is_forest() || rounds_.empty()) {
+  if (is_forest() || kept_rounds == 0) {
     scores.add_trees(updates_for(constant_trees(biases_), outputs()));
   } else {
-    add_all_rounds(scores, *next->data);
+    add_rounds(scores, *next->data, kept_rounds);
   }
   next->learner->training_scores().write(scores.scores());
 
+  rounds_.resize(kept_rounds);
   for (size_t round = 0; round < rounds(); ++round) {
     for (Tree& tree : rounds_[round].trees) {
       tree = in_model_terms(round, tree, rounds_[round].factor);
@@ -234,11 +287,15 @@ void Booster::add_to_watched(std::span<const Tree> trees, double factor) {
 
 Dropout Booster::start_round() {
   Dropout dropout = plan_dropout(config(), rounds(), weights_);
+  drop_out(dropout);
+  return dropout;
+}
+
+void Booster::drop_out(const Dropout& dropout) {
   for (const size_t dropped : dropout.rounds) {
     const Round& round = rounds_[settled_rounds_ + dropped];
     add_to_training(round.trees, -round.factor);
   }
-  return dropout;
 }
 
 // Sets `added` if the training scores have the trees already.
@@ -287,21 +344,23 @@ void Booster::finish_round(const Dropout& dropout, std::vector<Tree> trees, bool
     weights_[dropped] *= dropout.kept;
     add_to_training(round.trees, round.factor);
   }
-  rounds_.push_back({std::move(trees), dropout, 1});
+  rounds_.push_back({std::move(trees), dropout, 1, {}});
   weights_.push_back(dropout.learning_rate);
 }
 
 bool Booster::train_round(std::span<const GradientPair> custom) {
   SerialTreeLearner& learner = *stage_->learner;
-  if (custom.empty() && stage_->objective.rule().kind == kCustomObjective) {
+  const bool is_custom = stage_->objective.rule().kind == kCustomObjective;
+  if (is_custom && custom.empty() && data()->rows > 0) {
     fail(ErrorKind::kArgument, "objective=custom needs gradients, which only the C API can give");
   }
-  if (!custom.empty() && (config().objective != "custom" || config().boosting == "dart")) {
+  if (!custom.empty() && (!is_custom || config().boosting == "dart")) {
     fail(ErrorKind::kArgument, "custom gradients need objective=custom, and no DART");
   }
+  const std::vector biases(position_biases().begin(), position_biases().end());
   const Dropout dropout = start_round();
   times_.measure("compute gradients", [&] {
-    if (!custom.empty()) return learner.write_gradients(custom);
+    if (is_custom) return learner.write_gradients(custom);
     learner.compute_gradients(rounds());
     if (position_biases().empty()) return;
     std::vector<GradientPair> pairs(data()->rows);
@@ -314,6 +373,7 @@ bool Booster::train_round(std::span<const GradientPair> custom) {
       std::ranges::any_of(trees, [](const Tree& tree) { return !tree.nodes.empty(); });
   if (has_split || rounds_.empty()) {
     times_.measure("update scores", [&] { finish_round(dropout, std::move(trees), added); });
+    rounds_.back().position_biases = biases;
     return has_split;
   }
   for (const size_t dropped : dropout.rounds) {
@@ -332,31 +392,46 @@ bool Booster::has_validation_metric() const {
       watched_, [&](const Watched& set) { return set.data != data() && !set.metrics.empty(); });
 }
 
+Link Booster::link() const {
+  size_t trees = 0;
+  for (size_t round = 0; is_forest() && round < rounds(); ++round)
+    trees += rounds_[round].trees.size();
+  return header_.link(trees);
+}
+
+Scoreboard& Booster::scores_of(Watched& set) {
+  return set.scores ? *set.scores : stage_->learner->training_scores();
+}
+
+void Booster::read_watched_scores(size_t set, std::span<double> scores) {
+  scores_of(watched_[set]).read(scores);
+}
+
+std::vector<MetricValue> Booster::evaluate(size_t set) {
+  Watched& watched = watched_[set];
+  const double scale = link().scale;
+  std::vector<MetricValue> values;
+  for (const Metric& metric : watched.metrics) {
+    const double value = times_.measure("evaluate metrics",
+                                        [&] { return metric.evaluate(scores_of(watched), scale); });
+    values.push_back(
+        {watched.name, metric.name, value, metric.higher_is_better, watched.data != data()});
+  }
+  return values;
+}
+
 std::vector<MetricValue> Booster::evaluate() {
-  return times_.measure("evaluate metrics", [&] {
-    size_t trees = 0;
-    for (size_t round = 0; is_forest() && round < rounds(); ++round)
-      trees += rounds_[round].trees.size();
-    const double scale =
-        trees == 0 ? 1 : static_cast<double>(outputs()) / static_cast<double>(trees);
-    std::vector<MetricValue> values;
-    for (Watched& set : watched_) {
-      for (const Metric& metric : set.metrics) {
-        values.push_back(
-            {set.name, metric.name,
-             metric.evaluate(set.scores ? *set.scores : stage_->learner->training_scores(), scale),
-             metric.higher_is_better, set.data != data()});
-      }
-    }
-    return values;
-  });
+  std::vector<MetricValue> values;
+  for (size_t set = 0; set < watched_.size(); ++set)
+    std::ranges::move(evaluate(set), std::back_inserter(values));
+  return values;
 }
 
 u64 Booster::data_fingerprint() const {
   Fingerprint fingerprint;
-  fingerprint.add_word(fingerprint_of(*data()));
+  fingerprint.add_word(fingerprint_of(*data(), collective_));
   for (const Watched& set : watched_)
-    fingerprint.add_word(set.data == data() ? 0 : fingerprint_of(*set.data));
+    fingerprint.add_word(set.data == data() ? 0 : fingerprint_of(*set.data, collective_));
   return fingerprint.value();
 }
 

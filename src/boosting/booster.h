@@ -42,7 +42,19 @@ class Booster {
   bool train_round(std::span<const GradientPair> custom = {});
   // Takes the trees of a round that an identical booster grew.
   void replay_round(std::vector<Tree> trees);
+  // Forgets the last round. It replays all the others, on a new learner.
+  void roll_back();
+
   std::vector<MetricValue> evaluate();
+  // Of one of the watched datasets, in the order in which they were added.
+  std::vector<MetricValue> evaluate(size_t set);
+  void read_watched_scores(size_t set, std::span<double> scores);
+  size_t watched_sets() const { return watched_.size(); }
+  const std::shared_ptr<const Dataset>& watched_data(size_t set) const {
+    return watched_[set].data;
+  }
+  // The link for such scores.
+  Link link() const;
   // Raw, as the next round's gradients see them.
   void read_training_scores(std::span<double> scores);
 
@@ -55,6 +67,7 @@ class Booster {
   const Config& config() const;
   const std::shared_ptr<const Dataset>& data() const;
   size_t outputs() const { return header_.outputs; }
+  Collective& collective() const { return collective_; }
   std::string device_name() const;
   bool has_validation_metric() const;
   // The only state that does not follow from the trees.
@@ -70,6 +83,7 @@ class Booster {
     std::vector<Tree> trees;
     Dropout dropout;
     double factor = 1;
+    std::vector<double> position_biases;  // as they were before it
   };
   struct Watched {
     std::string name;
@@ -80,12 +94,15 @@ class Booster {
 
   bool is_forest() const { return header_.averages_rounds; }
   Tree in_model_terms(size_t round, const Tree& grown, double factor) const;
-  Watched make_watched(Stage& stage, const std::shared_ptr<const Dataset>& data,
-                       std::string name) const;
-  void add_all_rounds(Scoreboard& scores, const Dataset& data) const;
+  Watched make_watched(Stage& stage, const std::shared_ptr<const Dataset>& data, std::string name,
+                       size_t rounds) const;
+  void add_rounds(Scoreboard& scores, const Dataset& data, size_t rounds) const;
   void add_to_training(std::span<const Tree> trees, double factor);
   void add_to_watched(std::span<const Tree> trees, double factor);
   std::vector<double> starting_scores() const;
+  Scoreboard& scores_of(Watched& set);
+  void restage(std::shared_ptr<const Dataset> data, Config config, size_t kept_rounds);
+  void drop_out(const Dropout& dropout);
   Dropout start_round();
   std::vector<Tree> grow(const Dropout& dropout, bool& added);
   void finish_round(const Dropout& dropout, std::vector<Tree> trees, bool added);

@@ -28,16 +28,25 @@ u64 Checkpoints::data_fingerprint() {
   return *data_fingerprint_;
 }
 
+void Checkpoints::mark() {
+  // It takes all ranks, which a save cannot count on.
+  if (booster_.collective().is_shared()) data_fingerprint();
+  marked_rounds_ = booster_.rounds();
+  marked_biases_.assign(booster_.position_biases().begin(), booster_.position_biases().end());
+}
+
 void Checkpoints::save(const std::string& path, const LearningCurves& curves) {
+  if (booster_.collective().rank() != 0) return;
   // Numbers in a model's text read back exactly, so it serves for the trees.
   Model grown = booster_.model(0);
   grown.trees.clear();
-  for (size_t round = 0; round < booster_.rounds(); ++round) {
+  for (size_t round = 0; round < marked_rounds_; ++round) {
     std::ranges::copy(booster_.grown_trees(round), std::back_inserter(grown.trees));
   }
   std::vector<u64> rounds;
   std::vector<double> values;
   for (const LearningCurves::Point& point : curves.points()) {
+    if (point.round > marked_rounds_) break;
     rounds.push_back(point.round);
     for (const MetricValue& value : point.values) values.push_back(value.value);
   }
@@ -46,11 +55,13 @@ void Checkpoints::save(const std::string& path, const LearningCurves& curves) {
   file.write(model_to_text(grown));
   file.write(rounds);
   file.write(values);
-  file.write(booster_.position_biases());
+  file.write(marked_biases_);
   file.commit();
 }
 
 void Checkpoints::restore(const std::string& path, LearningCurves& curves) {
+  if (booster_.rounds() > 0)
+    fail(ErrorKind::kArgument, "resume={}: this run has rounds already", path);
   SectionReader file(path, kFormat);
   const auto fingerprints = file.read<std::vector<u64>>();
   const Model grown = model_from_text(file.read<std::string>(), path);

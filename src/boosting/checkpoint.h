@@ -14,13 +14,19 @@ class Checkpoints {
   explicit Checkpoints(Booster& booster) : booster_(booster) {}
 
   u64 data_fingerprint();
+  // Notes that the booster is between two rounds, and that they are evaluated.
+  void mark();
+  // The run as it was at the last mark, whatever has failed since. Only rank 0 writes.
   void save(const std::string& path, const LearningCurves& curves);
+  size_t marked_rounds() const { return marked_rounds_; }
   // Into a booster with no rounds. Refuses the checkpoint of other data or parameters.
   void restore(const std::string& path, LearningCurves& curves);
 
  private:
   Booster& booster_;
   std::optional<u64> data_fingerprint_;
+  size_t marked_rounds_ = 0;
+  std::vector<double> marked_biases_;
 };
 
 }  // namespace ramet

@@ -39,8 +39,8 @@ void require_same_features(const Model& model, const Table& table) {
       std::ranges::replace(name, ' ', '_');
       return name;
     };
-    const bool is_retyped =
-        !schema.preparation.is_hashed(feature) && table.is_text(feature) != schema.is_text(feature);
+    const bool is_retyped = !table.batches.empty() && !schema.preparation.is_hashed(feature) &&
+                            table.is_text(feature) != schema.is_text(feature);
     const bool is_renamed =
         schema.has_names() && table.schema.has_names() && spelled(schema) != spelled(table.schema);
     if (needed[feature] && (is_renamed || table.columns[feature] == kNoColumn || is_retyped)) {
@@ -100,7 +100,8 @@ void start_from(const Model& model, Table& table) {
     fail(ErrorKind::kArgument,
          "input_model was trained with other values of missing or the hash parameters");
   // LibSVM rows may simply lack the last features.
-  for (Schema& schema = table.schema; table.is_sparse() && schema.features < model.schema.features;
+  for (Schema& schema = table.schema;
+       (table.is_sparse() || table.batches.empty()) && schema.features < model.schema.features;
        ++schema.features) {
     table.columns.push_back(schema.features);
   }

@@ -40,31 +40,33 @@ void LeafFitter::start_round(SerialTreeLearner& learner) {
 }
 
 void LeafFitter::fit_percentiles(const LeafRows& leaves, Tree& tree) const {
-  parallel_for(leaves.size(), [&](size_t leaf) {
-    tree.leaves[leaf].value = context_.objective.best_step(leaves[leaf], scores_);
-  });
+  const std::vector<double> steps = context_.objective.best_steps(leaves, scores_);
+  for (size_t leaf = 0; leaf < leaves.size(); ++leaf) tree.leaves[leaf].value = steps[leaf];
 }
 
 void LeafFitter::fit_newton_steps(const LeafRows& leaves, std::span<const GradientPair> pairs,
                                   Tree& tree) const {
   const SplitRules rules = SplitSettings::rules_of(context_.config);
+  std::vector<ExactSum> sums(2 * leaves.size());
+  parallel_for(leaves.size(), [&](size_t leaf) {
+    for (const u32 row : leaves[leaf]) {
+      sums[2 * leaf].add(pairs[row].gradient);
+      sums[2 * leaf + 1].add(pairs[row].hessian);
+    }
+  });
+  context_.collective.sum_records(std::span(sums));
   for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
-    const std::vector<u32>& rows = leaves[leaf];
-    const auto total = [&](float GradientPair::*field) {
-      return sum_over_rows(rows.size(), [&](size_t i) { return pairs[rows[i]].*field; })
-          .total(context_.collective);
-    };
-    const Moments moments{total(&GradientPair::gradient),
-                          total(&GradientPair::hessian) + RAMET_EPSILON, 0};
+    const Moments moments{sums[2 * leaf].value(), sums[2 * leaf + 1].value() + RAMET_EPSILON, 0};
     tree.leaves[leaf].value = newton_output(moments, &rules, rules.lambda_l2);
   }
 }
 
 void LeafFitter::fit(SerialTreeLearner& learner, Tree& tree, size_t output,
                      bool is_first_round) const {
-  if (scores_.empty() && pairs_.empty()) return;
+  const bool percentiles = context_.objective.fits_percentiles();
+  if (!percentiles && !renews_from_gradients_ && !context_.config.linear_tree) return;
   const LeafRows leaves = learner.rows_by_leaf(tree, output);
-  if (!scores_.empty()) return fit_percentiles(leaves, tree);
+  if (percentiles) return fit_percentiles(leaves, tree);
   const auto pairs = std::span(pairs_).subspan(output * context_.data.rows, context_.data.rows);
   if (renews_from_gradients_) fit_newton_steps(leaves, pairs, tree);
   if (!context_.config.linear_tree) return;

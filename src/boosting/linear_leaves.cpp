@@ -90,9 +90,14 @@ void fit_linear_leaves(const Dataset& data, const LeafRows& leaves,
     parallel_for(equations.size(), [&](size_t i) {
       equations[i] = sum_equations(data, features[first + i], leaves[first + i], pairs);
     });
+    std::vector<ExactSum> all;
+    for (const std::vector<ExactSum>& own : equations)
+      all.insert(all.end(), own.begin(), own.end());
+    collective.sum_records(std::span(all));
+    auto next = all.begin();
     for (size_t i = 0; i < equations.size(); ++i) {
-      std::vector<double> sums;
-      for (const ExactSum& sum : equations[i]) sums.push_back(sum.total(collective));
+      std::vector<double> sums(equations[i].size());
+      for (double& sum : sums) sum = next++->value();
       if (!features[first + i].empty())
         solve(sums, features[first + i], lambda, tree.linear[first + i]);
     }

@@ -28,7 +28,8 @@ RowSampler::RowSampler(const LearnerContext& context) : context_(context) {
       !bags_ || !is_balanced(config) || (config.objective == "binary" && !config.bagging_by_query),
       "pos_bagging_fraction and neg_bagging_fraction need objective=binary, and no "
       "bagging_by_query");
-  require(!bags_ || !config.bagging_by_query || !context.data.targets.query_starts.empty(),
+  require(!bags_ || !config.bagging_by_query || context.data.targets.queries() > 0 ||
+              context.data.rows == 0,
           "bagging_by_query needs data with queries");
   require(!uses_goss(config) || !bags_, "GOSS and bagging exclude each other");
   require(!uses_goss(config) || config.top_rate + config.other_rate <= 1,

@@ -29,7 +29,7 @@ class RowTerms {
                           return std::abs(product(row));
                         }).total(collective);
     unit = {1 / integer_scale(size), 1 / integer_scale(weight)};
-    prior_weight = weight / static_cast<double>(collective.total(static_cast<i64>(data.rows)));
+    prior_weight = weight / static_cast<double>(collective.total(data.rows));
     prior = sum_over_rows(data.rows, [&](size_t row) { return product(row); }).total(collective) /
             weight;
   }

@@ -9,6 +9,22 @@
 #include "model/model_file.h"
 
 namespace ramet {
+namespace {
+
+void save_after_failure(Checkpoints& checkpoints, const std::string& path,
+                        const LearningCurves& curves) {
+  if (checkpoints.marked_rounds() == 0) return;
+  try {
+    checkpoints.save(path, curves);
+    log(LogLevel::kWarning, "failed after round {}; add resume={} to finish",
+        checkpoints.marked_rounds(), path);
+  } catch (const std::exception& error) {
+    log(LogLevel::kWarning, "no checkpoint could be saved: {}", error.what());
+  }
+}
+
+}  // namespace
+
 LearningCurves::Point evaluate_all(std::span<Booster* const> boosters, size_t round) {
   std::vector<std::vector<MetricValue>> folds;
   for (Booster* booster : boosters) folds.push_back(booster->evaluate());
@@ -33,6 +49,9 @@ size_t run_rounds(std::span<Booster* const> boosters, LearningCurves& curves,
     log(LogLevel::kWarning,
         "early_stopping_round has no effect without a validation set and a metric");
   }
+  // Ranks may differ in what they log, but all must evaluate together.
+  Collective& collective = boosters[0]->collective();
+  const bool evaluates_all = stops_early || collective.any(!config.metrics_file.empty());
   const auto last = static_cast<size_t>(config.num_iterations);
   size_t round = boosters[0]->rounds();
   while (round < last && curves.stopping_point() == nullptr) {
@@ -45,8 +64,7 @@ size_t run_rounds(std::span<Booster* const> boosters, LearningCurves& curves,
     ++round;
     const bool reports =
         is_logged(LogLevel::kInfo) && (round % config.metric_freq == 0 || round == last);
-    if (reports || stops_early || !config.metrics_file.empty())
-      curves.add(evaluate_all(boosters, round));
+    if (evaluates_all || collective.any(reports)) curves.add(evaluate_all(boosters, round));
     if (reports && !curves.points().back().values.empty())
       log(LogLevel::kInfo, "{}", describe(curves.points().back()));
     if (on_round && !on_round(round)) return round;
@@ -61,24 +79,38 @@ std::string checkpoint_path(const Config& config) { return config.output_model +
 std::optional<Model> run_training(Booster& booster, const RoundCallback& on_round) {
   const Config& config = booster.config();
   Checkpoints checkpoints(booster);
+  checkpoints.mark();
   if (is_logged(LogLevel::kInfo)) {
     log(LogLevel::kInfo, "fingerprints: data {:016x}, parameters {:016x}",
         checkpoints.data_fingerprint(), booster.parameter_fingerprint());
   }
   LearningCurves curves(config);
   if (!config.resume.empty()) checkpoints.restore(config.resume, curves);
+  checkpoints.mark();
+
+  const std::string path = checkpoint_path(config);
+  const bool may_save = config.snapshot_freq > 0 || config.is_given("output_model");
   bool is_broken_off = false;
-  const size_t kept = run_rounds(std::array{&booster}, curves, [&](size_t rounds) {
-    is_broken_off = on_round && !on_round(rounds);
-    if (is_broken_off || (config.snapshot_freq > 0 && rounds % config.snapshot_freq == 0)) {
-      checkpoints.save(checkpoint_path(config), curves);
-    }
-    return !is_broken_off;
-  });
-  if (!config.metrics_file.empty()) write_file(config.metrics_file, curves.to_csv());
+  size_t kept = 0;
+  try {
+    kept = run_rounds(std::array{&booster}, curves, [&](size_t rounds) {
+      checkpoints.mark();
+      is_broken_off = booster.collective().any(on_round && !on_round(rounds));
+      if (is_broken_off ? may_save : config.snapshot_freq > 0 && rounds % config.snapshot_freq == 0)
+        checkpoints.save(path, curves);
+      return !is_broken_off;
+    });
+  } catch (const std::exception&) {
+    if (may_save) save_after_failure(checkpoints, path, curves);
+    throw;
+  }
+  const bool writes_files = booster.collective().rank() == 0;
+  if (writes_files && !config.metrics_file.empty())
+    write_file(config.metrics_file, curves.to_csv());
   if (is_broken_off) return std::nullopt;
   Model model = booster.model(kept);
-  if (!config.importance_file.empty()) write_file(config.importance_file, importance_as_csv(model));
+  if (writes_files && !config.importance_file.empty())
+    write_file(config.importance_file, importance_as_csv(model));
   return model;
 }
 

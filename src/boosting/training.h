@@ -18,8 +18,9 @@ LearningCurves::Point evaluate_all(std::span<Booster* const> boosters, size_t ro
 size_t run_rounds(std::span<Booster* const> boosters, LearningCurves& curves,
                   const RoundCallback& on_round);
 
-// A whole run of one booster, with its checkpoints and reports. If it is broken off, it saves a
-// checkpoint and returns nothing.
+// A whole run of one booster, with its checkpoints and reports. If it is broken off, it returns
+// nothing. Then, and if it fails, it saves a checkpoint, provided that `output_model` or
+// `snapshot_freq` is given.
 std::optional<Model> run_training(Booster& booster, const RoundCallback& on_round = {});
 
 std::string checkpoint_path(const Config& config);

@@ -1,28 +1,20 @@
 #pragma once
 
-#include <memory>
+#include <string_view>
 
 #include "common/error.h"
 #include "common/function_ref.h"
 #include "config/config.h"
-#include "io/dataset.h"
-#include "io/memory_table.h"
-#include "model/model.h"
 #include "ramet/ramet.h"
-
-struct ramet_dataset {  // NOLINT(readability-identifier-naming)
-  std::shared_ptr<ramet::Dataset> data;
-};
-
-struct ramet_model {  // NOLINT(readability-identifier-naming)
-  ramet::Model model;
-};
 
 namespace ramet {
 
-// Runs the body of an API function with its parameters in force, and turns an exception into a
-// status.
+// These run the body of an API function, and turn an exception into a status.
+ramet_status guarded(FunctionRef<void()> body) noexcept;
+// With the parameters in force.
 ramet_status call(const char* parameters, FunctionRef<void(const Config&)> body) noexcept;
+
+Settings settings_of(const char* parameters);
 
 template <typename T>
 T* required(T* pointer, std::string_view name) {
@@ -30,8 +22,10 @@ T* required(T* pointer, std::string_view name) {
   return pointer;
 }
 
+// Of a number that must not be negative.
+size_t count_of(int64_t value, std::string_view name);
 void require_capacity(int64_t capacity, size_t rows, size_t width);
-
-MatrixView view_of(const ramet_matrix* matrix, std::string_view name);
+// For ramet_text_free.
+void hand_over(std::string_view text, char** target);
 
 }  // namespace ramet

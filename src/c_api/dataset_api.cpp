@@ -1,96 +1,149 @@
-#include <cmath>
-#include <limits>
+#include <algorithm>
 
-#include "c_api/boundary.h"
-#include "common/parallel.h"
+#include "boosting/earlier_model.h"
+#include "c_api/handles.h"
+#include "c_api/views.h"
+#include "common/call_scope.h"
+#include "io/binary_dataset.h"
+#include "io/column_choice.h"
+#include "io/data_file.h"
+#include "io/dataset_copy.h"
+#include "io/feature_match.h"
+#include "io/fields.h"
+#include "io/schema_json.h"
 
-namespace ramet {
+using namespace ramet;
+
 namespace {
 
-// Column after column.
-template <typename Value>
-std::vector<Value> copy_values(const MatrixView& matrix) {
-  std::vector<Value> values(matrix.rows * matrix.columns);
-  for (size_t column = 0; column < matrix.columns; ++column) {
-    parallel_ranges(matrix.rows, 8192, [&](size_t begin, size_t end) {
-      std::vector<double> cells(end - begin);
-      matrix.read_column(column, begin, cells);
-      for (size_t i = 0; i < cells.size(); ++i) {
-        const bool is_count =
-            cells[i] >= 0 && cells[i] <= kMostRows && cells[i] == std::floor(cells[i]);
-        if (std::is_integral_v<Value> && !is_count) {
-          fail(ErrorKind::kData, "row {}: {} is not a whole number from 0 to {}", begin + i,
-               cells[i], kMostRows);
-        }
-        values[column * matrix.rows + begin + i] = static_cast<Value>(cells[i]);
+std::shared_ptr<Collective> collective_of(const ramet_collective* given) {
+  if (given == nullptr) return std::make_shared<Collective>();
+  if (given->sum == nullptr || given->rank < 0 || given->rank >= given->ranks)
+    fail(ErrorKind::kArgument, "the collective has no sum, or is rank {} of {}", given->rank,
+         given->ranks);
+  return std::make_shared<Collective>(
+      given->rank, given->ranks, [own = *given](std::span<i64> values) {
+        const int32_t status = own.sum(own.context, values.data(), std::ssize(values));
+        if (status != 0) fail(ErrorKind::kNetwork, "the collective's sum returned {}", status);
+      });
+}
+
+using Builder = FunctionRef<Dataset(const Config&, const std::shared_ptr<const Binning>&,
+                                    const TableHook*, Collective&)>;
+
+ramet_status make_dataset(const char* parameters, const ramet_basis* given, ramet_dataset** dataset,
+                          Builder build) {
+  return guarded([&] {
+    const ramet_basis basis = given != nullptr ? *given : ramet_basis{};
+    const ramet_dataset* reference = basis.reference;
+    auto earlier = basis.earlier != nullptr ? basis.earlier->model
+                   : reference != nullptr   ? reference->earlier
+                                            : nullptr;
+    auto collective = basis.collective == nullptr && reference != nullptr
+                          ? reference->collective
+                          : collective_of(basis.collective);
+    std::shared_ptr<Dataset> data;
+    collective->together([&] {
+      required(dataset, "dataset");
+      Config config(settings_of(parameters));
+      const CallScope scope(config.num_threads, config.verbosity);
+      std::optional<TableHook> hook;
+      if (earlier) {
+        config = with_preparation_of(*earlier, config);
+        hook = {earlier->needed_features(), [&](Table& table) { start_from(*earlier, table); }};
       }
+      if (reference != nullptr && !reference->data->raw_values.empty()) config.linear_tree = true;
+      data = std::make_shared<Dataset>(
+          build(config, reference != nullptr ? reference->data->binning : nullptr,
+                hook ? &*hook : nullptr, *collective));
     });
-  }
-  return values;
+    *dataset = new ramet_dataset{std::move(data), std::move(earlier), std::move(collective)};
+  });
 }
 
-std::vector<u32> query_starts_of(const MatrixView& sizes) {
-  std::vector<u32> starts;
-  size_t total = 0;
-  if (sizes.rows > 0) starts.push_back(0);
-  for (const u32 size : copy_values<u32>(sizes))
-    starts.push_back(std::min(total += size, kMostRows + 1));
-  return starts;
-}
-
-template <typename Values>
-void replace(Dataset& data, Values Targets::*field, Values values) {
-  Targets checked;
-  checked.*field = std::move(values);
-  check_targets(checked, data.rows);
-  data.targets.*field = std::move(checked.*field);
-}
-
-void set_field(Dataset& data, ramet_field field, const MatrixView& values) {
-  const bool fits =
-      values.rows == data.rows || (field == RAMET_FIELD_QUERY_SIZE && values.rows < data.rows);
-  const bool is_narrow =
-      values.columns == 1 || (field == RAMET_FIELD_INITIAL_SCORE && values.columns > 0);
-  if (values.rows != 0 && !(fits && is_narrow)) {
-    fail(ErrorKind::kArgument,
-         "values of {} rows and {} columns do not suit this field of a dataset of {} rows",
-         values.rows, values.columns, data.rows);
-  }
-  switch (field) {
-    case RAMET_FIELD_LABEL: return replace(data, &Targets::labels, copy_values<float>(values));
-    case RAMET_FIELD_WEIGHT: return replace(data, &Targets::weights, copy_values<float>(values));
-    case RAMET_FIELD_INITIAL_SCORE:
-      return replace(data, &Targets::initial_scores, copy_values<double>(values));
-    case RAMET_FIELD_QUERY_SIZE:
-      return replace(data, &Targets::query_starts, query_starts_of(values));
-    case RAMET_FIELD_POSITION: return replace(data, &Targets::positions, copy_values<i32>(values));
-    default: fail(ErrorKind::kArgument, "{} is not a field", field);
-  }
+Field field_of(ramet_field field) {
+  static_assert(static_cast<int>(Field::kPosition) == RAMET_FIELD_POSITION);
+  if (field < 0 || field > RAMET_FIELD_POSITION)
+    fail(ErrorKind::kArgument, "{} is not a field", field);
+  return static_cast<Field>(field);
 }
 
 }  // namespace
-}  // namespace ramet
 
-ramet_status ramet_dataset_from_matrix(const ramet_matrix* features, const char* parameters,
-                                       const ramet_dataset* reference, ramet_dataset** dataset) {
-  return ramet::call(parameters, [&](const ramet::Config& config) {
-    ramet::required(dataset, "dataset");
-    const ramet::MatrixView matrix = ramet::view_of(features, "features");
-    // A validation set takes its columns' roles from the reference.
-    ramet::Table table =
-        ramet::matrix_table(matrix, reference == nullptr ? config : ramet::Config());
-    *dataset = new ramet_dataset{std::make_shared<ramet::Dataset>(ramet::build_dataset(
-        std::move(table), config, reference == nullptr ? nullptr : reference->data->binning))};
+ramet_status ramet_dataset_from_table(const ramet_table* table, const char* parameters,
+                                      const ramet_basis* basis, ramet_dataset** dataset) {
+  return make_dataset(parameters, basis, dataset,
+                      [&](const Config& config, const auto& binning, const TableHook* hook,
+                          Collective& collective) {
+                        return bin_table(required(table, "table")->on_host(), config, binning, hook,
+                                         collective);
+                      });
+}
+
+ramet_status ramet_dataset_from_file(const char* path, const char* parameters,
+                                     const ramet_basis* basis, ramet_dataset** dataset) {
+  return make_dataset(parameters, basis, dataset,
+                      [&](const Config& config, const auto& binning, const TableHook* hook,
+                          Collective& collective) {
+                        return load_dataset(required(path, "path"), config, binning, hook,
+                                            collective);
+                      });
+}
+
+ramet_status ramet_dataset_subset(const ramet_dataset* whole, const ramet_matrix* rows,
+                                  ramet_dataset** dataset) {
+  return guarded([&] {
+    Collective& collective = *required(whole, "whole")->collective;
+    std::shared_ptr<Dataset> data;
+    collective.together([&] {
+      required(dataset, "dataset");
+      data = std::make_shared<Dataset>(subset_of(*whole->data, view_of(rows, "rows"), collective));
+    });
+    *dataset = new ramet_dataset{std::move(data), whole->earlier, whole->collective};
   });
 }
 
 ramet_status ramet_dataset_set_field(ramet_dataset* dataset, ramet_field field,
                                      const ramet_matrix* values) {
-  return ramet::call(nullptr, [&](const ramet::Config&) {
-    if (ramet::required(dataset, "dataset")->data.use_count() > 1) {
-      ramet::fail(ramet::ErrorKind::kArgument, "the dataset is in use by a trainer");
-    }
-    ramet::set_field(*dataset->data, field, ramet::view_of(values, "values"));
+  return guarded([&] {
+    if (required(dataset, "dataset")->data.use_count() > 1)
+      fail(ErrorKind::kArgument, "the dataset is in use by a trainer");
+    if (field == RAMET_FIELD_INITIAL_SCORE && dataset->earlier)
+      fail(ErrorKind::kArgument, "the initial scores are the earlier model's predictions");
+    set_field(*dataset->data, field_of(field), view_of(values, "values"));
+  });
+}
+
+ramet_status ramet_dataset_get_field(const ramet_dataset* dataset, ramet_field field,
+                                     double* values, int64_t capacity, int64_t* count) {
+  return guarded([&] {
+    const std::vector<double> all =
+        field_values(required(dataset, "dataset")->data->targets, field_of(field));
+    const size_t written = std::min(all.size(), count_of(capacity, "capacity"));
+    if (written > 0) std::copy_n(all.begin(), written, required(values, "values"));
+    *required(count, "count") = std::ssize(all);
+  });
+}
+
+ramet_status ramet_dataset_describe(const ramet_dataset* dataset, char** json) {
+  return guarded([&] {
+    const Dataset& data = *required(dataset, "dataset")->data;
+    std::vector<u32> bins(data.binning->schema.features);
+    for (const BinnedFeature& feature : data.features())
+      bins[feature.index] = feature.mapper.bins();
+    Json summary = schema_summary(data.binning->schema);
+    summary["rows"] = data.rows;
+    summary["bins"] = bins;
+    hand_over(summary.dump(), json);
+  });
+}
+
+ramet_status ramet_dataset_save(const ramet_dataset* dataset, const char* path) {
+  return guarded([&] {
+    if (required(dataset, "dataset")->earlier || dataset->collective->is_shared())
+      fail(ErrorKind::kArgument,
+           "a shard, or a dataset with an earlier model's predictions, cannot be saved");
+    save_binary_dataset(*dataset->data, required(path, "path"));
   });
 }
 

@@ -1,139 +1,154 @@
-#include <cmath>
+#include <algorithm>
 
+#include "boosting/custom_gradients.h"
+#include "boosting/earlier_model.h"
 #include "boosting/training.h"
-#include "c_api/boundary.h"
+#include "c_api/handles.h"
+#include "c_api/views.h"
 #include "common/call_scope.h"
 
-struct ramet_trainer {  // NOLINT(readability-identifier-naming)
-  ramet_trainer(const ramet_dataset& training, const ramet::Config& config)
-      : booster(training.data, config, times) {
-    if (config.is_provide_training_metric) booster.watch(training.data, "training");
-  }
-  void add_validation(const ramet_dataset* valid) {
-    booster.watch(ramet::required(valid, "a validation set")->data,
-                  fmt::format("valid_{}", valid_count + 1));
-    ++valid_count;
+using namespace ramet;
+
+struct ramet_trainer {
+  ramet_trainer(const ramet_dataset& training, const Config& config)
+      : earlier(training.earlier),
+        collective(training.collective),
+        booster(training.data, earlier ? with_objective_of(*earlier, config) : config, times,
+                earlier.get(), *collective),
+        first_set(config.is_provide_training_metric ? 0 : 1) {
+    if (first_set == 0) booster.watch(training.data, "training");
   }
 
-  ramet::PhaseTimes times;
-  ramet::Booster booster;
-  size_t valid_count = 0;
-  std::vector<ramet::MetricValue> metrics;  // of the last evaluation
+  const std::shared_ptr<Dataset>& data_of(const ramet_dataset& dataset) const {
+    if (dataset.earlier != earlier)
+      fail(ErrorKind::kArgument, "the dataset does not build on the training set's earlier model");
+    return dataset.data;
+  }
+
+  std::shared_ptr<const Model> earlier;
+  std::shared_ptr<Collective> collective;
+  PhaseTimes times;
+  Booster booster;
+  size_t first_set;  // the number of the first that the booster watches
+  bool is_spoilt = false;
+  std::vector<MetricValue> metrics;  // of the last evaluation
 };
 
-namespace ramet {
 namespace {
 
 const Config& without_input_model(const Config& config) {
-  if (!config.input_model.empty()) {
-    fail(ErrorKind::kArgument,
-         "input_model needs raw values, which a dataset does not keep; set the model's raw "
-         "predictions as RAMET_FIELD_INITIAL_SCORE instead");
-  }
+  if (!config.input_model.empty())
+    fail(ErrorKind::kArgument, "input_model: load it, and give it as the basis of the dataset");
   return config;
 }
 
-// Runs `body` with the trainer's own parameters in force.
-template <typename Trainer, typename Body>
-ramet_status with_trainer(Trainer* trainer, const Body& body) {
-  return call(nullptr, [&](const Config&) {
+// On all ranks together, with the trainer's own parameters in force.
+ramet_status with_trainer(ramet_trainer* trainer, FunctionRef<void(Booster&)> body) {
+  return guarded([&] {
     const Config& config = required(trainer, "trainer")->booster.config();
     const CallScope scope(config.num_threads, config.verbosity);
-    body(trainer->booster);
+    trainer->collective->together([&] {
+      if (trainer->is_spoilt)
+        fail(ErrorKind::kArgument,
+             "the trainer has failed in a round; only its model can be taken");
+      body(trainer->booster);
+    });
   });
 }
 
-std::vector<GradientPair> read_pairs(const Booster& booster, const ramet_matrix* gradients,
-                                     const ramet_matrix* hessians) {
-  const size_t rows = booster.data()->rows;
-  std::vector<GradientPair> pairs(rows * booster.outputs());
-  std::vector<double> values(rows);
-  const auto read = [&](const ramet_matrix* given, std::string_view name,
-                        float GradientPair::*field) {
-    const MatrixView matrix = view_of(given, name);
-    if (matrix.rows != rows || matrix.columns != booster.outputs()) {
-      fail(ErrorKind::kArgument, "{} must have {} rows and {} columns", name, rows,
-           booster.outputs());
-    }
-    for (size_t output = 0; output < matrix.columns; ++output) {
-      matrix.read_column(output, 0, values);
-      for (size_t row = 0; row < rows; ++row) {
-        if (!std::isfinite(values[row]))
-          fail(ErrorKind::kData, "{}: row {} is {}", name, row, values[row]);
-        pairs[output * rows + row].*field = storable(values[row]);
-      }
-    }
-  };
-  read(gradients, "gradients", &GradientPair::gradient);
-  read(hessians, "hessians", &GradientPair::hessian);
-  return pairs;
+// A round that fails half way leaves the scores in doubt.
+ramet_status train(ramet_trainer* trainer, FunctionRef<void(Booster&)> body) {
+  const ramet_status status = with_trainer(trainer, body);
+  if (status == RAMET_ERROR_DEVICE || status == RAMET_ERROR_MEMORY || status == RAMET_ERROR_NETWORK)
+    trainer->is_spoilt = true;
+  return status;
 }
 
 }  // namespace
-}  // namespace ramet
-
-using ramet::Booster;
-using ramet::Config;
-using ramet::ErrorKind;
-using ramet::required;
-using ramet::with_trainer;
-
-ramet_status ramet_train(const ramet_dataset* training, const ramet_dataset* const* valid,
-                         int64_t valid_count, const char* parameters, ramet_model** model) {
-  return ramet::call(parameters, [&](const Config& config) {
-    required(model, "model");
-    if (valid_count < 0) ramet::fail(ErrorKind::kArgument, "valid_count is {}", valid_count);
-    ramet_trainer trainer(*required(training, "training"), ramet::without_input_model(config));
-    for (int64_t i = 0; i < valid_count; ++i) trainer.add_validation(required(valid, "valid")[i]);
-    *model = new ramet_model{ramet::run_training(trainer.booster).value()};
-    trainer.times.log_table();
-  });
-}
 
 ramet_status ramet_trainer_create(const ramet_dataset* training, const char* parameters,
                                   ramet_trainer** trainer) {
-  return ramet::call(parameters, [&](const Config& config) {
-    required(trainer, "trainer");
-    *trainer =
-        new ramet_trainer(*required(training, "training"), ramet::without_input_model(config));
+  return guarded([&] {
+    std::unique_ptr<ramet_trainer> made;
+    required(training, "training")->collective->together([&] {
+      required(trainer, "trainer");
+      const Config config(settings_of(parameters));
+      const CallScope scope(config.num_threads, config.verbosity);
+      made = std::make_unique<ramet_trainer>(*training, without_input_model(config));
+    });
+    *trainer = made.release();
   });
 }
 
 ramet_status ramet_trainer_add_validation(ramet_trainer* trainer, const ramet_dataset* valid) {
-  return with_trainer(trainer, [&](Booster&) { trainer->add_validation(valid); });
+  return with_trainer(trainer, [&](Booster& booster) {
+    booster.watch(trainer->data_of(*required(valid, "valid")),
+                  fmt::format("valid_{}", trainer->first_set + booster.watched_sets()));
+  });
+}
+
+ramet_status ramet_trainer_run(ramet_trainer* trainer, ramet_progress_callback progress,
+                               void* context, ramet_model** model) {
+  std::unique_ptr<ramet_model> made;
+  const ramet_status status = train(trainer, [&](Booster& booster) {
+    required(model, "model");
+    std::optional<Model> finished = run_training(booster, [&](size_t rounds) {
+      return progress == nullptr || progress(context, static_cast<int64_t>(rounds)) == 0;
+    });
+    if (!finished) fail(ErrorKind::kCancelled, "cancelled after round {}", booster.rounds());
+    trainer->times.log_table();
+    made = std::make_unique<ramet_model>(std::move(*finished));
+  });
+  if (status == RAMET_OK) *model = made.release();
+  return status;
+}
+
+ramet_status ramet_trainer_step(ramet_trainer* trainer, const ramet_matrix* gradients,
+                                const ramet_matrix* hessians, int32_t* has_split) {
+  return train(trainer, [&](Booster& booster) {
+    std::vector<GradientPair> pairs;
+    if (gradients != nullptr || hessians != nullptr)
+      pairs = read_gradient_pairs(view_of(gradients, "gradients"), view_of(hessians, "hessians"),
+                                  booster.data()->rows, booster.outputs());
+    const bool found = booster.train_round(pairs);
+    if (has_split != nullptr) *has_split = found ? 1 : 0;
+  });
+}
+
+ramet_status ramet_trainer_roll_back(ramet_trainer* trainer) {
+  return train(trainer, [](Booster& booster) { booster.roll_back(); });
 }
 
 ramet_status ramet_trainer_change(ramet_trainer* trainer, const ramet_dataset* training,
                                   const char* parameters) {
   return with_trainer(trainer, [&](Booster& booster) {
     Config config = booster.config();
-    config.apply(ramet::parse_parameter_string(parameters == nullptr ? "" : parameters));
-    const ramet::CallScope scope(config.num_threads, config.verbosity);
-    booster.reconfigure(training == nullptr ? booster.data() : training->data,
-                        ramet::without_input_model(config));
+    config.apply(settings_of(parameters));
+    const CallScope scope(config.num_threads, config.verbosity);
+    booster.reconfigure(training == nullptr ? booster.data() : trainer->data_of(*training),
+                        without_input_model(config));
   });
 }
 
-ramet_status ramet_trainer_step(ramet_trainer* trainer, const ramet_matrix* gradients,
-                                const ramet_matrix* hessians, int32_t* has_split) {
+ramet_status ramet_trainer_scores(ramet_trainer* trainer, int64_t set, int32_t is_raw,
+                                  double* scores, int64_t capacity) {
   return with_trainer(trainer, [&](Booster& booster) {
-    const bool is_custom = gradients != nullptr || hessians != nullptr;
-    const bool found = is_custom
-                           ? booster.train_round(ramet::read_pairs(booster, gradients, hessians))
-                           : booster.train_round();
-    if (has_split != nullptr) *has_split = found ? 1 : 0;
-  });
-}
-
-ramet_status ramet_trainer_scores(ramet_trainer* trainer, double* scores, int64_t capacity) {
-  return with_trainer(trainer, [&](Booster& booster) {
-    const size_t rows = booster.data()->rows;
-    ramet::require_capacity(capacity, rows, booster.outputs());
-    required(scores, "scores");
-    std::vector<double> by_output(rows * booster.outputs());
-    booster.read_training_scores(by_output);
-    for (size_t i = 0; i < by_output.size(); ++i)
-      scores[i % rows * booster.outputs() + i / rows] = by_output[i];
+    const size_t watched = count_of(set, "set") - trainer->first_set;
+    if (set > 0 && watched >= booster.watched_sets())
+      fail(ErrorKind::kArgument, "the trainer has no set {}", set);
+    const size_t rows = (set == 0 ? booster.data() : booster.watched_data(watched))->rows;
+    const size_t outputs = booster.outputs();
+    require_capacity(capacity, rows, outputs);
+    if (rows > 0) required(scores, "scores");
+    std::vector<double> by_output(rows * outputs);
+    set == 0 ? booster.read_training_scores(by_output)
+             : booster.read_watched_scores(watched, by_output);
+    const Link link = booster.link();
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t output = 0; output < outputs; ++output)
+        scores[row * outputs + output] = by_output[output * rows + row];
+      if (is_raw == 0) link_row(link, scores + row * outputs);
+    }
   });
 }
 
@@ -141,21 +156,26 @@ ramet_status ramet_trainer_evaluate(ramet_trainer* trainer, ramet_metric* metric
                                     int64_t* count) {
   return with_trainer(trainer, [&](Booster& booster) {
     required(count, "count");
-    if (capacity > 0) required(metrics, "metrics");
+    if (count_of(capacity, "capacity") > 0) required(metrics, "metrics");
     trainer->metrics = booster.evaluate();
     *count = std::ssize(trainer->metrics);
+    auto set = static_cast<int64_t>(trainer->first_set);
     for (int64_t i = 0; i < std::min(capacity, *count); ++i) {
-      const ramet::MetricValue& value = trainer->metrics[i];
-      metrics[i] = {value.dataset.c_str(), value.metric.c_str(), value.value,
-                    value.higher_is_better ? 1 : 0};
+      const MetricValue& value = trainer->metrics[i];
+      if (i > 0 && value.dataset != trainer->metrics[i - 1].dataset) ++set;
+      metrics[i] = {set, value.metric.c_str(), value.value, value.higher_is_better ? 1 : 0};
     }
   });
 }
 
-ramet_status ramet_trainer_model(const ramet_trainer* trainer, ramet_model** model) {
-  return with_trainer(trainer, [&](const Booster& booster) {
+ramet_status ramet_trainer_model(const ramet_trainer* trainer, int64_t rounds,
+                                 ramet_model** model) {
+  return guarded([&] {
+    const Booster& booster = required(trainer, "trainer")->booster;
+    if (count_of(rounds, "rounds") > booster.rounds())
+      fail(ErrorKind::kArgument, "the trainer has only {} rounds", booster.rounds());
     required(model, "model");
-    *model = new ramet_model{booster.model()};
+    *model = new ramet_model(booster.model(rounds == 0 ? booster.rounds() : rounds));
   });
 }
 

@@ -7,7 +7,7 @@
 
 namespace ramet {
 
-enum class ErrorKind { kArgument, kData, kFile, kDevice };
+enum class ErrorKind { kArgument, kData, kFile, kDevice, kMemory, kNetwork, kCancelled, kInternal };
 
 class Error : public std::runtime_error {
  public:

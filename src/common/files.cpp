@@ -33,6 +33,15 @@ size_t InputFile::read(void* target, size_t size) {
   return got;
 }
 
+void InputFile::seek(size_t offset) {
+  // zlib seeks directly only once it has seen that the file is plain.
+  is_compressed();
+  if (gzseek(file_.get(), static_cast<z_off_t>(offset), SEEK_SET) < 0)
+    fail(ErrorKind::kFile, "cannot seek in {}: {}", path_, errno_text());
+}
+
+bool InputFile::is_compressed() const { return gzdirect(file_.get()) == 0; }
+
 bool InputFile::append_to(std::string& text, size_t size) {
   const size_t start = text.size();
   text.resize(start + size);

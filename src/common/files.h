@@ -20,6 +20,10 @@ class InputFile {
   size_t read(void* target, size_t size);
   // Appends up to `size` bytes, and returns whether there may be more.
   bool append_to(std::string& text, size_t size);
+  // In the bytes that read() gives. A gzip file is unpacked up to there.
+  void seek(std::size_t offset);
+  bool is_compressed() const;
+
   const std::string& path() const { return path_; }
 
  private:

@@ -2,16 +2,21 @@
 
 #include <boost/align/aligned_alloc.hpp>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <new>
 
+#include "common/paged_file.h"
+
 namespace ramet {
+namespace {
 
-void AlignedDelete::operator()(void* memory) const { boost::alignment::aligned_free(memory); }
+constexpr size_t kCacheLine = 64;
 
-void* allocate_aligned(size_t bytes) {
-  constexpr size_t kCacheLine = 64;
+}  // namespace
+
+std::shared_ptr<void> allocate_aligned(size_t bytes) {
   constexpr size_t kHugePage = size_t{2} << 20;
   const bool huge = bytes >= 2 * kHugePage;
   void* memory =
@@ -21,7 +26,15 @@ void* allocate_aligned(size_t bytes) {
   // Rows are gathered from all over these arrays, which small pages turn into TLB misses.
   if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
 #endif
-  return memory;
+  return {memory, boost::alignment::aligned_free};
+}
+
+std::shared_ptr<void> allocate_on_disk(size_t bytes) {
+  return PagedFile().map(std::max(bytes, kCacheLine));
+}
+
+size_t physical_memory_bytes() {
+  return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
 }
 
 }  // namespace ramet

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -9,11 +8,12 @@
 
 namespace ramet {
 
-struct AlignedDelete {
-  void operator()(void* memory) const;
-};
+std::shared_ptr<void> allocate_aligned(size_t bytes);
 
-void* allocate_aligned(size_t bytes);
+// Backed by a nameless file in the temporary folder, so that the system can page it out.
+std::shared_ptr<void> allocate_on_disk(size_t bytes);
+
+size_t physical_memory_bytes();
 
 // A large array, aligned to a cache line at least. It starts uninitialised, so that its pages are
 // first touched by the threads that fill it.
@@ -23,13 +23,21 @@ class HostBuffer {
 
  public:
   HostBuffer() = default;
-  explicit HostBuffer(size_t size)
-      : items_(static_cast<T*>(allocate_aligned(size * sizeof(T)))), size_(size) {}
+  explicit HostBuffer(size_t size, bool is_on_disk = false)
+      : memory_((is_on_disk ? allocate_on_disk : allocate_aligned)(size * sizeof(T))),
+        size_(size),
+        is_on_disk_(is_on_disk) {}
+  // Part of a mapped file.
+  HostBuffer(std::shared_ptr<void> memory, size_t size)
+      : memory_(std::move(memory)), size_(size), is_on_disk_(true) {}
+  HostBuffer(HostBuffer&&) noexcept = default;
+  HostBuffer& operator=(HostBuffer&&) noexcept = default;
 
-  size_t size() const { return items_ ? size_ : 0; }
+  size_t size() const { return memory_ ? size_ : 0; }
   bool empty() const { return size() == 0; }
-  T* data() { return items_.get(); }
-  const T* data() const { return items_.get(); }
+  bool is_on_disk() const { return is_on_disk_; }
+  T* data() { return static_cast<T*>(memory_.get()); }
+  const T* data() const { return static_cast<const T*>(memory_.get()); }
   T* begin() { return data(); }
   T* end() { return data() + size(); }
   const T* begin() const { return data(); }
@@ -38,8 +46,9 @@ class HostBuffer {
   const T& operator[](size_t index) const { return data()[index]; }
 
  private:
-  std::unique_ptr<T, AlignedDelete> items_;
+  std::shared_ptr<void> memory_;
   size_t size_ = 0;
+  bool is_on_disk_ = false;
 };
 
 }  // namespace ramet

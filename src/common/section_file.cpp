@@ -7,11 +7,22 @@
 #include <vector>
 
 #include "common/error.h"
+#include "common/paged_file.h"
 #include "common/parallel.h"
 
 namespace ramet {
 
 static_assert(std::endian::native == std::endian::little);
+
+namespace {
+
+std::string padding_after(size_t offset) {
+  constexpr size_t kAlignment = 64;
+  return std::string(round_up(offset, kAlignment) - offset,
+                     '\0');  // NOLINT(modernize-return-braced-init-list)
+}
+
+}  // namespace
 
 bool has_signature(const std::string& path, const SectionFormat& format) {
   std::error_code ignored;
@@ -36,22 +47,31 @@ u32 checksum(std::span<const std::byte> bytes) {
 }
 
 SectionWriter::SectionWriter(const std::string& path, const SectionFormat& format) : file_(path) {
-  file_.write(format.signature);
+  write_bytes(format.signature);
   write_word(format.version);
 }
 
+void SectionWriter::write_bytes(std::string_view bytes) {
+  file_.write(bytes);
+  size_ += bytes.size();
+}
+
 void SectionWriter::write_word(u64 word) {
-  file_.write({reinterpret_cast<const char*>(&word), sizeof(word)});
+  write_bytes({reinterpret_cast<const char*>(&word), sizeof(word)});
 }
 
 void SectionWriter::write_section(std::span<const std::byte> bytes) {
   write_word(bytes.size());
   write_word(checksum(bytes));
-  file_.write({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  write_bytes(padding_after(size_));
+  write_bytes({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
 SectionReader::SectionReader(const std::string& path, const SectionFormat& format)
-    : file_(path), format_name_(format.name), bytes_left_(std::filesystem::file_size(path)) {
+    : file_(path),
+      format_name_(format.name),
+      size_(std::filesystem::file_size(path)),
+      bytes_left_(size_) {
   std::string signature(format.signature.size(), '\0');
   read_bytes(signature.data(), signature.size());
   if (signature != format.signature) fail(ErrorKind::kData, "{} is no Ramet {}", path, format.name);
@@ -80,17 +100,35 @@ u64 SectionReader::read_word() {
 
 size_t SectionReader::next_count(size_t item_bytes) {
   const u64 bytes = read_word();
+  checksum_ = read_word();
+  const std::string zeros = padding_after(size_ - bytes_left_);
+  std::string padding = zeros;
+  read_bytes(padding.data(), padding.size());
+  require(padding == zeros, "its padding is not blank");
   require(bytes <= bytes_left_, "it is cut short, or compressed");
   require(bytes % item_bytes == 0, "a section has the wrong size");
   return bytes / item_bytes;
 }
 
 void SectionReader::read_data(std::span<std::byte> bytes) {
-  [[maybe_unused]] const u64 expected = read_word();
   read_bytes(bytes.data(), bytes.size());
+  check_data(bytes);
+}
+
+std::shared_ptr<void> SectionReader::map_data(size_t size) {
+  require(!file_.is_compressed(), "it is compressed");
+  if (!mapping_) mapping_ = PagedFile(file_.path()).map(size_);
+  std::byte* const start = static_cast<std::byte*>(mapping_.get()) + (size_ - bytes_left_);
+  check_data({start, size});
+  bytes_left_ -= size;
+  file_.seek(size_ - bytes_left_);
+  return {mapping_, start};
+}
+
+void SectionReader::check_data([[maybe_unused]] std::span<const std::byte> bytes) const {
   // A fuzzer could never get past the checksums to the checks behind them.
 #ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-  require(checksum(bytes) == expected, "a checksum does not match");
+  require(checksum(bytes) == checksum_, "a checksum does not match");
 #endif
 }
 

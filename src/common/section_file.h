@@ -1,5 +1,6 @@
 // The container of Ramet's binary files: a 16-byte signature and a 64-bit version, then sections.
-// A section is its size in bytes, a CRC-32 of its data (each 64-bit, little-endian), and the data.
+// A section is its size in bytes, a CRC-32 of its data (each 64-bit, little-endian), zeros up to a
+// multiple of 64 bytes, and the data.
 #pragma once
 
 #include <span>
@@ -7,6 +8,7 @@
 #include <string_view>
 
 #include "common/files.h"
+#include "common/host_buffer.h"
 
 namespace ramet {
 
@@ -34,8 +36,10 @@ class SectionWriter {
  private:
   void write_word(u64 word);
   void write_section(std::span<const std::byte> bytes);
+  void write_bytes(std::string_view bytes);
 
   OutputFile file_;
+  size_t size_ = 0;
 };
 
 class SectionReader {
@@ -57,6 +61,13 @@ class SectionReader {
     return items;
   }
 
+  // Leaves the items in the file, which must not be changed in place while they are in use.
+  template <typename Item>
+  HostBuffer<Item> map() {
+    const size_t count = next_count(sizeof(Item));
+    return {map_data(count * sizeof(Item)), count};
+  }
+
   void require(bool holds, std::string_view problem) const {
     if (!holds) refuse(problem);
   }
@@ -68,10 +79,15 @@ class SectionReader {
   u64 read_word();
   size_t next_count(size_t item_bytes);
   void read_data(std::span<std::byte> bytes);
+  std::shared_ptr<void> map_data(size_t size);
+  void check_data(std::span<const std::byte> bytes) const;
 
   InputFile file_;
   std::string_view format_name_;
+  size_t size_;
   size_t bytes_left_;
+  u64 checksum_ = 0;  // of the current section
+  std::shared_ptr<void> mapping_;
 };
 
 }  // namespace ramet

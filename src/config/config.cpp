@@ -26,7 +26,7 @@ void assign(Config& config, const Parameter& parameter, const Setting& setting) 
   try {
     parameter.assign(config, setting.value);
     if (parameter.text(config) == parameter.text(defaults)) return;
-    if (parameter.role == Role::kPending) fail(ErrorKind::kArgument, "not supported yet");
+
     if (parameter.role == Role::kRefused) {
       fail(ErrorKind::kArgument, "not supported. {}", parameter.help);
     }

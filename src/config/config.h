@@ -53,6 +53,7 @@ struct Config {
 #undef SECTION
 
   std::set<std::string, std::less<>> given;
+  size_t local_rank = 0;  // the ranks of a machine take its best devices in turn
 };
 
 bool uses_goss(const Config& config);

@@ -39,20 +39,10 @@ std::string render(const Heading& heading, const Entry& entry) {
   std::string text;
   std::string_view section;
   for (const Parameter& parameter : parameter_table()) {
-    if (parameter.role == Role::kPending) continue;
     if (parameter.section != section) text += heading(section = parameter.section);
     text += entry(parameter);
   }
   return text;
-}
-
-std::string pending_note() {
-  std::vector<std::string> names;
-  for (const Parameter& parameter : parameter_table()) {
-    if (parameter.role == Role::kPending) names.emplace_back(parameter.name);
-  }
-  return "Any value but the default is an error for these parameters of LightGBM: " +
-         join(names, ", ") + ".";
 }
 
 }  // namespace
@@ -65,7 +55,7 @@ std::string parameters_as_text() {
     return fmt::format("  {}={}\n{}", parameter.name, parameter.default_text,
                        wrapped(text, "      "));
   };
-  return render(heading, entry) + heading("Not supported yet") + wrapped(pending_note(), "  ");
+  return render(heading, entry);
 }
 
 std::string parameters_as_markdown() {
@@ -87,7 +77,7 @@ std::string parameters_as_markdown() {
              "unknown "
              "key is a warning and a bad value an error. `ramet --help-markdown` writes this page.",
              "") +
-         render(heading, entry) + "\n## Not supported yet\n\n" + wrapped(pending_note(), "");
+         render(heading, entry);
 }
 
 }  // namespace ramet

@@ -15,7 +15,7 @@ enum class Role {
   kRun,       // names a file, or says how to run; never written into a model
   kNoEffect,  // LightGBM's, accepted because it cannot matter here
   kRefused,   // LightGBM's; any value but the default is an error that gives the reason
-  kPending,   // LightGBM's, not honoured yet; any value but the default is an error
+
 };
 
 struct Parameter {

@@ -186,7 +186,7 @@ Targets read_targets(SectionReader& file, size_t rows, const std::string& path) 
   targets.query_starts = file.read<std::vector<u32>>();
   targets.positions = file.read<std::vector<i32>>();
   targets.locate_label = [path](size_t row) { return fmt::format("{}: row {}", path, row); };
-  file.require(targets.labels.size() == rows, "the labels do not match");
+  file.require(targets.labels.size() == rows || targets.labels.empty(), "the labels do not match");
   check_targets(targets, rows);
   return targets;
 }
@@ -217,8 +217,12 @@ void save_binary_dataset(const Dataset& dataset, const std::string& path) {
   file.commit();
 }
 
-Dataset load_binary_dataset(const std::string& path) {
+Dataset load_binary_dataset(const std::string& path, bool maps) {
   SectionReader file(path, kFormat);
+  maps = maps || std::filesystem::file_size(path) > physical_memory_bytes() / 2;
+  const auto read_rows = [&]<typename Item>(HostBuffer<Item>& items) {
+    items = maps ? file.map<Item>() : file.read<HostBuffer<Item>>();
+  };
   const auto binning = std::make_shared<Binning>();
   size_t rows = 0;
   std::vector<Bundle> bundles;
@@ -237,10 +241,10 @@ Dataset load_binary_dataset(const std::string& path) {
   check_bundles(bundles, binning->features, file);
 
   Dataset dataset(binning, Layout(binning->features, std::move(bundles)), rows);
-  dataset.records = file.read<HostBuffer<u8>>();
-  dataset.sparse_starts = file.read<HostBuffer<u64>>();
-  dataset.sparse_values = file.read<HostBuffer<u32>>();
-  dataset.raw_values = file.read<HostBuffer<double>>();
+  read_rows(dataset.records);
+  read_rows(dataset.sparse_starts);
+  read_rows(dataset.sparse_values);
+  read_rows(dataset.raw_values);
   file.require(
       dataset.raw_values.empty() || dataset.raw_values.size() == rows * dataset.features().size(),
       "the raw values do not match");

@@ -6,6 +6,7 @@
 #include "config/config.h"
 #include "io/bin_mapper.h"
 #include "io/table.h"
+#include "network/collective.h"
 
 namespace ramet {
 
@@ -49,6 +50,6 @@ struct Binning {
   Settings settings;  // the parameters of Role::kBins that made it
 };
 
-Binning find_binning(const Table& table, const Config& config, u64 first_row = 0);
+Binning find_binning(const Table& table, const Config& config, Collective& collective);
 
 }  // namespace ramet

@@ -50,24 +50,30 @@ struct Candidate {
 // Greedy, fullest feature first. Bit b of taken[row] says that open bundle b uses the row, so one
 // pass over a feature's rows finds all the bundles that it collides with.
 std::vector<Candidate> find_candidates(const Binning& binning, const ThinFeatures& thin,
-                                       size_t rows, bool may_share) {
+                                       size_t own_rows, bool may_share, Collective& collective) {
   const RowLists lists(thin);
+  const size_t rows = collective.total(own_rows);
+  std::vector<size_t> sizes(binning.features.size());
+  for (const u32 feature : thin.features) sizes[feature] = lists.of(feature).size();
+  collective.sum_records(std::span(sizes));
   std::vector<u32> order = thin.features;
-  std::ranges::stable_sort(order, std::greater(), [&](u32 f) { return lists.of(f).size(); });
+  std::ranges::stable_sort(order, std::greater(), [&](u32 feature) { return sizes[feature]; });
   std::vector<Candidate> candidates;
-  std::vector<u64> taken(may_share ? rows : 0);
+  std::vector<u64> taken(may_share ? own_rows : 0);
   std::vector<size_t> open;  // indices into `candidates`
   for (const u32 feature : order) {
     const std::span<const u32> used = lists.of(feature);
     const u32 values = binning.features[feature].mapper.bins() - 1;
     // Even a full bundle of such features would be too thin for a column.
-    const bool hopeless = used.size() * kMostBundleValues * kThinnestColumn < rows * values;
+    const bool hopeless = sizes[feature] * kMostBundleValues * kThinnestColumn < rows * values;
     if (!may_share || hopeless || values >= kMostBundleValues) {
-      candidates.push_back({{feature}, used.size(), values + 1});
+      candidates.push_back({{feature}, sizes[feature], values + 1});
       continue;
     }
     u64 collisions = 0;
     for (const u32 row : used) collisions |= taken[row];
+    for (const u64 elsewhere : collective.gather_items(std::vector{collisions}))
+      collisions |= elsewhere;
     size_t slot = 0;
     while (slot < open.size() && ((collisions >> slot & 1) != 0 ||
                                   candidates[open[slot]].values + values > kMostBundleValues)) {
@@ -86,7 +92,7 @@ std::vector<Candidate> find_candidates(const Binning& binning, const ThinFeature
     }
     Candidate& bundle = candidates[open[slot]];
     bundle.features.push_back(feature);
-    bundle.used_rows += used.size();
+    bundle.used_rows += sizes[feature];
     bundle.values += values;
     for (const u32 row : used) taken[row] |= u64{1} << slot;
   }
@@ -96,16 +102,18 @@ std::vector<Candidate> find_candidates(const Binning& binning, const ThinFeature
 }  // namespace
 
 std::vector<Bundle> plan_columns(const Binning& binning, const ThinFeatures& thin, size_t rows,
-                                 const Config& config) {
+                                 const Config& config, Collective& collective) {
   std::vector<Bundle> columns;
   for (u32 feature = 0; feature < binning.features.size(); ++feature) {
     if (!thin.contains(feature)) columns.push_back({feature});
   }
   if (thin.features.empty()) return columns;
+  const size_t all_rows = collective.total(rows);
   std::vector<Bundle> too_thin;
-  for (Candidate& candidate : find_candidates(binning, thin, rows, config.enable_bundle)) {
+  for (Candidate& candidate :
+       find_candidates(binning, thin, rows, config.enable_bundle, collective)) {
     std::ranges::sort(candidate.features);
-    const bool pays = candidate.used_rows * kThinnestColumn >= rows;
+    const bool pays = candidate.used_rows * kThinnestColumn >= all_rows;
     (pays ? columns : too_thin).push_back(std::move(candidate.features));
   }
   // A second kind of storage has a cost of its own, which a few columns do not repay.

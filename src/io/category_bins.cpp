@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -9,14 +10,10 @@
 namespace ramet {
 namespace {
 
-template <typename Value>
-using Counts = std::unordered_map<Value, size_t>;
-
 // Keeps categories until they cover 99% of the rows and fill max_bin, or until they get too rare.
 // Equal counts go by value, so the order of the rows does not matter.
-template <typename Value>
-std::vector<Value> commonest(const Counts<Value>& counts, const EdgeRules& rules,
-                             CategoryBins& bins) {
+template <typename Value, typename Counts>
+std::vector<Value> commonest(const Counts& counts, const EdgeRules& rules, CategoryBins& bins) {
   std::vector<std::pair<Value, size_t>> ranked(counts.begin(), counts.end());
   std::ranges::sort(ranked, [](const auto& a, const auto& b) {
     return a.second != b.second ? a.second > b.second : a.first < b.first;
@@ -51,37 +48,20 @@ BinMapper mapper_of_codes(const std::vector<Value>& kept, std::vector<Stored>& d
   return BinMapper::categorical(std::move(codes));
 }
 
-void text_bins(const Table& table, size_t feature, const EdgeRules& rules, bool encodes_many,
+void text_bins(const CategoryCounts& counts, const EdgeRules& rules, bool encodes_many,
                CategoryBins& bins) {
   constexpr size_t kMostNativeValues = 255;
-  Counts<std::string_view> counts;
-  for (const auto& batch : table.batches) {
-    const TextColumn& text = *batch->text(table.columns[feature]);
-    for (size_t row = 0; row < batch->rows(); ++row) ++counts[text[row]];
-  }
-  counts.erase("");
-  if (encodes_many && counts.size() > kMostNativeValues)
+  if (encodes_many && counts.of_words.size() > kMostNativeValues)
     bins.encoding = Encoding::kMayUseTargetMeans;
   if (!bins.dictionary) bins.dictionary.emplace();
-  bins.mapper = mapper_of_codes(commonest(counts, rules, bins), bins.dictionary->words);
+  bins.mapper = mapper_of_codes(commonest<std::string_view>(counts.of_words, rules, bins),
+                                bins.dictionary->words);
 }
 
-void number_bins(const Table& table, size_t feature, const EdgeRules& rules, CategoryBins& bins) {
-  Counts<double> counts;
-  std::vector<double> values;
-  bool are_codes = true;
-  for (const auto& batch : table.batches) {
-    values.resize(batch->rows());
-    batch->read_numbers(table.columns[feature], 0, values);
-    for (const double raw : values) {
-      const double value = flush_tiny(raw);
-      if (value < 0) ++bins.negatives;
-      if (value >= 0 && std::isfinite(value)) ++counts[value];
-      if (value > -1) are_codes = are_codes && value == std::floor(value) && value < kMostCodes;
-    }
-  }
-  const std::vector<double> kept = commonest(counts, rules, bins);
-  if (are_codes && !bins.dictionary) {
+void number_bins(const CategoryCounts& counts, const Table& table, size_t feature,
+                 const EdgeRules& rules, CategoryBins& bins) {
+  const std::vector<double> kept = commonest<double>(counts.of_numbers, rules, bins);
+  if (counts.are_codes && !bins.dictionary) {
     bins.mapper = BinMapper::categorical(std::vector<i32>(kept.begin(), kept.end()));
     return;
   }
@@ -95,16 +75,61 @@ void number_bins(const Table& table, size_t feature, const EdgeRules& rules, Cat
 
 }  // namespace
 
-CategoryBins find_category_bins(const Table& table, size_t feature, const EdgeRules& rules,
-                                std::string_view cat_encoding) {
+CategoryCounts::CategoryCounts(const Table& table, size_t feature)
+    : is_text(table.is_text(feature)) {
+  std::vector<double> values;
+  for (const auto& batch : table.batches) {
+    if (const TextColumn* text = batch->text(table.columns[feature])) {
+      for (size_t row = 0; row < batch->rows(); ++row) {
+        const auto known = of_words.find((*text)[row]);
+        ++(known != of_words.end() ? known->second : of_words[std::string((*text)[row])]);
+      }
+      continue;
+    }
+    values.resize(batch->rows());
+    batch->read_numbers(table.columns[feature], 0, values);
+    for (const double raw : values) {
+      const double value = flush_tiny(raw);
+      if (value < 0) ++negatives;
+      if (value >= 0 && std::isfinite(value)) ++of_numbers[value];
+      if (value > -1) are_codes = are_codes && value == std::floor(value) && value < kMostCodes;
+    }
+  }
+  of_words.erase("");
+}
+
+void CategoryCounts::add_other_ranks(Collective& collective) {
+  if (!collective.is_shared()) return;
+  const auto merge = [&]<typename Counts>(Counts& counts, const auto& gather) {
+    std::vector<typename Counts::key_type> values;
+    std::vector<size_t> rows;
+    for (const auto& [value, count] : std::exchange(counts, {})) {
+      values.push_back(value);
+      rows.push_back(count);
+    }
+    values = gather(std::move(values));
+    rows = collective.gather_items(std::move(rows));
+    for (size_t i = 0; i < rows.size(); ++i) counts[values[i]] += rows[i];
+  };
+  merge(of_words,
+        [&](std::vector<std::string> own) { return collective.gather_words(std::move(own)); });
+  merge(of_numbers,
+        [&](std::vector<double> own) { return collective.gather_items(std::move(own)); });
+  is_text = collective.any(is_text);
+  are_codes = !collective.any(!are_codes);
+  negatives = collective.total(negatives);
+}
+
+CategoryBins find_category_bins(const CategoryCounts& counts, const Table& table, size_t feature,
+                                const EdgeRules& rules, std::string_view cat_encoding) {
   CategoryBins bins;
   if (cat_encoding == "target") bins.encoding = Encoding::kMayUseTargetMeans;
   if (table.schema.dictionaries.contains(feature))
     bins.dictionary = table.schema.dictionaries.at(feature);
-  if (table.is_text(feature)) {
-    text_bins(table, feature, rules, cat_encoding == "auto", bins);
+  if (counts.is_text) {
+    text_bins(counts, rules, cat_encoding == "auto", bins);
   } else {
-    number_bins(table, feature, rules, bins);
+    number_bins(counts, table, feature, rules, bins);
   }
   return bins;
 }

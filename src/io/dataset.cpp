@@ -139,11 +139,13 @@ class RecordWriter {
   PerWorker<std::vector<u8>> blocks_;
 };
 
-void check_shape(const Table& table, size_t rows, const Binning* binning) {
-  if (rows == 0) fail(ErrorKind::kData, "{} has no rows", table.source);
+void check_shape(const Table& table, size_t rows, const Binning* binning, Collective& collective) {
+  if (!collective.any(rows > 0)) fail(ErrorKind::kData, "{} has no rows", table.source);
   if (rows > kMostRows) {
     fail(ErrorKind::kData, "{} has {} rows; the limit is {}", table.source, rows, kMostRows);
   }
+  if (collective.largest(table.schema.features) != table.schema.features)
+    fail(ErrorKind::kData, "{} has fewer features than another rank's", table.source);
   if (table.schema.features == 0) fail(ErrorKind::kData, "{} has no features", table.source);
   if (binning != nullptr && binning->schema.features != table.schema.features) {
     fail(ErrorKind::kData, "{} has {} features, but the training data has {}", table.source,
@@ -153,17 +155,24 @@ void check_shape(const Table& table, size_t rows, const Binning* binning) {
 
 }  // namespace
 
-Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const Binning> binning) {
+Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const Binning> binning,
+                      Collective& collective) {
   const size_t rows = table.rows();
-  check_shape(table, rows, binning.get());
+  check_shape(table, rows, binning.get(), collective);
   const Schema& schema = binning ? binning->schema : table.schema;
   table.batches =
       prepare_batches(std::move(table.batches), schema, schema.preparation, table.columns);
-  if (!binning) binning = std::make_shared<Binning>(find_binning(table, config));
+  if (!binning) binning = std::make_shared<Binning>(find_binning(table, config, collective));
   const CategoryCoder coder(binning->schema);
-  const ThinFeatures thin(table, *binning, coder, config.is_enable_sparse || config.enable_bundle);
-  Dataset dataset(binning, Layout(binning->features, plan_columns(*binning, thin, rows, config)),
+  // Lists of cells are held in memory, which only a sparse table is worth.
+  const bool may_list = !config.two_round || collective.any(table.is_sparse());
+  const ThinFeatures thin(table, *binning, coder,
+                          may_list && (config.is_enable_sparse || config.enable_bundle),
+                          collective);
+  Dataset dataset(binning,
+                  Layout(binning->features, plan_columns(*binning, thin, rows, config, collective)),
                   rows);
+  dataset.first_row = collective.total_before(rows);
 
   RecordWriter writer(table, coder, thin, dataset);
   const size_t batches = table.batches.size();
@@ -174,10 +183,11 @@ Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const B
     first_rows[i + 1] = first_rows[i] + table.batches[i]->rows();
     first_values[i + 1] += first_values[i];
   }
-  dataset.records = HostBuffer<u8>(rows * dataset.layout.record_bytes);
-  if (config.linear_tree) dataset.raw_values = HostBuffer<double>(rows * binning->features.size());
+  dataset.records = HostBuffer<u8>(rows * dataset.layout.record_bytes, config.two_round);
+  if (config.linear_tree)
+    dataset.raw_values = HostBuffer<double>(rows * binning->features.size(), config.two_round);
   if (dataset.layout.sparse_values > 0) {
-    dataset.sparse_values = HostBuffer<u32>(first_values.back());
+    dataset.sparse_values = HostBuffer<u32>(first_values.back(), config.two_round);
     dataset.sparse_starts = HostBuffer<u64>(rows + 1);
     dataset.sparse_starts[rows] = first_values.back();
   }

@@ -38,6 +38,7 @@ struct Dataset {
 
 // Bins a table by edges of its own, or by those of `binning` if that is given.
 Dataset build_dataset(Table table, const Config& config,
-                      std::shared_ptr<const Binning> binning = nullptr);
+                      std::shared_ptr<const Binning> binning = nullptr,
+                      Collective& collective = single_process());
 
 }  // namespace ramet

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "common/fingerprint.h"
 #include "common/parallel.h"
@@ -11,7 +12,7 @@ namespace {
 
 template <typename T>
 HostBuffer<T> copy_of(const HostBuffer<T>& items) {
-  HostBuffer<T> copy(items.size());
+  HostBuffer<T> copy(items.size(), items.is_on_disk());
   std::ranges::copy(items, copy.begin());
   return copy;
 }
@@ -19,12 +20,23 @@ HostBuffer<T> copy_of(const HostBuffer<T>& items) {
 // `items` holds all rows of one list, then of the next.
 template <typename Items>
 Items pick_rows(const Items& items, size_t all_rows, std::span<const u32> rows) {
-  Items picked(items.size() / all_rows * rows.size());
+  Items picked(items.empty() ? 0 : items.size() / all_rows * rows.size());
   auto next = picked.begin();
   for (size_t first = 0; first < items.size(); first += all_rows) {
     for (const u32 row : rows) *next++ = items[first + row];
   }
   return picked;
+}
+
+// A sum over the rows, so that shards can add theirs up.
+template <typename Items>
+u64 hash_of_rows(const Items& items, const Dataset& data) {
+  u64 hash = 0;
+  for (size_t first = 0, list = 0; first < items.size(); first += data.rows, ++list) {
+    for (size_t row = 0; row < data.rows; ++row)
+      hash += mix(mix(double_bits(items[first + row]), list), data.first_row + row);
+  }
+  return hash;
 }
 
 Targets pick_targets(const Targets& all, size_t all_rows, std::span<const u32> rows) {
@@ -50,7 +62,7 @@ Dataset copy_with_bins(const Dataset& data, std::shared_ptr<const Binning> binni
   Layout layout(binning->features, data.layout.bundles);
   Dataset copy(std::move(binning), std::move(layout), data.rows);
   const size_t width = copy.layout.record_bytes;
-  copy.records = HostBuffer<u8>(data.rows * width);
+  copy.records = HostBuffer<u8>(data.rows * width, data.records.is_on_disk());
   parallel_ranges(data.rows, 256, [&](size_t begin, size_t end) {
     std::fill(&copy.records[begin * width], copy.records.data() + end * width, 0);
     for (const Bundle& bundle : copy.layout.bundles) {
@@ -71,10 +83,10 @@ Dataset copy_with_bins(const Dataset& data, std::shared_ptr<const Binning> binni
   return copy;
 }
 
-Dataset copy_rows(const Dataset& data, std::span<const u32> rows) {
+Dataset copy_rows(const Dataset& data, std::span<const u32> rows, bool is_on_disk) {
   Dataset copy(data.binning, data.layout, rows.size());
   const size_t width = data.layout.record_bytes;
-  copy.records = HostBuffer<u8>(rows.size() * width);
+  copy.records = HostBuffer<u8>(rows.size() * width, is_on_disk);
   parallel_ranges(rows.size(), 4096, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i)
       std::copy_n(data.records.data() + rows[i] * width, width, copy.records.data() + i * width);
@@ -96,7 +108,7 @@ Dataset copy_rows(const Dataset& data, std::span<const u32> rows) {
   return copy;
 }
 
-u64 fingerprint_of(const Dataset& data) {
+u64 fingerprint_of(const Dataset& data, Collective& collective) {
   // A row's hash is the sum of a key for each cell outside its zero bin. The last list is of sparse
   // values.
   const Layout& layout = data.layout;
@@ -134,14 +146,17 @@ u64 fingerprint_of(const Dataset& data) {
     }
     rows_hash += hash;
   });
-  whole.add_word(rows_hash);
-  whole.add(data.raw_values);
   const Targets& targets = data.targets;
-  whole.add(targets.labels);
-  whole.add(targets.weights);
-  whole.add(targets.initial_scores);
-  whole.add(targets.query_starts);
-  whole.add(targets.positions);
+  u64 queries_hash = 0;
+  for (size_t query = 0; query < targets.queries(); ++query)
+    queries_hash += mix(0, data.first_row + targets.query_starts[query]);
+  for (const u64 own :
+       {rows_hash.load(), hash_of_rows(data.raw_values, data), hash_of_rows(targets.labels, data),
+        hash_of_rows(targets.weights, data), hash_of_rows(targets.initial_scores, data),
+        hash_of_rows(targets.positions, data), queries_hash}) {
+    const std::vector<u64> parts = collective.gather_items(std::vector{own});
+    whole.add_word(std::accumulate(parts.begin(), parts.end(), u64{0}));
+  }
   return whole.value();
 }
 

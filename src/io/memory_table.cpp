@@ -168,10 +168,14 @@ Table columns_table(std::span<const SourceColumn> columns, size_t rows,
 }
 
 Table matrix_table(const MatrixView& matrix) {
+  return columns_table(columns_of(matrix), matrix.rows);
+}
+
+std::vector<SourceColumn> columns_of(const MatrixView& matrix) {
   std::vector<SourceColumn> columns(empty_table(matrix.columns).columns.size());
   for (size_t index = 0; index < columns.size(); ++index)
     columns[index].view = matrix.column(index);
-  return columns_table(columns, matrix.rows);
+  return columns;
 }
 
 void append_rows(Table& table, const Table& more) {

@@ -28,6 +28,7 @@ struct SparseView {
   ColumnView values;
 };
 
+std::vector<SourceColumn> columns_of(const MatrixView& matrix);
 Schema schema_of(std::span<const SourceColumn> columns);
 
 // These read numbers where they lie, for as long as the table lives, and copy text. The table keeps

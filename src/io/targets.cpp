@@ -11,7 +11,8 @@ namespace {
 template <typename Value, typename IsValid>
 void check_values(const std::vector<Value>& values, size_t rows, bool per_output,
                   std::string_view what, std::string_view allowed, const IsValid& is_valid) {
-  if (values.size() % rows != 0 || (values.size() > rows && !per_output)) {
+  if (values.empty()) return;
+  if (rows == 0 || values.size() % rows != 0 || (values.size() > rows && !per_output)) {
     fail(ErrorKind::kData, "there are {} {}s for {} rows", values.size(), what, rows);
   }
   const auto bad = std::ranges::find_if_not(values, is_valid);
@@ -28,9 +29,8 @@ void check_targets(const Targets& targets, size_t rows) {
   check_values(targets.initial_scores, rows, true, "initial score", "finite", is_finite);
   check_values(targets.weights, rows, false, "weight", "finite and not negative",
                [](float weight) { return std::isfinite(weight) && weight >= 0; });
-  check_values(
-      targets.positions, rows, false, "position", "from 0 to the number of rows",
-      [&](i32 position) { return position >= 0 && static_cast<size_t>(position) <= rows; });
+  check_values(targets.positions, rows, false, "position", "from 0 to 1048575",
+               [](i32 position) { return position >> 20 == 0; });
   const std::vector<u32>& starts = targets.query_starts;
   if (!starts.empty() &&
       (starts[0] != 0 || starts.back() != rows ||

@@ -13,6 +13,7 @@ class CellReader {
  public:
   CellReader(const Table& table, const Binning& binning, const CategoryCoder& coder)
       : table_(table),
+        schema_(binning.schema),
         features_(binning.features),
         coder_(coder),
         numbers_(binned_numbers(binning)) {
@@ -23,7 +24,7 @@ class CellReader {
 
   // Storage implies the bin of the code 0, which a dictionary may give to another value.
   bool can_be_thin(size_t feature) const {
-    return !table_.is_text(features_[feature].index) &&
+    return !schema_.is_text(features_[feature].index) &&
            features_[feature].encoding == Encoding::kPlain &&
            zero_bins_[feature] == features_[feature].mapper.bin_of(0);
   }
@@ -64,6 +65,7 @@ class CellReader {
   }
 
   const Table& table_;
+  const Schema& schema_;
   std::span<const BinnedFeature> features_;
   const CategoryCoder& coder_;
   std::vector<u32> numbers_;
@@ -71,13 +73,13 @@ class CellReader {
 };
 
 // Judged from a few rows of batches all over the table. A wrong guess costs only time or memory.
-std::vector<u32> guess_thin_features(const Table& table, const CellReader& reader,
-                                     size_t features) {
+std::vector<u32> guess_thin_features(const Table& table, const CellReader& reader, size_t features,
+                                     Collective& collective) {
   constexpr size_t kProbes = 32;
   constexpr size_t kProbeRows = 32;
-  const size_t step = ceil_div(table.batches.size(), kProbes);
+  const size_t step = std::max<size_t>(1, ceil_div(table.batches.size(), kProbes));
   const size_t probes = ceil_div(table.batches.size(), step);
-  std::vector<u32> cells(features);
+  std::vector<size_t> cells(features);
   size_t probed = 0;
   for (size_t batch = 0; batch < table.batches.size(); batch += step) {
     const size_t rows = std::min(table.batches[batch]->rows(), kProbeRows * kProbes / probes);
@@ -87,6 +89,8 @@ std::vector<u32> guess_thin_features(const Table& table, const CellReader& reade
                 [&](u32, u32 feature, u16) { ++cells[feature]; });
     probed += rows;
   }
+  collective.sum_records(std::span(cells));
+  probed = collective.total(probed);
   std::vector<u32> thin;
   for (u32 feature = 0; feature < features; ++feature) {
     if (cells[feature] * size_t{4} <= probed && reader.can_be_thin(feature))
@@ -104,11 +108,11 @@ std::vector<u32> binned_numbers(const Binning& binning) {
 }
 
 ThinFeatures::ThinFeatures(const Table& table, const Binning& binning, const CategoryCoder& coder,
-                           bool wanted)
+                           bool wanted, Collective& collective)
     : first_code(binning.features.size(), kNotThin) {
   if (!wanted) return;
   const CellReader reader(table, binning, coder);
-  features = guess_thin_features(table, reader, binning.features.size());
+  features = guess_thin_features(table, reader, binning.features.size(), collective);
   if (features.empty()) return;
   for (const u32 feature : features) {
     first_code[feature] = feature_of_code.size();

@@ -11,7 +11,8 @@ namespace ramet {
 // The features that are mostly in their zero bin, binned as lists of their other cells. From these
 // it is decided which share a column and which stay sparse.
 struct ThinFeatures {
-  ThinFeatures(const Table& table, const Binning& binning, const CategoryCoder& coder, bool wanted);
+  ThinFeatures(const Table& table, const Binning& binning, const CategoryCoder& coder, bool wanted,
+               Collective& collective);
 
   struct Cell {
     u32 feature;

@@ -37,9 +37,9 @@ constexpr LossEntry kLosses[] = {
 };
 
 // The share of pairs of a positive and a negative row that are in order, or the average precision.
-double ranked_share(ScoreSource& scores, const RankedRule& rule,
-                    std::span<const double> direction) {
-  const auto [terms, weights] = scores.sum_ranked_terms(rule, direction);
+double ranked_share(ScoreSource& scores, const RankedRule& rule, std::span<const double> direction,
+                    Collective& collective) {
+  const auto [terms, weights] = scores.sum_ranked_terms(rule, direction, collective);
   if (weights.positives == 0 || weights.negatives == 0) return 1;
   return terms.value() / static_cast<double>(weights.positives) /
          (rule.wants_precision != 0 ? 1 : static_cast<double>(weights.negatives));
@@ -87,8 +87,7 @@ class MetricMaker {
   // What a sum of losses is divided by. The odd ones are LightGBM's.
   double divisor_of(const LossEntry& entry) const {
     if (entry.kind == kGammaDeviance) return 1;
-    if (entry.kind == kIntensityLoss)
-      return static_cast<double>(collective_.total(static_cast<i64>(data_.rows)));
+    if (entry.kind == kIntensityLoss) return static_cast<double>(collective_.total(data_.rows));
     if (entry.name != "r2") return weight_;
     const Targets& targets = data_.targets;
     const double mean =
@@ -126,8 +125,9 @@ class MetricMaker {
     check(name, LabelRange::kAny);
     const RankedRule rule{integer_scale(weight_), kBinaryLabels, kBinaryLabels, 1,
                           name == "auc" ? 0U : 1U};
-    return {name, true,
-            [=](ScoreSource& scores, double) { return ranked_share(scores, rule, {}); }};
+    return {name, true, [=, &collective = collective_](ScoreSource& scores, double) {
+              return ranked_share(scores, rule, {}, collective);
+            }};
   }
 
   // The mean AUC of all pairs of classes, each along the direction that its costs give.
@@ -140,7 +140,8 @@ class MetricMaker {
       fail(ErrorKind::kArgument, "auc_mu_weights must have {} values", classes * classes);
     for (size_t k = 0; k < classes; ++k) costs[k * classes + k] = 0;
     return {"auc_mu", true,
-            [=, weight_scale = integer_scale(weight_)](ScoreSource& scores, double) {
+            [=, weight_scale = integer_scale(weight_), &collective = collective_](
+                ScoreSource& scores, double) {
               double sum = 0;
               std::vector<double> direction(classes);
               for (size_t i = 0; i < classes; ++i) {
@@ -151,7 +152,7 @@ class MetricMaker {
                   sum += ranked_share(scores,
                                       {weight_scale, static_cast<i32>(i), static_cast<i32>(j),
                                        static_cast<u32>(classes), 0},
-                                      direction);
+                                      direction, collective);
                 }
               }
               return 2 * sum / static_cast<double>(classes * (classes - 1));

@@ -22,8 +22,9 @@ class ScoreSource {
   virtual ExactSum sum_losses(const LossRule& rule) = 0;
   // Each query's, times its weight.
   virtual ExactSum sum_query_quality(const QueryRule& rule, std::span<const double> gains) = 0;
-  virtual RankedSums sum_ranked_terms(const RankedRule& rule,
-                                      std::span<const double> direction) = 0;
+  // Over all ranks.
+  virtual RankedSums sum_ranked_terms(const RankedRule& rule, std::span<const double> direction,
+                                      Collective& collective) = 0;
 };
 
 }  // namespace ramet

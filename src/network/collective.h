@@ -1,24 +1,40 @@
 #pragma once
 
+#include <cstring>
+#include <functional>
 #include <span>
+#include <string>
+#include <string_view>
 #include <type_traits>
+#include <vector>
 
+#include "common/function_ref.h"
 #include "common/integers.h"
 
 namespace ramet {
 
 // The processes that share a training job, each with a shard of the rows. Every sum over rows is
 // made of integers and passes through here, so it is the same however the rows are shared out.
+//
+// All ranks must make the same calls in the same order. In a single process they do nothing.
 class Collective {
  public:
-  virtual ~Collective() = default;
+  // Replaces each value with its sum over all ranks. All else is built from that.
+  using Transport = std::function<void(std::span<i64>)>;
 
-  virtual size_t ranks() const = 0;
-  // Replaces each value with its sum over all ranks.
-  virtual void sum(std::span<i64> values) = 0;
+  Collective() = default;
+  Collective(size_t rank, size_t ranks, Transport transport);
 
-  virtual void maximum(std::span<i64> values) = 0;
+  size_t rank() const { return rank_; }
+  size_t ranks() const { return ranks_; }
+  bool is_shared() const { return ranks_ > 1; }
+  // Among the ranks on this machine.
+  size_t local_rank();
+  // That this rank has handed to the transport.
+  u64 bytes_summed() const { return bytes_summed_; }
 
+  void sum(std::span<i64> values);
+  void maximum(std::span<i64> values);
   // Sums structs that hold nothing but 64-bit integers.
   template <typename Record>
   void sum_records(std::span<Record> records) {
@@ -26,20 +42,47 @@ class Collective {
     sum({reinterpret_cast<i64*>(records.data()), records.size_bytes() / sizeof(i64)});
   }
 
-  i64 total(i64 value) {
-    sum({&value, 1});
-    return value;
+  size_t total(size_t count);
+  // Over the lower ranks.
+  size_t total_before(size_t count);
+  size_t largest(size_t count);
+  bool any(bool holds) { return total(holds ? 1 : 0) != 0; }
+
+  // Each rank's bytes, in order of rank.
+  std::vector<std::string> gather(std::string_view own);
+  // The items of all ranks, in order of rank.
+  template <typename Item>
+  std::vector<Item> gather_items(std::vector<Item> own) {
+    static_assert(std::is_trivially_copyable_v<Item>);
+    if (!is_shared()) return own;
+    std::vector<Item> all;
+    for (const std::string& part :
+         gather({reinterpret_cast<const char*>(own.data()), own.size() * sizeof(Item)})) {
+      const size_t first = all.size();
+      all.resize(first + part.size() / sizeof(Item));
+      part.copy(reinterpret_cast<char*>(all.data() + first), part.size());
+    }
+    return all;
   }
+  std::vector<std::string> gather_words(std::vector<std::string> own);
+
+  // If the work fails on any rank, it throws the same Error on all of them, and none is left
+  // waiting.
+  void together(FunctionRef<void()> work);
+
+ private:
+  void exchange(std::span<i64> values);
+  std::vector<std::string> exchange_bytes(std::string_view own);
+  // Comes before each step, so that a rank that has failed can say so instead.
+  void meet(u64 step, std::string_view failure = {});
+
+  size_t rank_ = 0;
+  size_t ranks_ = 1;
+  Transport transport_;
+  bool is_broken_ = false;
+  u64 bytes_summed_ = 0;
 };
 
-inline Collective& single_process() {
-  class SingleProcess final : public Collective {
-    size_t ranks() const override { return 1; }
-    void sum(std::span<i64> /*values*/) override {}
-    void maximum(std::span<i64> /*values*/) override {}
-  };
-  static SingleProcess collective;
-  return collective;
-}
+Collective& single_process();
 
 }  // namespace ramet

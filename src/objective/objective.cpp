@@ -100,7 +100,7 @@ double log_odds(double p) {
 
 double total_weight(const Dataset& data, Collective& collective) {
   const std::vector<float>& weights = data.targets.weights;
-  if (weights.empty()) return static_cast<double>(collective.total(static_cast<i64>(data.rows)));
+  if (!collective.any(!weights.empty())) return static_cast<double>(collective.total(data.rows));
   const double total =
       sum_over_rows(data.rows, [&](size_t row) { return weights[row]; }).total(collective);
   if (total == 0) fail(ErrorKind::kData, "all weights are zero");
@@ -122,7 +122,7 @@ Objective::Objective(const Config& config, const Dataset& data, Collective& coll
   total_weight(data, collective);
   weigh_classes(config);
   if (entry.kind == kLambdarankObjective || entry.kind == kXendcgObjective) {
-    ranking_.emplace(config, data, entry.kind == kLambdarankObjective);
+    ranking_.emplace(config, data, entry.kind == kLambdarankObjective, collective);
   }
   if (rule_.link.kind == kExpLink && best_constants()[0] <= -700) {
     fail(ErrorKind::kData, "objective={} needs a label above zero", config.objective);
@@ -134,18 +134,21 @@ bool Objective::fits_percentiles() const {
          rule_.kind == kPercentageObjective;
 }
 
-double Objective::best_step(std::span<const u32> rows, std::span<const double> scores) const {
+std::vector<double> Objective::best_steps(std::span<const std::vector<u32>> lists,
+                                          std::span<const double> scores) const {
   const Targets& targets = data_.targets;
   const bool is_relative = rule_.kind == kPercentageObjective;
-  std::vector<WeightedValue> residuals;
-  residuals.reserve(rows.size());
-  for (const u32 row : rows) {
-    const double target = regression_target(rule_, targets.labels[row]);
-    residuals.push_back({scores.empty() ? target : target - scores[row],
-                         targets.weight(row) * (is_relative ? percentage_weight(target) : 1)});
-  }
-  return percentile(std::move(residuals), rule_.kind == kQuantileObjective ? rule_.parameter : 0.5,
-                    is_relative || !targets.weights.empty());
+  std::vector<WeightedValues> residuals(lists.size());
+  parallel_for(lists.size(), [&](size_t i) {
+    residuals[i].reserve(lists[i].size());
+    for (const u32 row : lists[i]) {
+      const double target = regression_target(rule_, targets.labels[row]);
+      residuals[i].push_back({scores.empty() ? target : target - scores[row],
+                              targets.weight(row) * (is_relative ? percentage_weight(target) : 1)});
+    }
+  });
+  return percentiles(std::move(residuals), rule_.kind == kQuantileObjective ? rule_.parameter : 0.5,
+                     is_relative || collective_.any(!targets.weights.empty()), collective_);
 }
 
 std::vector<double> Objective::positive_totals(bool counting) const {
@@ -184,7 +187,7 @@ void Objective::weigh_classes(const Config& config) {
   if (config.is_unbalance && config.scale_pos_weight != 1) {
     fail(ErrorKind::kArgument, "is_unbalance and scale_pos_weight exclude each other");
   }
-  const auto rows = static_cast<double>(collective_.total(static_cast<i64>(data_.rows)));
+  const auto rows = static_cast<double>(collective_.total(data_.rows));
   for (const double positives : positive_totals(true)) {
     const double negatives = rows - positives;
     const bool has_both = positives > 0 && negatives > 0;
@@ -202,7 +205,7 @@ std::vector<double> Objective::best_constants() const {
   if (fits_percentiles()) {
     std::vector<u32> rows(data_.rows);
     std::iota(rows.begin(), rows.end(), 0);
-    return {best_step(rows, {})};
+    return best_steps({&rows, 1}, {});
   }
   const double weight = total_weight(data_, collective_);
   if (rule_.kind == kBinaryObjective || rule_.kind == kOneVersusAllObjective ||

@@ -37,8 +37,9 @@ class Objective {
 
   // Whether the best value for some rows is a percentile of their residuals, not a Newton step.
   bool fits_percentiles() const;
-  // That percentile. Empty `scores` stand for zeros.
-  double best_step(std::span<const u32> rows, std::span<const double> scores) const;
+  // That percentile for each list of rows, over all ranks. Empty `scores` stand for zeros.
+  std::vector<double> best_steps(std::span<const std::vector<u32>> lists,
+                                 std::span<const double> scores) const;
 
   // For each output, the constant score that fits the labels best.
   std::vector<double> best_constants() const;

@@ -25,7 +25,7 @@ std::vector<double> label_gains(const Config& config) {
 void check_queries(const Targets& targets, size_t gains, std::string_view user) {
   // The work in a query grows with its square.
   constexpr size_t kLargestQuery = 100000;
-  if (targets.query_starts.empty()) {
+  if (targets.query_starts.empty() && !targets.labels.empty()) {
     fail(ErrorKind::kData, "{} needs queries: give group_column, qid: or a .query file", user);
   }
   for (size_t query = 0; query < targets.queries(); ++query) {
@@ -37,7 +37,8 @@ void check_queries(const Targets& targets, size_t gains, std::string_view user) 
   if (gains > 0) check_labels(targets, LabelRange::kClass, gains, user);
 }
 
-RankingObjective::RankingObjective(const Config& config, const Dataset& data, bool is_lambdarank)
+RankingObjective::RankingObjective(const Config& config, const Dataset& data, bool is_lambdarank,
+                                   Collective& collective)
     : rule{config.sigmoid, config.random_key(RandomStream::kObjective, config.objective_seed),
            static_cast<u32>(config.lambdarank_truncation_level),
            is_lambdarank && config.lambdarank_norm ? 1U : 0U},
@@ -46,7 +47,8 @@ RankingObjective::RankingObjective(const Config& config, const Dataset& data, bo
   const Targets& targets = data.targets;
   check_queries(targets, is_lambdarank ? gains.size() : kDefaultGains,
                 "objective=" + config.objective);
-  if (!targets.positions.empty()) position_biases.resize(std::ranges::max(targets.positions) + 1);
+  position_biases.resize(
+      collective.largest(targets.positions.empty() ? 0 : std::ranges::max(targets.positions) + 1));
   if (!is_lambdarank) return;
   inverse_ideals.resize(targets.queries());
   parallel_ranges(targets.queries(), 64, [&](size_t begin, size_t end) {

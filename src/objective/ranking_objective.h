@@ -23,7 +23,8 @@ inline double weight_of_query(const Targets& targets, size_t query) {
 
 // What the ranking objectives know beyond the labels.
 struct RankingObjective {
-  RankingObjective(const Config& config, const Dataset& data, bool is_lambdarank);
+  RankingObjective(const Config& config, const Dataset& data, bool is_lambdarank,
+                   Collective& collective);
 
   RankingRule rule_for(size_t round) const {
     return {rule.slope, mix(rule.key, round), rule.truncation, rule.normalizes};

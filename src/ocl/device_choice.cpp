@@ -30,10 +30,21 @@ bool names_device(const Config& config) {
 
 }  // namespace
 
-std::string DeviceInfo::describe() const {
+const char* DeviceInfo::kind_name() const {
   constexpr const char* kKinds[] = {"GPU", "accelerator", "CPU"};
-  return fmt::format("{} ({}; platform {}, device {}{})", name, kKinds[static_cast<int>(kind)],
-                     platform_id, device_id,
+  return kKinds[static_cast<int>(kind)];
+}
+
+std::string DeviceInfo::details() const {
+  return fmt::format(
+      "{}\n    {}, driver {}\n    {} compute units, {} MiB, {} KiB local, fp64 {}, 64-bit atomics "
+      "{}\n",
+      describe(), platform, driver, compute_units, memory_bytes >> 20, local_bytes >> 10,
+      has_fp64 ? "yes" : "no", has_int64_atomics ? "yes" : "no");
+}
+
+std::string DeviceInfo::describe() const {
+  return fmt::format("{} ({}; platform {}, device {}{})", name, kind_name(), platform_id, device_id,
                      is_usable ? "" : "; unusable, lacks OpenCL C 1.2 or its usual limits");
 }
 
@@ -51,15 +62,24 @@ bool is_requested(const Config& config) {
 
 const DeviceInfo& choose_device(const Config& config) {
   const bool needs_gpu = config.device_type != "opencl" && !names_device(config);
-  const DeviceInfo* best = nullptr;
+  std::vector<const DeviceInfo*> fitting;
   for (const DeviceInfo& device : list_devices().devices) {
     const bool fits =
         device.is_usable && (!needs_gpu || device.kind == DeviceKind::kGpu) &&
         (config.gpu_platform_id < 0 || config.gpu_platform_id == device.platform_id) &&
         (config.gpu_device_id < 0 || config.gpu_device_id == device.device_id);
-    if (fits && (best == nullptr || merit(device) > merit(*best))) best = &device;
+    if (fits) fitting.push_back(&device);
   }
-  if (best != nullptr) return *best;
+  if (!fitting.empty()) {
+    std::ranges::stable_sort(fitting, std::greater(),
+                             [](const DeviceInfo* device) { return merit(*device); });
+    // Another platform may list the same cards again.
+    const DeviceInfo& best = *fitting[0];
+    std::erase_if(fitting, [&](const DeviceInfo* device) {
+      return device->platform_id != best.platform_id || device->kind != best.kind;
+    });
+    return *fitting[config.local_rank % fitting.size()];
+  }
   if (!names_device(config)) refuse(config, needs_gpu ? "GPU" : "OpenCL device");
   refuse(config, fmt::format("OpenCL device with gpu_platform_id={} and gpu_device_id={}",
                              config.gpu_platform_id, config.gpu_device_id));
@@ -87,14 +107,7 @@ std::string device_defines(const DeviceInfo& device, size_t group_size) {
 std::string describe_devices() {
   const DeviceList& list = list_devices();
   std::string text = list.devices.empty() ? "No OpenCL devices.\n" : "";
-  for (const DeviceInfo& device : list.devices) {
-    text += fmt::format(
-        "{}\n    {}, driver {}\n    {} compute units, {} MiB, {} KiB local, fp64 {}, 64-bit "
-        "atomics {}\n",
-        device.describe(), device.platform, device.driver, device.compute_units,
-        device.memory_bytes >> 20, device.local_bytes >> 10, device.has_fp64 ? "yes" : "no",
-        device.has_int64_atomics ? "yes" : "no");
-  }
+  for (const DeviceInfo& device : list.devices) text += device.details();
   return list.advice.empty() ? text : text + list.advice + '\n';
 }
 

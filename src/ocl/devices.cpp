@@ -4,10 +4,10 @@
 #include <boost/compute/platform.hpp>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "common/log.h"
 #include "common/text.h"
+#include "ocl/advice.h"
 #include "ocl/loader.h"
 
 namespace ramet::ocl {
@@ -53,17 +53,6 @@ std::vector<cl_platform_id> list_platforms() {
   return platforms;
 }
 
-std::string advice_without_gpu() {
-  if (std::filesystem::exists("/dev/nvidiactl")) {
-    return "An NVIDIA driver is loaded, but OpenCL does not list it. Register it with: mkdir -p "
-           "/etc/OpenCL/vendors && echo libnvidia-opencl.so.1 > /etc/OpenCL/vendors/nvidia.icd";
-  }
-  return "For a GPU, install its OpenCL driver: nvidia-opencl-icd, intel-opencl-icd, AMD's ROCm, "
-         "or "
-         "mesa-opencl-icd with RUSTICL_ENABLE set. With pocl-opencl-icd, device_type=opencl runs "
-         "on the CPU.";
-}
-
 DeviceList ask_drivers() {
   if (!open_loader()) {
     return {
@@ -71,6 +60,7 @@ DeviceList ask_drivers() {
         "The OpenCL loader, libOpenCL.so.1, is missing: install ocl-icd-libopencl1 and a driver."};
   }
   DeviceList list;
+  std::vector<std::string> idle_platforms;
   const std::vector<cl_platform_id> platforms = list_platforms();
   for (size_t platform_id = 0; platform_id < platforms.size(); ++platform_id) {
     try {
@@ -83,6 +73,7 @@ DeviceList ask_drivers() {
         info.platform = platform.name();
         list.devices.push_back(std::move(info));
       }
+      if (device_id == 0) idle_platforms.push_back(platform.name());
     } catch (const compute::opencl_error& error) {
       log(LogLevel::kWarning, "OpenCL platform {} does not answer: {}", platform_id, error.what());
     }
@@ -90,7 +81,7 @@ DeviceList ask_drivers() {
   const auto is_gpu = [](const DeviceInfo& device) {
     return device.is_usable && device.kind == DeviceKind::kGpu;
   };
-  if (std::ranges::none_of(list.devices, is_gpu)) list.advice = advice_without_gpu();
+  if (std::ranges::none_of(list.devices, is_gpu)) list.advice = advice_without_gpu(idle_platforms);
   return list;
 }
 

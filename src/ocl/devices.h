@@ -13,6 +13,9 @@ enum class DeviceKind { kGpu, kAccelerator, kCpu };
 struct DeviceInfo {
   // Such as "NVIDIA H200 (GPU; platform 0, device 0)".
   std::string describe() const;
+  // Three lines, with its driver and its capabilities.
+  std::string details() const;
+  const char* kind_name() const;
 
   // `buffer_bytes` can be capped very low, to cut small data into blocks.
   size_t largest_buffer() const { return std::max(buffer_bytes, size_t{16} << 20); }

@@ -49,6 +49,7 @@ bool repays_start_up(const LearnerContext& context) {
 
 std::string_view learner_name(const LearnerContext& context) {
   const Config& config = context.config;
+  if (context.data.rows == 0) return "cpu";  // a rank that only follows the others
   if (config.device_type != "auto" && !ocl::is_requested(config)) return config.device_type;
   if (!ocl::is_requested(config) && !(repays_start_up(context) && ocl::has_gpu())) return "cpu";
   ocl::choose_device(config);
@@ -61,8 +62,28 @@ std::unique_ptr<SerialTreeLearner> make_tree_learner(const LearnerContext& conte
   return std::ranges::find(kLearners, learner_name(context), &LearnerEntry::name)->make(context);
 }
 
-void check_device(const Config& config) {
+Config with_devices_checked(Config config, Collective& collective) {
+  const auto refuse = [](std::string_view setting, size_t processes) {
+    fail(ErrorKind::kArgument,
+         "{}: each process drives one device, and MPI starts them. Leave it out, and run: mpirun "
+         "-n {} ramet "
+         "config=train.conf tree_learner=data",
+         setting, processes);
+  };
+  if (config.num_gpu > 1) refuse(fmt::format("num_gpu={}", config.num_gpu), config.num_gpu);
+  if (config.num_machines > 1 && static_cast<size_t>(config.num_machines) != collective.ranks())
+    refuse(fmt::format("num_machines={}", config.num_machines), config.num_machines);
+  if (config.gpu_device_id_list.size() > 1 && !collective.is_shared()) {
+    fail(ErrorKind::kArgument,
+         "gpu_device_id_list names a device for each rank of a machine; run: mpirun -n {} ramet "
+         "config=train.conf tree_learner=data",
+         config.gpu_device_id_list.size());
+  }
+  config.local_rank = collective.local_rank();
+  if (const auto& ids = config.gpu_device_id_list; !ids.empty())
+    config.gpu_device_id = ids[config.local_rank % ids.size()];
   if (ocl::is_requested(config)) ocl::choose_device(config);
+  return config;
 }
 
 }  // namespace ramet

@@ -67,10 +67,20 @@ void SerialTreeLearner::prepare_tasks(u64 first_index) {
   policy_.start_round(policy_.needs_root_rows() ? read_rows(0) : std::vector<u32>(), tasks_.size());
 }
 
+GrowthPlan SerialTreeLearner::agreed_plan() const {
+  GrowthPlan plan = growth_plan();
+  for (const GrowthPlan& other : context_.collective.gather_items(std::vector{plan})) {
+    plan = {std::min(plan.batch_width, other.batch_width),
+            std::min(plan.histogram_slots, other.histogram_slots),
+            std::max(plan.caution, other.caution)};
+  }
+  return plan;
+}
+
 std::vector<Tree> SerialTreeLearner::grow_trees(u64 first_index) {
   PhaseTimes& times = context_.times;
   times.measure("scale and sum gradients", [&] { prepare_tasks(first_index); });
-  RoundGrowth growth(context_.config, context_.data, settings_, policy_, growth_plan(), tasks_);
+  RoundGrowth growth(context_.config, context_.data, settings_, policy_, agreed_plan(), tasks_);
   std::vector<FoundSplit> found;
   while (times.measure("plan batches", [&] { return growth.plan_batch(batch_); })) {
     found.assign(batch_.searches.size(), {});

@@ -88,6 +88,8 @@ class SerialTreeLearner {
 
  private:
   void prepare_tasks(u64 first_index);
+  // The one that suits all ranks.
+  GrowthPlan agreed_plan() const;
 
   LearnerContext context_;
   SplitSettings settings_;

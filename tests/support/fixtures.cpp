@@ -7,6 +7,8 @@
 #include "common/call_scope.h"
 #include "common/error.h"
 #include "common/text.h"
+#include "io/data_file.h"
+#include "io/memory_table.h"
 #include "predict/predictor.h"
 
 namespace ramet {
@@ -89,10 +91,10 @@ std::shared_ptr<Dataset> RandomTable::dataset(const std::string& parameters,
                                               const Dataset* reference) const {
   const Config config = test_config(parameters + " " + categorical);
   const CallScope scope(config.num_threads, config.verbosity);
-  Table table = matrix_table(view(), config);
+  Table table = matrix_table(view());
   table.targets = targets;
   return std::make_shared<Dataset>(
-      build_dataset(std::move(table), config, reference != nullptr ? reference->binning : nullptr));
+      bin_table(std::move(table), config, reference != nullptr ? reference->binning : nullptr));
 }
 
 Config test_config(const std::string& parameters) {
@@ -121,8 +123,8 @@ Model train(const RandomTable& table, const std::string& parameters) {
 std::vector<double> predict(const Model& model, const RandomTable& table,
                             const std::string& parameters) {
   const Predictor predictor(model, test_config(parameters));
-  std::vector<double> results(table.rows * predictor.values_per_row());
-  predictor.predict(table.view(), results.data());
+  std::vector<double> results(table.rows * predictor.width());
+  predictor.predict(matrix_table(table.view()), {}, results.data());
   return results;
 }
 

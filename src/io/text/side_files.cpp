@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <filesystem>
+#include <optional>
 
 #include "common/error.h"
 #include "common/log.h"
@@ -20,29 +21,46 @@ class SideFile {
   SideFile(const std::string& path, CellType type, bool one_column)
       : file_(path, one_column ? Config("delimiter=tab header=false") : Config("header=false")) {
     const std::vector<CellType> types(columns(), type);
-    batches_ = file_.all_batches(types);
+    batches_ = file_.all_batches(types, Config());
     file_.refuse_misfits(types, [](size_t) { return ""; });
     if (one_column && columns() > 1) fail(ErrorKind::kData, "{}: expected one value a line", path);
-    for (const auto& batch : batches_) rows_ += batch->rows();
   }
 
-  size_t rows() const { return rows_; }
+  size_t rows() const { return reader().rows(); }
   size_t columns() const { return file_.layout().columns; }
   TargetReader reader() const { return {file_, batches_}; }
-  const SideFile& expect_rows(size_t rows) const {
-    require_rows(file_.path(), rows_, rows);
+  const SideFile& expect_rows(size_t wanted) const {
+    require_rows(file_.path(), rows(), wanted);
     return *this;
   }
 
  private:
   TextFile file_;
   TextBatches batches_;
-  size_t rows_ = 0;
 };
 
-std::vector<u32> read_query_starts(const std::string& path, size_t rows) {
+// `values` has all rows of one list, then of the next.
+template <typename Value>
+std::vector<Value> own_part(std::vector<Value> values, RowShare share) {
+  if (share.rows == share.file_rows) return values;
+  std::vector<Value> own;
+  for (size_t first = share.first; first < values.size(); first += share.file_rows)
+    own.insert(own.end(), &values[first], &values[first] + share.rows);
+  return own;
+}
+
+}  // namespace
+
+std::string side_file_of(const std::string& data, const std::string& suffix) {
+  std::string path = data + suffix;
+  if (!std::filesystem::exists(path) && data.ends_with(".gz"))
+    path = data.substr(0, data.size() - 3) + suffix;
+  return std::filesystem::exists(path) ? path : std::string();
+}
+
+std::vector<u64> read_query_starts(const std::string& path, size_t rows) {
   const SideFile file(path, CellType::kNumber, true);
-  std::vector<u32> starts{0};
+  std::vector<u64> starts{0};
   double total = 0;
   for (const double size : file.reader().finite_numbers(0, "query size")) {
     if (size < 1 || size != std::floor(size)) {
@@ -50,30 +68,13 @@ std::vector<u32> read_query_starts(const std::string& path, size_t rows) {
            file.reader().locator(0)(starts.size() - 1), size);
     }
     total += size;
-    starts.push_back(static_cast<u32>(std::min(total, static_cast<double>(rows))));
+    starts.push_back(static_cast<u64>(std::min(total, static_cast<double>(rows))));
   }
   if (total != static_cast<double>(rows)) {
     fail(ErrorKind::kData, "{} covers {} rows, but its data has {}", path, total, rows);
   }
   return starts;
 }
-
-// Empty if there is none. A gzip file's side files may leave out the .gz.
-std::string find_side_file(const std::string& data, const std::string& suffix, bool in_column) {
-  std::string path = data + suffix;
-  if (!std::filesystem::exists(path) && data.ends_with(".gz")) {
-    path = data.substr(0, data.size() - 3) + suffix;
-  }
-  if (!std::filesystem::exists(path)) return {};
-  if (in_column) {
-    log(LogLevel::kWarning, "{} is ignored, since {} holds these values itself", path, data);
-    return {};
-  }
-  log(LogLevel::kInfo, "reading {}", path);
-  return path;
-}
-
-}  // namespace
 
 std::vector<double> read_scores_file(const std::string& path, size_t& rows) {
   const SideFile file(path, CellType::kNumber, false);
@@ -86,25 +87,45 @@ std::vector<double> read_scores_file(const std::string& path, size_t& rows) {
   return all;
 }
 
-void read_side_files(const std::string& path, size_t rows, Targets& targets) {
-  if (const auto side = find_side_file(path, ".weight", !targets.weights.empty()); !side.empty()) {
-    targets.weights = SideFile(side, CellType::kNumber, true).expect_rows(rows).reader().weights(0);
+void read_side_files(const std::string& path, RowShare share, Collective& collective,
+                     Targets& targets) {
+  std::string side;
+  const auto finds = [&](const std::string& suffix, bool is_in_column) {
+    side = side_file_of(path, suffix);
+    if (side.empty() || share.rows == 0) return false;
+    if (is_in_column) {
+      log(LogLevel::kWarning, "{} is ignored, since {} holds these values itself", side, path);
+    } else {
+      log(LogLevel::kInfo, "reading {}", side);
+    }
+    return !is_in_column;
+  };
+  if (finds(".weight", !targets.weights.empty())) {
+    targets.weights = own_part(
+        SideFile(side, CellType::kNumber, true).expect_rows(share.file_rows).reader().weights(0),
+        share);
   }
-  if (const auto side = find_side_file(path, ".query", !targets.query_starts.empty());
-      !side.empty()) {
-    targets.query_starts = read_query_starts(side, rows);
+  if (finds(".query", !targets.query_starts.empty())) {
+    for (const u64 start : read_query_starts(side, share.file_rows)) {
+      if (start >= share.first && start <= share.first + share.rows)
+        targets.query_starts.push_back(start - share.first);
+    }
   }
-  if (const auto side = find_side_file(path, ".init", false); !side.empty()) {
+  if (finds(".init", false)) {
     size_t found = 0;
-    targets.initial_scores = read_scores_file(side, found);
-    require_rows(side, found, rows);
+    std::vector<double> scores = read_scores_file(side, found);
+    require_rows(side, found, share.file_rows);
+    targets.initial_scores = own_part(std::move(scores), share);
   }
-  if (const auto side = find_side_file(path, ".position", false); !side.empty()) {
-    const SideFile file(side, CellType::kText, true);
-    const TargetReader reader = file.expect_rows(rows).reader();
-    const std::vector<float> positions = reader.word_numbers(0, reader.words(0));
-    targets.positions.assign(positions.begin(), positions.end());
-  }
+  std::optional<SideFile> file;
+  if (finds(".position", false))
+    file.emplace(side, CellType::kText, true).expect_rows(share.file_rows);
+  const auto names =
+      words_of_all_ranks(file ? file->reader().words(0) : std::vector<std::string>(), collective);
+  if (!file) return;
+  const std::vector<float> positions = own_part(file->reader().word_numbers(0, names), share);
+  targets.positions.assign(positions.begin(), positions.end());
+  check_targets(targets, share.rows);
 }
 
 }  // namespace ramet

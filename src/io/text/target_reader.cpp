@@ -32,6 +32,32 @@ void for_each_word(const TextBatches& batches, size_t column, const Visit& visit
 
 }  // namespace
 
+size_t TargetReader::rows() const {
+  size_t total = 0;
+  for (const auto& batch : batches_) total += batch->rows();
+  return total;
+}
+
+u64 TargetReader::line_of(size_t row) const {
+  auto batch = batches_.begin();
+  for (; row >= (*batch)->rows(); ++batch) row -= (*batch)->rows();
+  return (*batch)->lines.line_of(row);
+}
+
+std::string TargetReader::word(size_t column, size_t row) const {
+  std::string found;
+  for_each_word(batches_, column, [&](size_t at, std::string_view text) {
+    if (at == row) found = text;
+  });
+  return found;
+}
+
+std::vector<std::string> words_of_all_ranks(std::vector<std::string> own, Collective& collective) {
+  const std::vector<std::string> all = collective.gather_words(std::move(own));
+  const std::set<std::string> distinct(all.begin(), all.end());
+  return {distinct.begin(), distinct.end()};
+}
+
 std::vector<std::string> TargetReader::words(size_t column) const {
   std::set<std::string, std::less<>> distinct;
   for_each_word(batches_, column, [&](size_t, std::string_view word) {

@@ -5,6 +5,7 @@
 
 #include "io/table.h"
 #include "io/text/text_file.h"
+#include "network/collective.h"
 
 namespace ramet {
 
@@ -13,6 +14,10 @@ namespace ramet {
 class TargetReader {
  public:
   TargetReader(const TextFile& file, const TextBatches& batches) : file_(file), batches_(batches) {}
+
+  size_t rows() const;
+  u64 line_of(size_t row) const;
+  std::string word(size_t column, size_t row) const;
 
   // The distinct words of a text column, sorted.
   std::vector<std::string> words(size_t column) const;
@@ -35,5 +40,8 @@ class TargetReader {
   const TextFile& file_;
   const TextBatches& batches_;
 };
+
+// The distinct words of all ranks, sorted.
+std::vector<std::string> words_of_all_ranks(std::vector<std::string> own, Collective& collective);
 
 }  // namespace ramet

@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "io/text/cell_splitter.h"
 #include "io/text/libsvm_parser.h"
+#include "io/text/spilled_batch.h"
 
 namespace ramet {
 namespace {
@@ -24,19 +25,48 @@ RAMET_VECTORIZED size_t count_lines(std::string_view text, char newline) {
 
 TextFile::TextFile(const std::string& path, const Config& config, const Schema* known)
     : file_(path) {
+  layout_ = find_text_layout(buffer_head(), path, config, known);
+  pending_.erase(0, layout_.skipped_bytes);
+  stretch_.begin = layout_.skipped_bytes;
+  stretch_.first_line = next_line_ += layout_.skipped_lines;
+  findings_.resize(layout_.columns);
+}
+
+TextFile::TextFile(const std::string& path, TextLayout layout)
+    : file_(path), layout_(std::move(layout)) {
+  select({.begin = layout_.skipped_bytes, .first_line = 1 + layout_.skipped_lines});
+}
+
+std::string TextFile::read_head(const std::string& path) {
+  return std::string(TextFile(path).buffer_head());
+}
+
+std::string_view TextFile::buffer_head() {
   // Enough lines to tell a header from data, even if they are long.
   constexpr size_t kFewestHeadLines = 8;
-  char newline = '\n';
   do {
-    has_more_ = file_.append_to(pending_, std::max(kBlockBytes, pending_.size()));
-    newline = pending_.find('\n') == std::string::npos ? '\r' : '\n';
+    read_more(std::max(kBlockBytes, pending_.size()));
   } while (has_more_ && pending_.size() <= kLongestRow &&
-           count_lines(pending_, newline) < kFewestHeadLines);
-  const size_t head_bytes = buffer_rows(0, 0, newline);
-  layout_ = find_text_layout({pending_.data(), head_bytes}, path, config, known);
-  pending_.erase(0, layout_.skipped_bytes);
-  next_line_ += layout_.skipped_lines;
-  findings_.resize(layout_.columns);
+           count_lines(pending_, newline_of(pending_)) < kFewestHeadLines);
+  const size_t size = buffer_rows(0, 0, newline_of(pending_));
+  return {pending_.data(), size};
+}
+
+void TextFile::select(const FileStretch& stretch) {
+  stretch_ = stretch;
+  file_ = InputFile(path());
+  file_.seek(stretch_.begin);
+  bytes_left_ = stretch_.end - stretch_.begin;
+  has_more_ = true;
+  pending_.clear();
+  next_line_ = stretch_.first_line;
+  findings_.assign(layout_.columns, {});
+}
+
+void TextFile::read_more(size_t bytes) {
+  bytes = std::min<u64>(bytes, bytes_left_);
+  bytes_left_ -= bytes;
+  has_more_ = file_.append_to(pending_, bytes) && bytes_left_ > 0;
 }
 
 std::string TextFile::describe_column(size_t column) const {
@@ -49,9 +79,7 @@ std::string TextFile::describe_column(size_t column) const {
 
 size_t TextFile::buffer_rows(size_t bytes, char delimiter, char newline) {
   for (size_t wanted = bytes;; wanted = std::min(2 * pending_.size(), kLongestRow) + 1) {
-    if (has_more_ && pending_.size() < wanted) {
-      has_more_ = file_.append_to(pending_, wanted - pending_.size());
-    }
+    if (has_more_ && pending_.size() < wanted) read_more(wanted - pending_.size());
     if (!has_more_ && pending_.size() <= kLongestRow) return pending_.size();
     const size_t end = end_of_last_row({pending_.data(), std::min(pending_.size(), kLongestRow)},
                                        delimiter, newline);
@@ -77,6 +105,11 @@ bool TextFile::next_block(TextBlock& block) {
 }
 
 TextBatches TextFile::next_batches(std::span<const CellType> types) {
+  std::vector<size_t> columns;
+  if (layout_.is_libsvm) columns = {kLibsvmLabel, kLibsvmQuery};
+  for (size_t column = 0; spill_file_ && column < types.size(); ++column) {
+    if (types[column] != CellType::kSkipped) columns.push_back(column);
+  }
   TextBatches batches;
   while (batches.empty() && (has_more_ || !pending_.empty())) {
     const size_t count = 16 * thread_count();
@@ -96,6 +129,7 @@ TextBatches TextFile::next_batches(std::span<const CellType> types) {
         lock.unlock();
         batches[turn] = layout_.is_libsvm ? parse_libsvm(block, path(), layout_.newline)
                                           : parse_delimited(block, path(), layout_, types);
+        if (spill_file_) batches[turn] = spill(std::move(batches[turn]), columns, spill_file_);
       } catch (...) {
         errors[turn] = std::current_exception();
       }
@@ -112,7 +146,8 @@ TextBatches TextFile::next_batches(std::span<const CellType> types) {
   return batches;
 }
 
-TextBatches TextFile::all_batches(std::span<const CellType> types) {
+TextBatches TextFile::all_batches(std::span<const CellType> types, const Config& config) {
+  spill_file_ = config.two_round ? std::make_shared<PagedFile>() : nullptr;
   TextBatches all;
   for (TextBatches more; !(more = next_batches(types)).empty();) {
     std::ranges::move(more, std::back_inserter(all));

@@ -138,12 +138,13 @@ TextLayout find_text_layout(std::string_view head, const std::string& path, cons
   refuse_binary(head, path);
   TextLayout layout;
   layout.skipped_bytes = head.size() - without_byte_order_mark(head).size();
-  if (head.find('\n') == std::string_view::npos) layout.newline = '\r';
+  layout.newline = newline_of(head);
   for (int line = 0; line < config.skip_lines; ++line) skip_line(head, layout);
   layout.is_libsvm = config.data_format == "auto"
                          ? config.delimiter == "auto" &&
                                looks_like_libsvm(head.substr(layout.skipped_bytes), layout.newline)
                          : config.data_format == "libsvm";
+  layout.has_query_ids = layout.is_libsvm && head.find("qid:") != std::string_view::npos;
   if (!layout.is_libsvm) {
     describe_delimited(head, path, config, known, layout);
   } else if (config.header.value_or(false)) {

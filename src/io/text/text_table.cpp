@@ -10,6 +10,7 @@
 #include "io/column_choice.h"
 #include "io/text/column_match.h"
 #include "io/text/libsvm_parser.h"
+#include "io/text/shard.h"
 #include "io/text/side_files.h"
 #include "io/text/target_reader.h"
 
@@ -59,7 +60,8 @@ void refuse_misfits(const TextFile& file, std::span<const CellType> types,
   });
 }
 
-void finish_table(const TextFile& file, TextBatches batches, TargetColumns columns, Table& table) {
+void finish_table(const TextFile& file, TextBatches batches, TargetColumns columns,
+                  const Config& config, Collective& collective, Table& table) {
   const TargetReader reader(file, batches);
   Targets& targets = table.targets;
   targets.locate_label = reader.locator(columns.label);
@@ -75,7 +77,10 @@ void finish_table(const TextFile& file, TextBatches batches, TargetColumns colum
   }
   if (columns.weight != kNoColumn) targets.weights = reader.weights(columns.weight);
   if (columns.group != kNoColumn) targets.query_starts = reader.query_starts(columns.group);
-  read_side_files(file.path(), targets.labels.size(), targets);
+  const size_t rows = reader.rows();
+  Collective& sharers = config.pre_partition ? single_process() : collective;
+  read_side_files(file.path(), {sharers.total_before(rows), rows, sharers.total(rows)}, collective,
+                  targets);
   table.source = file.path();
   std::ranges::move(batches, std::back_inserter(table.batches));
 }
@@ -84,22 +89,33 @@ void require_rows(const TextFile& file, bool has_rows) {
   if (!has_rows) fail(ErrorKind::kData, "{} has no rows", file.path());
 }
 
-Table read_libsvm_table(TextFile& file, const Config& config) {
+TextBatches read_rows(TextFile& file, std::span<const CellType> types, const Config& config,
+                      Collective& collective) {
+  TextBatches batches = file.all_batches(types, config);
+  require_rows(file, collective.any(!batches.empty()));
+  return batches;
+}
+
+Table read_libsvm_table(TextFile& file, const Config& config, Collective& collective) {
   if (!config.label_column.empty() && config.label_column != "0") {
     fail(ErrorKind::kArgument, "label_column={}: the label of a LibSVM file is its first field",
          config.label_column);
   }
-  TextBatches batches = file.all_batches({});
-  require_rows(file, !batches.empty());
+  keep_queries_whole(
+      file,
+      choose_column("group_column", config.group_column, kMostFeatures, {}).value_or(kNoColumn),
+      config, collective);
+  TextBatches batches = read_rows(file, {}, config, collective);
   Table table;
   for (const auto& batch : batches)
     table.schema.features = std::max(table.schema.features, batch->width);
+  table.schema.features = collective.largest(table.schema.features);
   table.columns.resize(table.schema.features);
   std::iota(table.columns.begin(), table.columns.end(), 0);
   const TargetColumns targets =
       TargetFeatures(config, table.schema).take(kLibsvmLabel, table.columns);
   apply_feature_choices(config, table);
-  finish_table(file, std::move(batches), targets, table);
+  finish_table(file, std::move(batches), targets, config, collective, table);
   return table;
 }
 
@@ -155,13 +171,15 @@ std::vector<CellType> choose_types(const Table& table, const TargetColumns& targ
 
 }  // namespace
 
-Table read_training_table(const std::string& path, const Config& config) {
-  auto file = std::make_unique<TextFile>(path, config);
-  if (file->layout().is_libsvm) return read_libsvm_table(*file, config);
+Table read_training_table(const std::string& path, const Config& config, Collective& collective) {
+  const std::unique_ptr<TextFile> file = open_shard(path, config, nullptr, collective);
+  if (file->layout().is_libsvm) return read_libsvm_table(*file, config, collective);
   Table table = describe_delimited(*file, config);
   const TargetColumns targets =
       TargetFeatures(config, table.schema).take(table.schema.label_index, table.columns);
   apply_feature_choices(config, table);
+
+  keep_queries_whole(*file, targets.group, config, collective);
 
   // The types are guessed from the head. If the whole file says otherwise, it is read again.
   const auto looks_like_text = [&](size_t column) {
@@ -169,13 +187,19 @@ Table read_training_table(const std::string& path, const Config& config) {
   };
   const std::vector<CellType> guessed =
       choose_types(table, targets, config, looks_like_text, looks_like_text);
-  TextBatches batches = file->all_batches(guessed);
-  require_rows(*file, !batches.empty());
+  TextBatches batches = read_rows(*file, guessed, config, collective);
+  struct Tally {
+    Census census;
+    size_t misfits;
+  };
+  std::vector<Tally> tallies;
+  for (const ColumnFindings& found : file->findings())
+    tallies.push_back({found.census, found.first_misfit ? 1U : 0U});
+  collective.sum_records(std::span(tallies));
   const std::vector<CellType> types = choose_types(
-      table, targets, config,
-      [&](size_t column) { return file->findings()[column].census.is_text(); },
+      table, targets, config, [&](size_t column) { return tallies[column].census.is_text(); },
       [&](size_t column) {
-        return guessed[column] == CellType::kText || file->findings()[column].first_misfit;
+        return guessed[column] == CellType::kText || tallies[column].misfits > 0;
       });
   if (types != guessed) {
     if (!std::filesystem::is_regular_file(path)) {
@@ -185,21 +209,23 @@ Table read_training_table(const std::string& path, const Config& config) {
            path);
     }
     batches.clear();
-    file = std::make_unique<TextFile>(path, config);
-    batches = file->all_batches(types);
+    file->select(file->stretch());
+    batches = file->all_batches(types, config);
   }
   refuse_misfits(*file, types, targets);
 
   if (types[targets.label] == CellType::kText) {
-    table.schema.classes = TargetReader(*file, batches).words(targets.label);
+    table.schema.classes =
+        words_of_all_ranks(TargetReader(*file, batches).words(targets.label), collective);
   }
-  finish_table(*file, std::move(batches), targets, table);
+  finish_table(*file, std::move(batches), targets, config, collective, table);
   return table;
 }
 
 Table read_table_like(const std::string& path, const Config& config, const Schema& schema,
-                      std::vector<bool> is_needed) {
-  TextFile file(path, config, &schema);
+                      std::vector<bool> is_needed, Collective& collective) {
+  const std::unique_ptr<TextFile> shard = open_shard(path, config, &schema, collective);
+  TextFile& file = *shard;
   require_rows(file, file.layout().is_libsvm || file.layout().columns > 0);
   const TargetFeatures extras(config, schema);
 
@@ -219,10 +245,10 @@ Table read_table_like(const std::string& path, const Config& config, const Schem
   const TargetColumns targets = extras.take(match.label, match.columns);
   if (file.layout().is_libsvm) table.schema.classes.clear();
   set_target_types(targets, !schema.classes.empty(), match.types);
-  TextBatches batches = file.all_batches(match.types);
-  require_rows(file, !batches.empty());
+  keep_queries_whole(file, targets.group, config, collective);
+  TextBatches batches = read_rows(file, match.types, config, collective);
   refuse_misfits(file, match.types, targets);
-  finish_table(file, std::move(batches), targets, table);
+  finish_table(file, std::move(batches), targets, config, collective, table);
   return table;
 }
 

@@ -118,7 +118,7 @@ void CpuTreeLearner::build_histograms(const Batch& batch) {
 }
 
 void CpuTreeLearner::find_best_splits(const Batch& batch, std::span<FoundSplit> found) {
-  histograms_.find_best_splits(batch, context().collective, found);
+  histograms_.find_best_splits(batch, tasks(), context().collective, found);
 }
 
 void CpuTreeLearner::add_grown_trees(std::span<const TreeUpdate> updates) {

@@ -217,7 +217,7 @@ void HistogramBuilder::run_task(const Panel& panel, const HistogramRequest& requ
 // merges.
 size_t HistogramBuilder::count_pieces(const Panel& panel, size_t rows, size_t batch_rows) const {
   const size_t cells_per_row =
-      panel.bits == kSparseBits ? data_.sparse_values.size() / data_.rows + 1 : panel.columns;
+      panel.bits == kSparseBits ? data_.sparse_values.size() / (data_.rows + 1) + 1 : panel.columns;
   const size_t fewest_rows = std::max<size_t>(8 * panel.entries / cells_per_row, 1024);
   const size_t fair_rows = batch_rows * panels_.size() / (2 * thread_count());
   size_t pieces = thread_count() == 1 ? 1 : ceil_div(rows, std::max(fewest_rows, fair_rows));

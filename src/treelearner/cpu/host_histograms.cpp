@@ -4,11 +4,12 @@
 
 #include "common/parallel.h"
 #include "treelearner/cpu/feature_search.h"
+#include "treelearner/routing.h"
 
 namespace ramet {
 
 HostHistograms::HostHistograms(const Layout& layout, const SplitSettings& settings)
-    : rules_(settings.rules), features_(settings.features) {
+    : layout_(layout), rules_(settings.rules), features_(settings.features) {
   for (const u32 values : layout.column_values) {
     first_entries_.push_back(entries_);
     entries_ += values;
@@ -36,9 +37,34 @@ void HostHistograms::reserve(const Batch& batch) {
   }
 }
 
-void HostHistograms::find_best_splits(const Batch& batch, Collective& collective,
-                                      std::span<FoundSplit> found) {
-  for (const HistogramJob& job : batch.histograms) collective.sum_records(slot(job.slot));
+// One message for the whole batch, with only the columns that each tree uses.
+void HostHistograms::add_other_ranks(const Batch& batch, std::span<const TreeTask> trees,
+                                     Collective& collective) {
+  std::vector<std::span<Sums>> runs;
+  for (const HistogramJob& job : batch.histograms) {
+    const std::vector<bool> held = columns_holding(layout_, trees[job.tree].features);
+    for (size_t begin = 0, end = 0; begin < held.size(); begin = end + 1) {
+      end = begin;
+      while (end < held.size() && held[end]) ++end;
+      const size_t last = end < held.size() ? first_entries_[end] : entries_;
+      if (end > begin)
+        runs.push_back(slot(job.slot).subspan(first_entries_[begin], last - first_entries_[begin]));
+    }
+  }
+  std::vector<size_t> starts{0};
+  for (const std::span<Sums> run : runs) starts.push_back(starts.back() + run.size());
+  if (message_.size() < starts.back()) message_ = HostBuffer<Sums>(2 * starts.back());
+  parallel_for(runs.size(),
+               [&](size_t i) { std::ranges::copy(runs[i], message_.data() + starts[i]); });
+  collective.sum_records(std::span(message_.data(), starts.back()));
+  parallel_for(runs.size(), [&](size_t i) {
+    std::copy_n(message_.data() + starts[i], runs[i].size(), runs[i].begin());
+  });
+}
+
+void HostHistograms::find_best_splits(const Batch& batch, std::span<const TreeTask> trees,
+                                      Collective& collective, std::span<FoundSplit> found) {
+  if (collective.is_shared()) add_other_ranks(batch, trees, collective);
   // A long run of features soon has a good split, against which the rest are quickly dismissed.
   const size_t parts = task_starts_.size() - 1;
   const size_t runs = std::min(parts, ceil_div(2 * thread_count(), found.size()));

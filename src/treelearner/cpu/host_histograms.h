@@ -24,15 +24,20 @@ class HostHistograms {
   std::span<Sums> slot(size_t index) { return slots_[index]; }
 
   // Adds up the histograms that the batch built over all ranks, and then searches.
-  void find_best_splits(const Batch& batch, Collective& collective, std::span<FoundSplit> found);
+  void find_best_splits(const Batch& batch, std::span<const TreeTask> trees, Collective& collective,
+                        std::span<FoundSplit> found);
 
  private:
+  void add_other_ranks(const Batch& batch, std::span<const TreeTask> trees, Collective& collective);
+
+  const Layout& layout_;
   const SplitRules& rules_;
   std::vector<FeatureTraits> features_;
   std::vector<size_t> first_entries_;
   size_t entries_ = 0;
   std::vector<size_t> task_starts_;  // runs of features with about the same work
   std::vector<HostBuffer<Sums>> slots_;
+  HostBuffer<Sums> message_;
 };
 
 }  // namespace ramet

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/parallel.h"
-#include "common/radix_sort.h"
+#include "metric/ranked_sums.h"
 #include "objective/ranking_objective.h"
 
 namespace ramet {
@@ -63,7 +63,8 @@ ExactSum HostScoreboard::sum_query_quality(const QueryRule& rule, std::span<cons
 }
 
 RankedSums HostScoreboard::sum_ranked_terms(const RankedRule& rule,
-                                            std::span<const double> direction) {
+                                            std::span<const double> direction,
+                                            Collective& collective) {
   const Targets& targets = data_.targets;
   std::vector<RankedRow> rows(data_.rows);
   parallel_ranges(data_.rows, kRowsPerTask, [&](size_t begin, size_t end) {
@@ -72,15 +73,7 @@ RankedSums HostScoreboard::sum_ranked_terms(const RankedRule& rule,
                              targets.weight(row));
     }
   });
-  std::vector<RankedRow> scratch;
-  radix_sort(rows, scratch, [](const RankedRow& row) { return row.key; });
-  for (size_t i = 1; i < rows.size(); ++i) {
-    rows[i].positives += rows[i - 1].positives;
-    rows[i].negatives += rows[i - 1].negatives;
-  }
-  return {sum_over_rows(rows.size(),
-                        [&](size_t i) { return ranked_term(rule, rows.data(), rows.size(), i); }),
-          rows.back()};
+  return sum_ranked_rows(std::move(rows), rule, collective);
 }
 
 }  // namespace ramet

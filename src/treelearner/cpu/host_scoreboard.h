@@ -15,7 +15,8 @@ class HostScoreboard final : public Scoreboard {
   void write(std::span<const double> scores) override;
   ExactSum sum_losses(const LossRule& rule) override;
   ExactSum sum_query_quality(const QueryRule& rule, std::span<const double> gains) override;
-  RankedSums sum_ranked_terms(const RankedRule& rule, std::span<const double> direction) override;
+  RankedSums sum_ranked_terms(const RankedRule& rule, std::span<const double> direction,
+                              Collective& collective) override;
 
  private:
   RowScores scores_of(size_t row) const { return {&scores_[row], data_.rows}; }

@@ -37,7 +37,7 @@ RowOrder::RowOrder(const Dataset& data, size_t trees)
       order_(trees * data.rows),
       scratch_(trees * data.rows),
       root_{nullptr, 0, static_cast<u32>(data.rows)} {
-  if (data.layout.is_worth_transposing()) transpose_records();
+  if (data.layout.is_worth_transposing() && !data.records.is_on_disk()) transpose_records();
   if (data.layout.sparse_values > 0) transpose_sparse_values();
 }
 

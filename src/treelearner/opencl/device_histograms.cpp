@@ -44,7 +44,9 @@ void DeviceHistograms::choose_lanes(Pass& pass, std::span<const std::vector<bool
   const size_t bytes = most * part.bits / 8 * columns.size() *
                        std::ranges::max_element(blocks_, {}, &RowBlock::rows)->rows;
   const bool packs = most < all.size() && most * columns.size() <= kMostCopies * all.size() &&
-                     bytes <= queue_.device().buffer_bytes;
+                     bytes <= queue_.device().buffer_bytes && blocks_.paged_bytes() == 0 &&
+                     ((!pass.packed.empty() && bytes <= pass.packed[0].bytes) ||
+                      bytes * blocks_.size() <= queue_.free_bytes() / 2);
   pass.strip_count = (packs ? most : all.size()) / part.strip_lanes;
   pass.packed_words = packs ? most * part.bits / 32 : 0;
   pass.lanes_at.assign(columns.size(), packs ? 0 : lane_mail_.put(all));
@@ -72,7 +74,7 @@ void DeviceHistograms::pack_records(Pass& pass) {
     const RowBlock& block = blocks_[index];
     const u64 words = u64{block.rows} * pass.packed_words;
     const size_t bytes = words * pass.lanes_at.size() * sizeof(u32);
-    if (pass.packed[index].bytes < bytes) pass.packed[index] = queue_.allocate(bytes);
+    queue_.reserve(pass.packed[index], bytes);
     for (size_t tree = 0; tree < pass.lanes_at.size(); ++tree) {
       queue_.run(
           *pass.select_columns,
@@ -164,24 +166,21 @@ TaskList DeviceHistograms::put_tasks(const Batch& batch, std::span<const TreeTas
   return {mail.put(clears), static_cast<u32>(clears.size()), clear_groups};
 }
 
-void DeviceHistograms::launch(const ocl::Mailbox& mail, const DeviceRowOrder& order,
-                              const OutputBuffers& pairs) {
-  for (size_t index = 0; index < blocks_.size(); ++index) {
-    const RowBlock& block = blocks_[index];
-    for (const Pass& pass : passes_) {
-      const TaskList& tasks = pass.tasks[index];
-      const auto run = [&](const auto&... source) {
-        queue_.run(pass.kernel, tasks.groups, mail.buffer(), tasks.offset, tasks.count,
-                   order.cursors_at(index), source..., pairs[index], order.buffer(index), pool_,
-                   shape_.entries);
-      };
-      if (pass.packed_words > 0) {
-        run(lane_mail_.buffer(), pass.strip_count, pass.packed[index], pass.packed_words);
-      } else if (pass.part != nullptr) {
-        run(lane_mail_.buffer(), pass.strip_count, block.records, block.record_bytes / 4);
-      } else {
-        run(block.sparse_starts, block.sparse_values, pass.first_entry);
-      }
+void DeviceHistograms::launch(size_t index, const RowBlock& block, const ocl::Mailbox& mail,
+                              const DeviceRowOrder& order, const OutputBuffers& pairs) {
+  for (const Pass& pass : passes_) {
+    const TaskList& tasks = pass.tasks[index];
+    const auto run = [&](const auto&... source) {
+      queue_.run(pass.kernel, tasks.groups, mail.buffer(), tasks.offset, tasks.count,
+                 order.cursors_at(index), source..., pairs[index], order.buffer(index), pool_,
+                 shape_.entries);
+    };
+    if (pass.packed_words > 0) {
+      run(lane_mail_.buffer(), pass.strip_count, pass.packed[index], pass.packed_words);
+    } else if (pass.part != nullptr) {
+      run(lane_mail_.buffer(), pass.strip_count, block.records, block.record_bytes / 4);
+    } else {
+      run(block.sparse_starts, block.sparse_values, pass.first_entry);
     }
   }
 }

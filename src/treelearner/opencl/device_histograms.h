@@ -28,7 +28,8 @@ class DeviceHistograms {
   // Returns what must be cleared before launch().
   TaskList put_tasks(const Batch& batch, std::span<const TreeTask> trees,
                      const DeviceRowOrder& order, ocl::Mailbox& mail);
-  void launch(const ocl::Mailbox& mail, const DeviceRowOrder& order, const OutputBuffers& pairs);
+  void launch(size_t index, const RowBlock& block, const ocl::Mailbox& mail,
+              const DeviceRowOrder& order, const OutputBuffers& pairs);
   void fetch(const Batch& batch, HostHistograms& host);
 
  private:

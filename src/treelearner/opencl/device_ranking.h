@@ -13,6 +13,10 @@ class DeviceRanking {
   DeviceRanking(ocl::Queue& queue, const RowBlocks& blocks, const Dataset& data,
                 const RankingObjective& ranking);
 
+  // At most.
+  static constexpr size_t kBytesPerRow =
+      sizeof(Lambdas) + sizeof(Document) + sizeof(i32) + 2 * sizeof(double);
+
   void compute(size_t round, const OutputBuffers& scores, const OutputBuffers& pairs);
 
  private:

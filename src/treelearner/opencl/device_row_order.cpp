@@ -87,15 +87,13 @@ u32 DeviceRowOrder::put_cursors(const Batch& batch, ocl::Mailbox& mail) {
   return cursors_[0];
 }
 
-void DeviceRowOrder::launch(const ocl::Mailbox& mail, u32 bitsets, const TaskList& clears,
-                            const ocl::Buffer& pool, u32 entries) {
-  for (size_t block = 0; block < blocks_.size(); ++block) {
-    const TaskList& tasks = tasks_[block];
-    blocks_[block].run_with_bins(queue_, kernel_, tasks.groups + (block == 0 ? clears.groups : 0),
-                                 mail.buffer(), tasks.offset, tasks.count, tasks.groups,
-                                 cursors_[block], bitsets, clears.offset, clears.count,
-                                 buffers_[block], pool, entries);
-  }
+void DeviceRowOrder::launch(size_t index, const RowBlock& block, const ocl::Mailbox& mail,
+                            u32 bitsets, const TaskList& clears, const ocl::Buffer& pool,
+                            u32 entries) {
+  const TaskList& tasks = tasks_[index];
+  block.run_with_bins(queue_, kernel_, tasks.groups + (index == 0 ? clears.groups : 0),
+                      mail.buffer(), tasks.offset, tasks.count, tasks.groups, cursors_[index],
+                      bitsets, clears.offset, clears.count, buffers_[index], pool, entries);
 }
 
 void DeviceRowOrder::read_cursors(const Batch& batch, const ocl::Mailbox& mail) {

@@ -42,9 +42,9 @@ class DeviceRowOrder {
   void put_tasks(const Batch& batch, ocl::Mailbox& mail);
   u32 put_cursors(const Batch& batch, ocl::Mailbox& mail);
   u32 cursors_at(size_t block) const { return cursors_[block]; }
-  // Also clears parts of the histograms in `pool`.
-  void launch(const ocl::Mailbox& mail, u32 bitsets, const TaskList& clears,
-              const ocl::Buffer& pool, u32 entries);
+  // The first block's launch also clears parts of the histograms in `pool`.
+  void launch(size_t index, const RowBlock& block, const ocl::Mailbox& mail, u32 bitsets,
+              const TaskList& clears, const ocl::Buffer& pool, u32 entries);
   void read_cursors(const Batch& batch, const ocl::Mailbox& mail);
 
   size_t cleared_per_group() const { return kernel_.group_size * kClearedPerItem; }

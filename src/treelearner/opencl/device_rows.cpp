@@ -31,40 +31,60 @@ void upload_queries(ocl::Queue& queue, const std::vector<u32>& all_starts, RowBl
   block.query_of_row = queue.upload(query_of_row);
 }
 
-void upload_sparse_values(ocl::Queue& queue, const Dataset& data, RowBlock& block) {
+// `starts` receives the sparse starts, counted from the block's own.
+BinPager::HostPage bins_of(const Dataset& data, const RowBlock& block, std::vector<u64>& starts) {
+  const auto records =
+      std::span(data.records)
+          .subspan(block.first_row * block.record_bytes, size_t{block.rows} * block.record_bytes);
+  if (data.sparse_starts.empty()) return {std::as_bytes(records)};
   const u64* first = &data.sparse_starts[block.first_row];
-  std::vector<u64> starts(first, first + block.rows + 1);
+  starts.assign(first, first + block.rows + 1);
   for (u64& start : starts) start -= *first;
-  block.sparse_starts = queue.upload(starts);
-  block.sparse_values = queue.upload(std::span(data.sparse_values.data() + *first, starts.back()));
+  return {std::as_bytes(records), std::as_bytes(std::span(starts)),
+          std::as_bytes(std::span(data.sparse_values.data() + *first, starts.back()))};
 }
 
 }  // namespace
 
-RowBlocks upload_rows(ocl::Queue& queue, const Dataset& data, size_t bytes_per_row,
-                      bool for_training) {
+RowBlocks::RowBlocks(ocl::Queue& queue, const Dataset& data, const BinStorage& storage,
+                     size_t bytes_per_row, bool for_training) {
+  // So that no launch is long enough to trip a display's watchdog.
+  constexpr size_t kBytesPerUnit = size_t{32} << 20;
   const Layout& layout = data.layout;
-  const size_t buffer_bytes = queue.device().buffer_bytes;
-  const size_t most_rows =
+  const ocl::DeviceInfo& device = queue.device();
+  size_t buffer_bytes = std::min(device.buffer_bytes, device.compute_units * kBytesPerUnit);
+  size_t most_rows =
       std::max<size_t>(2, buffer_bytes / std::max<size_t>(layout.record_bytes, bytes_per_row)) - 1;
+  if (storage.page_bytes > 0) {
+    buffer_bytes = std::min(buffer_bytes, storage.page_bytes);
+    const size_t row_bytes = layout.record_bytes + (data.sparse_starts.empty() ? 0 : sizeof(u64));
+    most_rows = std::clamp<size_t>(storage.page_bytes / row_bytes, 1, most_rows);
+  }
   const ocl::Kernel transpose = queue.kernel("transpose.cl", "transpose_records", "");
-
-  RowBlocks blocks;
-  for (size_t first = 0; first < data.rows; first += blocks.back().rows) {
-    RowBlock& block = blocks.emplace_back();
+  std::vector<BinPager::HostPage> pages;
+  for (size_t first = 0; first < data.rows; first += blocks_.back().rows) {
+    RowBlock& block = blocks_.emplace_back();
     block.first_row = first;
     block.rows = block_end(data, first, most_rows, buffer_bytes) - first;
     block.record_bytes = layout.record_bytes;
-    block.records = queue.upload(
-        std::span(data.records)
-            .subspan(first * layout.record_bytes, size_t{block.rows} * layout.record_bytes));
-    if (layout.is_worth_transposing()) {
+    std::vector<u64> starts;
+    const BinPager::HostPage bins = bins_of(data, block, starts);
+    if (bin_bytes(data, 0, first + block.rows) <= storage.resident_bytes) {
+      block.records = queue.upload(bins[0]);
+      block.sparse_starts = queue.upload(bins[1]);
+      block.sparse_values = queue.upload(bins[2]);
+      ++resident_blocks_;
+    } else {
+      pages.push_back(bins);
+      paged_starts_.push_back(std::move(starts));
+      paged_bytes_ += bin_bytes(data, first, first + block.rows);
+    }
+    if (storage.transposes) {
       block.columns = queue.allocate(size_t{block.rows} * layout.used_bytes);
       queue.run(transpose, ceil_div(block.rows, transpose.group_size), block.records,
                 layout.record_bytes / kTileBytes, block.rows, block.columns, layout.used_bytes);
       if (!for_training) block.records = {};
     }
-    if (!data.sparse_starts.empty()) upload_sparse_values(queue, data, block);
     if (!data.targets.query_starts.empty()) upload_queries(queue, data.targets.query_starts, block);
     const auto upload_part = [&](std::span<const float> all) {
       return queue.upload(all.empty() ? all : all.subspan(first, block.rows));
@@ -72,7 +92,22 @@ RowBlocks upload_rows(ocl::Queue& queue, const Dataset& data, size_t bytes_per_r
     block.labels = upload_part(data.targets.labels);
     block.weights = upload_part(data.targets.weights);
   }
-  return blocks;
+  const bool pins = !data.records.is_on_disk() && paged_bytes_ <= physical_memory_bytes() / 4;
+  if (!pages.empty()) pager_ = std::make_unique<BinPager>(queue, std::move(pages), pins);
+}
+
+void RowBlocks::visit_bins(FunctionRef<void(size_t, const RowBlock&)> visit) const {
+  const auto visit_resident = [&] {
+    for (size_t index = 0; index < resident_blocks_; ++index) visit(index, blocks_[index]);
+  };
+  if (!pager_) return visit_resident();
+  pager_->stream(visit_resident, [&](size_t page, const BinPager::DevicePage& buffers) {
+    RowBlock block = blocks_[resident_blocks_ + page];
+    block.records = buffers[0];
+    block.sparse_starts = buffers[1];
+    block.sparse_values = buffers[2];
+    visit(resident_blocks_ + page, block);
+  });
 }
 
 OutputBuffers::OutputBuffers(ocl::Queue& queue, const RowBlocks& blocks, size_t outputs,

@@ -5,6 +5,8 @@
 
 #include "io/dataset.h"
 #include "ocl/queue.h"
+#include "treelearner/opencl/bin_pager.h"
+#include "treelearner/opencl/bin_storage.h"
 
 namespace ramet {
 
@@ -35,12 +37,31 @@ struct RowBlock {
   ocl::Buffer query_of_row;
 };
 
-using RowBlocks = std::vector<RowBlock>;
+// A dataset on the device. The later blocks may lack their bins, which are then paged in.
+class RowBlocks {
+ public:
+  // Cuts blocks small enough that no buffer passes the device's limit, even one with
+  // `bytes_per_row`. Only a training set keeps its records beside their transpose.
+  RowBlocks(ocl::Queue& queue, const Dataset& data, const BinStorage& storage, size_t bytes_per_row,
+            bool for_training);
 
-// Cuts a dataset into blocks small enough that no buffer passes the device's limit, even one with
-// `bytes_per_row`. Only a training set keeps its records beside their transpose.
-RowBlocks upload_rows(ocl::Queue& queue, const Dataset& data, size_t bytes_per_row,
-                      bool for_training);
+  size_t size() const { return blocks_.size(); }
+  const RowBlock& operator[](size_t index) const { return blocks_[index]; }
+  auto begin() const { return blocks_.begin(); }
+  auto end() const { return blocks_.end(); }
+
+  size_t paged_bytes() const { return paged_bytes_; }
+
+  // In order. The visitor queues all kernels that need the block's bins.
+  void visit_bins(FunctionRef<void(size_t index, const RowBlock& block)> visit) const;
+
+ private:
+  std::vector<RowBlock> blocks_;
+  size_t resident_blocks_ = 0;
+  size_t paged_bytes_ = 0;
+  std::vector<std::vector<u64>> paged_starts_;
+  std::unique_ptr<BinPager> pager_;
+};
 
 // For each block, a buffer with its rows of the first output, then of the second, and so on.
 class OutputBuffers {

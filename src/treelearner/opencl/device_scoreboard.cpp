@@ -50,8 +50,7 @@ void DeviceScoreboard::add_trees(std::span<const TreeUpdate> updates,
     if (!leaves_) leaves_.emplace(queue_, *blocks_, outputs_, sizeof(u16));
   }
   mail.send();
-  for (size_t index = 0; index < blocks_->size(); ++index) {
-    const RowBlock& block = (*blocks_)[index];
+  blocks_->visit_bins([&](size_t index, const RowBlock& block) {
     const ocl::Buffer leaves = marks.empty() ? ocl::Buffer() : (*leaves_)[index];
     if (!marks.empty()) {
       block.run_with_bins(queue_, mark_leaves_, marks[index].groups, mail.buffer(), trees, nodes,
@@ -61,7 +60,7 @@ void DeviceScoreboard::add_trees(std::span<const TreeUpdate> updates,
     block.run_with_bins(queue_, add_trees_, ceil_div(block.rows, add_trees_.group_size),
                         mail.buffer(), trees, static_cast<u32>(updates.size()), nodes, bitsets,
                         values, leaves, scores_[index], block.rows);
-  }
+  });
 }
 
 ExactSum DeviceScoreboard::received_sum(u32 offset) const {
@@ -103,18 +102,17 @@ ExactSum DeviceScoreboard::sum_query_quality(const QueryRule& rule, std::span<co
   return received_sum(sum);
 }
 
-RankedSums DeviceScoreboard::rank_on_host(const RankedRule& rule,
-                                          std::span<const double> direction) {
-  HostScoreboard host(data_, outputs_);
-  read(host.scores());
-  return host.sum_ranked_terms(rule, direction);
-}
-
 RankedSums DeviceScoreboard::sum_ranked_terms(const RankedRule& rule,
-                                              std::span<const double> direction) {
-  // The sort needs all rows in one buffer.
-  if (blocks_->size() > 1) return rank_on_host(rule, direction);
-  const RowBlock& block = blocks_->front();
+                                              std::span<const double> direction,
+                                              Collective& collective) {
+  // The sort needs all rows in one buffer, and twice that room.
+  const bool has_room = ranking_ || 4 * data_.rows * sizeof(RankedRow) < queue_.free_bytes();
+  if (blocks_->size() > 1 || collective.is_shared() || !has_room) {
+    HostScoreboard host(data_, outputs_);
+    read(host.scores());
+    return host.sum_ranked_terms(rule, direction, collective);
+  }
+  const RowBlock& block = (*blocks_)[0];
   if (!ranking_) {
     const auto kernel = [&](std::string_view name) { return queue_.kernel("ranked.cl", name, ""); };
     const size_t bytes = block.rows * sizeof(RankedRow);

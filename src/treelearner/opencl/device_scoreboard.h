@@ -15,6 +15,9 @@ class DeviceScoreboard final : public Scoreboard {
   DeviceScoreboard(ocl::Queue& queue, const Dataset& data, std::shared_ptr<const RowBlocks> blocks,
                    size_t outputs);
 
+  // A score, and a leaf's number.
+  static size_t bytes_per_row(size_t outputs) { return outputs * (sizeof(double) + sizeof(u16)); }
+
   const OutputBuffers& scores() const { return scores_; }
 
   void add_trees(std::span<const TreeUpdate> updates) override { add_trees(updates, {}, nullptr); }
@@ -25,7 +28,8 @@ class DeviceScoreboard final : public Scoreboard {
   void write(std::span<const double> scores) override { scores_.write(std::as_bytes(scores)); }
   ExactSum sum_losses(const LossRule& rule) override;
   ExactSum sum_query_quality(const QueryRule& rule, std::span<const double> gains) override;
-  RankedSums sum_ranked_terms(const RankedRule& rule, std::span<const double> direction) override;
+  RankedSums sum_ranked_terms(const RankedRule& rule, std::span<const double> direction,
+                              Collective& collective) override;
 
  private:
   // Made at first use, since most runs need neither.
@@ -37,7 +41,6 @@ class DeviceScoreboard final : public Scoreboard {
   };
 
   ExactSum received_sum(u32 offset) const;
-  RankedSums rank_on_host(const RankedRule& rule, std::span<const double> direction);
 
   ocl::Queue& queue_;
   const Dataset& data_;

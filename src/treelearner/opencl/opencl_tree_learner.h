@@ -46,7 +46,9 @@ class OpenCLTreeLearner : public SerialTreeLearner {
 
  private:
   bool is_host_step(std::string_view step) const;
-  std::shared_ptr<const RowBlocks> upload(const Dataset& data, bool for_training);
+  size_t working_bytes() const;
+  std::shared_ptr<const RowBlocks> upload(const Dataset& data, const BinStorage& storage,
+                                          bool for_training);
   GrowthPlan choose_plan() const;
   size_t device_slots() const;
 
@@ -54,13 +56,15 @@ class OpenCLTreeLearner : public SerialTreeLearner {
   size_t outputs_;
   bool host_gradients_;
   bool host_splits_;
-  std::shared_ptr<const RowBlocks> blocks_;
   HistogramShape shape_;
   GrowthPlan plan_;
+  std::shared_ptr<const RowBlocks> blocks_;
   DeviceGradients gradients_;
   DeviceRowOrder order_;
   DeviceHistograms histograms_;
   ocl::Mailbox mail_;
+  u32 words_at_ = 0;
+  TaskList clears_;
   u32 replies_at_ = 0;
 
   // One of each pair is in use.

@@ -1,0 +1,46 @@
+#include "mpi_world.h"
+
+#include <cstdlib>
+
+#include "common/error.h"
+
+#if RAMET_MPI
+#include <mpi.h>
+#endif
+
+namespace ramet {
+
+bool MpiWorld::is_launched() {
+  return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr;
+}
+
+#if RAMET_MPI
+
+// MPI's own errors end all ranks, as they should.
+MpiWorld::MpiWorld() {
+  int provided = 0;
+  int rank = 0;
+  int ranks = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  collective_ = Collective(rank, ranks, [](std::span<i64> values) {
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+                  MPI_SUM, MPI_COMM_WORLD);
+  });
+}
+
+MpiWorld::~MpiWorld() { MPI_Finalize(); }
+
+#else
+
+MpiWorld::MpiWorld() {
+  fail(ErrorKind::kArgument,
+       "this ramet was built without MPI; install libopenmpi-dev and build it from source");
+}
+
+MpiWorld::~MpiWorld() = default;
+
+#endif
+
+}  // namespace ramet

@@ -1,0 +1,189 @@
+#include "selftest.h"
+
+#include <sys/utsname.h>
+
+#include <cstdio>
+#include <optional>
+
+#include "boosting/booster.h"
+#include "common/call_scope.h"
+#include "common/fingerprint.h"
+#include "common/text.h"
+#include "io/data_file.h"
+#include "io/memory_table.h"
+#include "model/model_file.h"
+#include "ocl/known_answers.h"
+#include "predict/hashing.h"
+#include "predict/predictor.h"
+#include "predict/resident_rows.h"
+
+namespace ramet {
+namespace {
+
+struct Job {
+  const char* name;
+  const char* parameters;
+  const char* hash;  // of its trees, metrics and predictions
+};
+
+// Together they launch every kernel.
+constexpr Job kJobs[] = {
+    {"255 bins", "objective=regression", "@0@"},
+    {"63 bins, bagging",
+     "objective=binary max_bin=63 metric=auc,binary_logloss bagging_fraction=0.7 bagging_freq=1",
+     "@1@"},
+    {"15 bins, classes", "objective=multiclass num_class=3 max_bin=15 feature_fraction=0.3", "@2@"},
+    {"categories, sparse",
+     "objective=regression max_bin=600 min_data_in_bin=1 enable_bundle=false categorical_feature=1 "
+     "hash_feature=2 hash_buckets=16 min_data_per_group=5 cat_smooth=2",
+     "@3@"},
+    {"lambdarank", "objective=lambdarank eval_at=3", "@4@"},
+    {"GOSS, quantised",
+     "objective=rank_xendcg eval_at=3 boosting=goss learning_rate=1 use_quantized_grad=true",
+     "@5@"},
+    {"linear, smoothed", "objective=poisson linear_tree=true path_smooth=2 extra_trees=true",
+     "@6@"},
+};
+
+// Column 1 has categories, column 2 ids, and those from kDenseColumns on are nearly all zero.
+struct Sample {
+  static constexpr size_t kRows = 1100;
+  static constexpr size_t kDenseColumns = 20;
+  static constexpr size_t kColumns = 44;
+
+  Sample() : cells(kRows * kColumns) {
+    for (size_t row = 0; row < kRows; ++row) {
+      double* const own = &cells[row * kColumns];
+      const auto draw = [&](size_t column, u64 limit) {
+        return static_cast<double>(mix(row, column) % limit);
+      };
+      for (size_t column = 0; column < kColumns; ++column)
+        own[column] = column < kDenseColumns ? draw(column, 4096) / 512 - 4
+                                             : static_cast<double>(draw(column, 60) == 0);
+      own[1] = draw(1, 20);
+      own[2] = draw(2, 100000);
+      const double signal =
+          own[0] + own[3] * own[4] / 4 + own[5] / 2 + std::fmod(own[1], 3) + 4 * own[kDenseColumns];
+      if (row % 7 == 0) own[5] = std::nan("");
+      targets.labels.push_back(static_cast<float>((signal > 0 ? 1 : 0) + (signal > 3 ? 1 : 0)));
+      targets.positions.push_back(static_cast<i32>(row % 3));
+      if (row % 20 == 0) targets.query_starts.push_back(row);
+    }
+    targets.query_starts.push_back(kRows);
+  }
+
+  MatrixView view(size_t rows, const void* data) const {
+    return {data, kFloat64, rows, kColumns, kColumns * sizeof(double), sizeof(double)};
+  }
+
+  std::vector<double> cells;
+  Targets targets;
+};
+
+void add_predictions(const Model& model, const Config& config, const Sample& sample,
+                     Fingerprint& hash) {
+  constexpr size_t kRows = 40;
+  const Predictor predictor(model, config);
+  std::vector<double> results(kRows * predictor.width());
+  predictor.predict(matrix_table(sample.view(kRows, sample.cells.data())), {}, results.data());
+  hash.add(results);
+  if (ocl::is_requested(config)) {
+    const auto queue = ocl::open_queue(ocl::capped_device(config));
+    const ocl::Buffer cells = queue->upload(sample.cells);
+    const ocl::Buffer target = queue->allocate(results.size() * sizeof(double));
+    predictor.predict_in_place(
+        *queue, {columns_of(sample.view(kRows, cells.handle)), kRows, {}, {target.handle}});
+    queue->read(target, 0, std::as_writable_bytes(std::span(results)));
+  }
+  hash.add(results);
+}
+
+std::string run_job(const Job& job, Config config, const Sample& sample) {
+  config.apply(
+      parse_parameter_string(fmt::format("{} num_leaves=7 min_data_in_leaf=5", job.parameters)));
+  Table table = matrix_table(sample.view(Sample::kRows, sample.cells.data()));
+  table.targets = sample.targets;
+  for (float& label : table.targets.labels)
+    label = std::min(label, config.objective == "binary" ? 1.0F : 2.0F);
+  const auto data = std::make_shared<Dataset>(bin_table(std::move(table), config));
+
+  Fingerprint hash;
+  PhaseTimes times;
+  Booster booster(data, config, times);
+  booster.watch(data, "training");
+  while (booster.rounds() < 2 && booster.train_round()) {
+    for (const MetricValue& metric : booster.evaluate()) hash.add_word(double_bits(metric.value));
+  }
+  const Model model = booster.model();
+  hash.add(hash_of_trees(model));
+  add_predictions(model, config, sample, hash);
+  config.predict_contrib = !config.linear_tree;
+  add_predictions(model, config, sample, hash);
+  std::vector<i32> buckets(Sample::kRows);
+  hash_column(sample.view(Sample::kRows, sample.cells.data()).column(2), {1000, 1}, config,
+              buckets);
+  hash.add(buckets);
+  return hash.text();
+}
+
+// `work` returns what went wrong, if anything.
+bool report(std::string_view name, FunctionRef<std::string()> work) {
+  const Stopwatch watch;
+  std::string problem;
+  try {
+    problem = work();
+  } catch (const Error& error) {
+    problem = error.what();
+  }
+  fmt::print("  {:<20}{:>8.2f} s  {}\n", name, watch.seconds(),
+             problem.empty() ? "ok" : "FAILED: " + problem);
+  std::fflush(stdout);
+  return problem.empty();
+}
+
+bool test_device(const Config& config, const Sample& sample) {
+  bool passes = true;
+  if (ocl::is_requested(config)) {
+    fmt::print("\n{}", ocl::capped_device(config).details());
+    passes = report("known answers", [&] {
+      ocl::check_known_answers(*ocl::open_queue(ocl::capped_device(config)));
+      return std::string();
+    });
+    if (!passes) return false;
+  } else {
+    fmt::print("\nthe CPU, {} threads\n", thread_count());
+  }
+  for (const Job& job : kJobs) {
+    passes &= report(job.name, [&] {
+      const std::string hash = run_job(job, config, sample);
+      return hash == job.hash ? std::string()
+                              : fmt::format("the hash is {}, not {}", hash, job.hash);
+    });
+  }
+  return passes;
+}
+
+}  // namespace
+
+int run_selftest(const Config& config) {
+  const CallScope scope(config.num_threads, -1);
+  utsname system{};
+  uname(&system);
+  fmt::print("ramet {}, compiler {}, {} {} {}\nTimes include compiling the kernels.\n",
+             RAMET_VERSION, __VERSION__, system.sysname, system.release, system.machine);
+  const Sample sample;
+  bool passes = test_device(config, sample);
+  if (config.device_type == "auto" && !ocl::is_requested(config)) {
+    for (const ocl::DeviceInfo& device : ocl::list_devices().devices) {
+      Config own = config;
+      own.gpu_platform_id = device.platform_id;
+      own.gpu_device_id = device.device_id;
+      if (device.is_usable) passes &= test_device(own, sample);
+    }
+    if (!ocl::list_devices().advice.empty()) fmt::print("\n{}\n", ocl::list_devices().advice);
+  }
+  fmt::print("\n{}\n", passes ? "All passed." : "Some FAILED. Please report this output.");
+  return passes ? 0 : 1;
+}
+
+}  // namespace ramet

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "c_api/boundary.h"
+#include "io/dataset.h"
+#include "io/memory_table.h"
+#include "model/model.h"
+#include "predict/binned_rows.h"
+
+struct ramet_table {
+  const ramet::Table& on_host() const {
+    if (queue)
+      ramet::fail(ramet::ErrorKind::kArgument,
+                  "the table is on a device, and can only be predicted from");
+    return table;
+  }
+  size_t rows() const { return queue ? device_rows : table.rows(); }
+
+  ramet::Table table;
+  // On a device, the table has only the names.
+  std::optional<ramet_queue> queue{};
+  std::vector<ramet::SourceColumn> device_columns{};
+  size_t device_rows = 0;
+};
+
+struct ramet_dataset {
+  std::shared_ptr<ramet::Dataset> data;
+  std::shared_ptr<const ramet::Model> earlier;
+  std::shared_ptr<ramet::Collective> collective;
+  mutable ramet::DatasetScores scores{};
+};
+
+struct ramet_model {
+  explicit ramet_model(ramet::Model made)
+      : model(std::make_shared<const ramet::Model>(std::move(made))) {}
+
+  std::shared_ptr<const ramet::Model> model;
+};

@@ -1,0 +1,34 @@
+#include "treelearner/opencl/bin_storage.h"
+
+#include <algorithm>
+
+namespace ramet {
+
+size_t bin_bytes(const Dataset& data, size_t first, size_t end) {
+  const size_t dense = (end - first) * data.layout.record_bytes;
+  if (data.sparse_starts.empty()) return dense;
+  return dense + (end - first + 1) * sizeof(u64) +
+         (data.sparse_starts[end] - data.sparse_starts[first]) * sizeof(u32);
+}
+
+BinStorage::BinStorage(const ocl::Queue& queue, const Dataset& data, size_t other_bytes)
+    : available_bytes(queue.free_bytes()) {
+  constexpr size_t kSmallestPage = size_t{256} << 10;
+  constexpr size_t kLargestPage = size_t{128} << 20;
+  // Two pages, each of which may be largest in its dense part or in its sparse one.
+  const size_t page_copies = data.sparse_starts.empty() ? 2 : 4;
+  const Targets& targets = data.targets;
+  const size_t query_words = targets.query_starts.empty() ? 0 : data.rows + 2 * targets.queries();
+  other_bytes += sizeof(u32) * (targets.labels.size() + targets.weights.size() + query_words);
+
+  const size_t bins = bin_bytes(data, 0, data.rows);
+  needed_bytes = other_bytes + std::min(bins, page_copies * kSmallestPage);
+  if (!fits()) return;
+  const size_t room = available_bytes - other_bytes;
+  transposes =
+      data.layout.is_worth_transposing() && bins + data.rows * data.layout.used_bytes <= room;
+  if (bins > room) page_bytes = std::clamp(room / (8 * page_copies), kSmallestPage, kLargestPage);
+  resident_bytes = room - page_copies * page_bytes;
+}
+
+}  // namespace ramet
