@@ -28,21 +28,21 @@ struct Job {
 
 // Together they launch every kernel.
 constexpr Job kJobs[] = {
-    {"255 bins", "objective=regression", "@0@"},
+    {"255 bins", "objective=regression", "367e32de66f7ee87"},
     {"63 bins, bagging",
      "objective=binary max_bin=63 metric=auc,binary_logloss bagging_fraction=0.7 bagging_freq=1",
-     "@1@"},
-    {"15 bins, classes", "objective=multiclass num_class=3 max_bin=15 feature_fraction=0.3", "@2@"},
+     "f5196da08cc057cf"},
+    {"15 bins, classes", "objective=multiclass num_class=3 max_bin=15 feature_fraction=0.3", "d108d3b222f70c6e"},
     {"categories, sparse",
      "objective=regression max_bin=600 min_data_in_bin=1 enable_bundle=false categorical_feature=1 "
      "hash_feature=2 hash_buckets=16 min_data_per_group=5 cat_smooth=2",
-     "@3@"},
-    {"lambdarank", "objective=lambdarank eval_at=3", "@4@"},
+     "7e10251661352d8e"},
+    {"lambdarank", "objective=lambdarank eval_at=3", "1db76ce4edf61998"},
     {"GOSS, quantised",
      "objective=rank_xendcg eval_at=3 boosting=goss learning_rate=1 use_quantized_grad=true",
-     "@5@"},
+     "4be08fb92cf31fe0"},
     {"linear, smoothed", "objective=poisson linear_tree=true path_smooth=2 extra_trees=true",
-     "@6@"},
+     "c8be372a7c4e8670"},
 };
 
 // Column 1 has categories, column 2 ids, and those from kDenseColumns on are nearly all zero.

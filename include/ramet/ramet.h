@@ -66,7 +66,7 @@ RAMET_API void ramet_text_free(char* text);
  * advice says what keeps a GPU off the list. */
 RAMET_API ramet_status ramet_devices(char** json);
 
-/* JSON: for each parameter's name, the list of its aliases. */
+/* JSON: for each parameter's name, {"aliases", "default", "section"}. */
 RAMET_API ramet_status ramet_parameters(char** json);
 
 /* Takes the log of the whole process; NULL gives it back to standard error. `level` is the least
@@ -88,8 +88,8 @@ enum {
   RAMET_UINT16 = 7,
   RAMET_UINT32 = 8,
   RAMET_UINT64 = 9,
-  RAMET_TEXT32 =
-      10, /* in columns only: 32-bit offsets into `bytes`, one more than there are rows */
+  /* In columns only: offsets into `bytes`, one more than there are rows. */
+  RAMET_TEXT32 = 10,
   RAMET_TEXT64 = 11
 };
 
@@ -304,8 +304,9 @@ enum {
   RAMET_FORMAT_MODEL = 0, /* what ramet_model_save writes */
   RAMET_FORMAT_DUMP = 1,  /* LightGBM's JSON */
   RAMET_FORMAT_CODE = 2,  /* C that predicts the same */
-  RAMET_FORMAT_SUMMARY =
-      3 /* JSON: names, categories, classes, objective, outputs, rounds, parameters */
+  /* JSON: {"feature_names", "has_names", "categories", "classes", "objective", "outputs", "rounds",
+   * "parameters"} */
+  RAMET_FORMAT_SUMMARY = 3
 };
 RAMET_API ramet_status ramet_model_to_text(const ramet_model* model, ramet_format format,
                                            char** text);

@@ -109,10 +109,14 @@ ramet_status ramet_devices(char** json) {
 
 ramet_status ramet_parameters(char** json) {
   return guarded([&] {
-    Json aliases;
-    for (const Parameter& parameter : parameter_table())
-      aliases[std::string(parameter.name)] = split(parameter.aliases, ' ');
-    hand_over(aliases.dump(), json);
+    Json table;
+    for (const Parameter& parameter : parameter_table()) {
+      Json& entry = table[std::string(parameter.name)];
+      entry["aliases"] = split(parameter.aliases, ' ');
+      entry["default"] = parameter.default_text;
+      entry["section"] = parameter.section;
+    }
+    hand_over(table.dump(), json);
   });
 }
 

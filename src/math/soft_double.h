@@ -85,13 +85,13 @@ RAMET_FUNCTION u64 soft_multiply(u64 a, u64 b) {
   if (has_zero) return sign;
   const SoftParts x = soft_parts(a);
   const SoftParts y = soft_parts(b);
-  const u64 half = 0xffffffffUL;
-  const u64 low = (x.digits & half) * (y.digits & half);
+  const u64 bottom = 0xffffffffUL;
+  const u64 low = (x.digits & bottom) * (y.digits & bottom);
   const u64 middle =
-      (x.digits >> 32) * (y.digits & half) + (x.digits & half) * (y.digits >> 32) + (low >> 32);
+      (x.digits >> 32) * (y.digits & bottom) + (x.digits & bottom) * (y.digits >> 32) + (low >> 32);
   // The top 64 of the product's 106 bits.
   const u64 top = ((x.digits >> 32) * (y.digits >> 32) << 22) + (middle >> 10);
-  const u64 is_inexact = ((middle & 1023) | (low & half)) != 0 ? 1 : 0;
+  const u64 is_inexact = ((middle & 1023) | (low & bottom)) != 0 ? 1 : 0;
   return soft_round(sign, top | is_inexact, x.exponent + y.exponent + 42);
 }
 

@@ -1,0 +1,171 @@
+"""The model as users hold it, during training and after."""
+
+import ctypes
+import json
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._dataset import Dataset
+from ._library import InputError, call
+from ._model import Model
+from ._parameters import Parameters, merged
+from ._trainer import CustomMetric, Evaluation, Objective, Trainer
+
+FilePath = str | os.PathLike[str]
+Metrics = CustomMetric | Sequence[CustomMetric] | None
+
+
+class Booster:
+    """Made from exactly one of `train_set`, `model_file` and `model_str`.
+
+    Where `num_iteration` is None, it means `best_iteration` if early stopping has set that.
+    """
+
+    def __init__(
+        self,
+        params: Parameters | None = None,
+        train_set: Dataset | None = None,
+        model_file: FilePath | None = None,
+        model_str: str | None = None,
+        *,
+        init_model: "Booster | FilePath | None" = None,
+        comm: Any = None,
+    ) -> None:
+        if sum(source is not None for source in (train_set, model_file, model_str)) != 1:
+            raise InputError("a Booster needs one of train_set, model_file and model_str")
+        self.params = merged(params)
+        self.best_iteration = 0
+        self.best_score: dict[str, dict[str, float]] = {}
+        self._trainer: Trainer | None = None
+        self._snapshot: Model | None = None
+        if train_set is not None:
+            if not isinstance(train_set, Dataset):
+                raise InputError(f"train_set must be a Dataset, not {type(train_set).__name__}")
+            if not isinstance(init_model, Booster | None):
+                init_model = Booster(model_file=init_model)
+            earlier = init_model._part(0, None) if init_model else None
+            self._trainer = Trainer(self.params, train_set, earlier, comm)
+            self.params = self._trainer.parameters
+        elif model_file is not None:
+            self._snapshot = Model("model_load", os.fspath(model_file))
+        else:
+            self._snapshot = Model("model_from_text", model_str)
+
+    def add_valid(self, data: Dataset, name: str) -> "Booster":
+        self._training().watch(data, name)
+        return self
+
+    def update(self, train_set: Dataset | None = None, fobj: Objective | None = None) -> bool:
+        """Trains a round. Returns True if training is finished, since no tree found a split."""
+        if train_set is not None:
+            self._training().change(train_set, {})
+        return not self._changing().step(fobj)
+
+    def rollback_one_iter(self) -> "Booster":
+        call("trainer_roll_back", self._changing().handle)
+        return self
+
+    def reset_parameter(self, params: Parameters) -> "Booster":
+        self._changing().change(None, merged(params))
+        self.params = self._training().parameters
+        return self
+
+    def eval_valid(self, feval: Metrics = None) -> list[Evaluation]:
+        return self._training().evaluate([feval] if callable(feval) else feval or ())
+
+    def free_dataset(self) -> "Booster":
+        """Ends training, and frees its memory on the host and the device."""
+        self._snapshot, self._trainer = self._model(), None
+        return self
+
+    def predict(
+        self,
+        data: Any,
+        start_iteration: int = 0,
+        num_iteration: int | None = None,
+        raw_score: bool = False,
+        pred_leaf: bool = False,
+        pred_contrib: bool = False,
+        base_margin: Any = None,
+        **params: Any,
+    ) -> Any:
+        """`data` is what a Dataset takes, a Dataset, or on a GPU, where the result then stays."""
+        inherited = {"verbosity": 0, "num_threads": self.params.get("num_threads")}
+        wanted = {
+            "start_iteration_predict": start_iteration,
+            "num_iteration_predict": self._count(start_iteration, num_iteration),
+            "predict_raw_score": raw_score,
+            "predict_leaf_index": pred_leaf,
+            "predict_contrib": pred_contrib,
+        }
+        return self._model().predict(data, merged(inherited, wanted, params), base_margin)
+
+    def save_model(
+        self, filename: FilePath, num_iteration: int | None = None, start_iteration: int = 0
+    ) -> "Booster":
+        call("model_save", self._part(start_iteration, num_iteration).handle, os.fspath(filename))
+        return self
+
+    def model_to_string(self, num_iteration: int | None = None, start_iteration: int = 0) -> str:
+        return self._part(start_iteration, num_iteration).text("model")
+
+    def dump_model(self, num_iteration: int | None = None, start_iteration: int = 0) -> Any:
+        return json.loads(self._part(start_iteration, num_iteration).text("dump"))
+
+    def feature_importance(
+        self, importance_type: str = "split", iteration: int | None = None
+    ) -> NDArray[Any]:
+        if importance_type not in ("split", "gain"):
+            raise InputError(f"importance_type={importance_type}: must be split or gain")
+        by_gain = importance_type == "gain"
+        values = np.empty(self.num_feature())
+        part = self._part(0, iteration)
+        call("model_importance", part.handle, ctypes.c_int32(by_gain), values, values.size)
+        return values if by_gain else values.astype(np.int64)
+
+    def feature_name(self) -> list[str]:
+        return list(self._model().summary["feature_names"])
+
+    def num_feature(self) -> int:
+        return len(self.feature_name())
+
+    def current_iteration(self) -> int:
+        return int(self._model().summary["rounds"])
+
+    def num_model_per_iteration(self) -> int:
+        return int(self._model().summary["outputs"])
+
+    def num_trees(self) -> int:
+        return self.current_iteration() * self.num_model_per_iteration()
+
+    def __getstate__(self) -> dict[str, Any]:
+        public = {key: value for key, value in self.__dict__.items() if not key.startswith("_")}
+        return public | {"model": self._model().text("model")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._trainer = None
+        self._snapshot = Model("model_from_text", self.__dict__.pop("model"))
+
+    def _training(self) -> Trainer:
+        if self._trainer is None:
+            raise InputError("this Booster is not training; pass it as init_model to add trees")
+        return self._trainer
+
+    def _changing(self) -> Trainer:
+        trainer, self._snapshot = self._training(), None
+        return trainer
+
+    def _model(self) -> Model:
+        self._snapshot = self._snapshot or self._training().model()
+        return self._snapshot
+
+    def _count(self, first: int, count: int | None) -> int:
+        return max(0, count if count is not None else self.best_iteration if first <= 0 else 0)
+
+    def _part(self, first: int, count: int | None) -> Model:
+        return self._model().slice(first, self._count(first, count))

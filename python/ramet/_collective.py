@@ -1,0 +1,27 @@
+"""Sums over the ranks of an mpi4py communicator."""
+
+from typing import Any
+
+import numpy as np
+
+from ._library import log
+from ._structs import Collective, SumCallback
+
+# A message counts its values in 32 bits.
+_MOST_VALUES = 1 << 27
+
+
+def collective_of(comm: Any) -> Collective:
+    from mpi4py import MPI
+
+    def add_up(_: Any, pointer: Any, count: int) -> int:
+        try:
+            for first in range(0, count, _MOST_VALUES):
+                values = np.ctypeslib.as_array(pointer, (count,))[first : first + _MOST_VALUES]
+                comm.Allreduce(MPI.IN_PLACE, values)
+        except BaseException as error:  # it cannot pass through the library
+            log(f"Allreduce failed: {error!r}", is_warning=True)
+            return 1
+        return 0
+
+    return Collective(SumCallback(add_up), None, comm.Get_rank(), comm.Get_size())

@@ -1,0 +1,227 @@
+"""Features with their labels, binned when training first needs them."""
+
+import ctypes
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._collective import collective_of
+from ._columns import matrix_of
+from ._library import Handle, InputError, call, call_for_count, call_for_text
+from ._parameters import COLUMN_LISTS, Parameters, as_text, for_datasets, is_list, merged
+from ._structs import FIELDS, Basis
+from ._tables import table_of
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What the binned form of a dataset depends on, besides its data."""
+
+    parameters: str
+    parent: Handle | None  # the reference, or what it is a subset of
+    earlier: Handle | None
+    comm: Any
+
+
+def _is_auto(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and value == "auto")
+
+
+def _numbered(columns: Any, names: list[str] | None) -> Any:
+    """Names may hold commas, which the library's lists cannot."""
+    if names is None or not is_list(columns):
+        return columns
+    absent = [name for name in columns if isinstance(name, str) and name not in names]
+    if absent:
+        raise InputError(f"there is no column {absent[0]!r}")
+    return [names.index(name) if isinstance(name, str) else name for name in columns]
+
+
+class Dataset:
+    """`data` is a file's path, an array, a sparse matrix, a frame, or a dictionary of columns."""
+
+    def __init__(
+        self,
+        data: Any,
+        label: Any = None,
+        reference: "Dataset | None" = None,
+        weight: Any = None,
+        group: Any = None,
+        init_score: Any = None,
+        feature_name: Sequence[str] | str = "auto",
+        categorical_feature: Sequence[str | int] | str = "auto",
+        params: Parameters | None = None,
+        free_raw_data: bool = False,
+        position: Any = None,
+    ) -> None:
+        self.reference = reference
+        listed = None if _is_auto(categorical_feature) else categorical_feature
+        self.params = merged(params, {"categorical_feature": listed})
+        self._data = data
+        self._names = None if _is_auto(feature_name) else feature_name
+        self._frees_data = free_raw_data
+        self._fields = dict(zip(FIELDS, (label, weight, init_score, group, position), strict=True))
+        self._whole: Dataset | None = None
+        self._handle: Handle | None = None
+        self._recipe: Recipe | None = None
+
+    def construct(self) -> "Dataset":
+        """Bins the data now. Training bins it again only if its parameters ask for other bins."""
+        self._native()
+        return self
+
+    def create_valid(self, data: Any, label: Any = None, **fields: Any) -> "Dataset":
+        return Dataset(data, label, self, params=fields.pop("params", None), **fields)
+
+    def subset(self, used_indices: Any) -> "Dataset":
+        """Those rows, in their order here, with the same bins."""
+        part = Dataset(np.sort(used_indices))
+        part._whole = self
+        return part
+
+    def save_binary(self, filename: str | os.PathLike[str]) -> "Dataset":
+        call("dataset_save", self._native(), os.fspath(filename))
+        return self
+
+    def num_data(self) -> int:
+        return int(self._describe()["rows"])
+
+    def num_feature(self) -> int:
+        return len(self.get_feature_name())
+
+    def get_feature_name(self) -> list[str]:
+        return list(self._describe()["feature_names"])
+
+    def get_field(self, field_name: str) -> NDArray[Any] | None:
+        """Of `label`, `weight`, `init_score`, `group` (the sizes of the queries) or `position`."""
+        arguments = "dataset_get_field", self._native(), self._field_code(field_name)
+        values = np.empty(call_for_count(*arguments, None, 0))
+        call_for_count(*arguments, values, values.size)
+        if field_name == "init_score" and values.size > self.num_data():
+            return values.reshape(-1, self.num_data()).T
+        is_whole = field_name in ("group", "position")
+        return values.astype(np.int64 if is_whole else np.float64) if values.size else None
+
+    def set_field(self, field_name: str, data: Any) -> "Dataset":
+        self._field_code(field_name)
+        data = [] if data is None else data
+        if self._handle is not None:
+            self._send_field(self._handle, field_name, data)
+        self._fields[field_name] = data
+        return self
+
+    def get_label(self) -> NDArray[Any] | None:
+        return self.get_field("label")
+
+    def get_weight(self) -> NDArray[Any] | None:
+        return self.get_field("weight")
+
+    def get_group(self) -> NDArray[Any] | None:
+        return self.get_field("group")
+
+    def set_label(self, label: Any) -> "Dataset":
+        return self.set_field("label", label)
+
+    def set_weight(self, weight: Any) -> "Dataset":
+        return self.set_field("weight", weight)
+
+    def set_group(self, group: Any) -> "Dataset":
+        return self.set_field("group", group)
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self._data is None:
+            raise InputError("a dataset without its raw data cannot be pickled; use save_binary")
+        return self.__dict__ | {"_handle": None, "_recipe": None}
+
+    @staticmethod
+    def _field_code(name: str) -> ctypes.c_int32:
+        if name not in FIELDS:
+            raise InputError(f"{name!r} is not a field; those are {', '.join(FIELDS)}")
+        return ctypes.c_int32(FIELDS.index(name))
+
+    def _send_field(self, handle: Handle, name: str, values: Any) -> None:
+        call("dataset_set_field", handle, self._field_code(name), matrix_of(values, name))
+
+    def _describe(self) -> Any:
+        return json.loads(call_for_text("dataset_describe", self._native()))
+
+    def _native(self) -> Handle:
+        if self._handle is not None:
+            return self._handle
+        if self._whole is not None:
+            return self._subset_of(self._whole._native())
+        return self._binned({}, self.reference._native() if self.reference else None)
+
+    def _subset_of(self, whole: Handle) -> Handle:
+        recipe = Recipe("", whole, None, None)
+        if self._handle is not None and recipe == self._recipe:
+            return self._handle
+        rows = matrix_of(self._data, "used_indices")
+        return self._keep(Handle("dataset", "dataset_subset", whole, rows, borrowed=whole), recipe)
+
+    def _for_training(self, wanted: Parameters, earlier: Handle | None, comm: Any) -> Handle:
+        if self._whole is not None:
+            return self._subset_of(self._whole._for_training(wanted, earlier, comm))
+        bins = self.reference._for_training(wanted, earlier, comm) if self.reference else None
+        return self._binned(wanted, bins, earlier, comm)
+
+    def _for_validation(self, wanted: Parameters, training: "Dataset") -> Handle:
+        if self is training or self is training._whole or self is training.reference:
+            return self._native()
+        if self._whole is not None:
+            return self._subset_of(self._whole._for_validation(wanted, training))
+        while training._whole or training.reference:
+            training = training._whole or training.reference or training
+        return self._binned(merged(for_datasets(training.params), wanted), training._native())
+
+    def _binned(
+        self,
+        wanted: Parameters,
+        reference: Handle | None,
+        earlier: Handle | None = None,
+        comm: Any = None,
+    ) -> Handle:
+        parameters = merged(self.params, wanted)
+        recipe = Recipe(as_text(for_datasets(parameters)), reference, earlier, comm)
+        if self._handle is not None and recipe == self._recipe:
+            return self._handle
+        if self._data is None:
+            raise InputError("the dataset needs other bins, but free_raw_data has dropped its data")
+        collective = None if comm is None else collective_of(comm)
+        basis = Basis(
+            reference and reference.pointer,
+            earlier and earlier.pointer,
+            collective and ctypes.addressof(collective),
+        )
+        source: tuple[str, Any]
+        if isinstance(self._data, str | os.PathLike):
+            if self._names is not None:
+                raise InputError("feature_name is for data in memory; a file has its header")
+            source = "dataset_from_file", os.fspath(self._data)
+        else:
+            table = table_of(self._data)
+            if self._names is not None:
+                table.rename(self._names)
+            for key in parameters.keys() & COLUMN_LISTS:
+                parameters[key] = _numbered(parameters[key], table.names)
+            source = "dataset_from_table", table.handle
+        # The shards of a collective call back into it for as long as they live.
+        made = Handle(
+            "dataset", *source, as_text(parameters), basis, borrowed=collective or reference
+        )
+        self._keep(made, recipe)
+        if self._frees_data:
+            self._data = None
+        return made
+
+    def _keep(self, handle: Handle, recipe: Recipe) -> Handle:
+        for name, values in self._fields.items():
+            if values is not None:
+                self._send_field(handle, name, values)
+        self._handle, self._recipe = handle, recipe
+        return handle

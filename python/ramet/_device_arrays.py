@@ -1,0 +1,122 @@
+"""Arrays in CUDA memory, through DLPack or `__cuda_array_interface__`."""
+
+import ctypes
+import importlib
+from ctypes import POINTER, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._columns import matrix_at, type_code
+from ._library import InputError
+from ._structs import CUDA_STREAM, Column, Matrix, Queue
+
+_DLPACK_CUDA_DEVICES = (2, 13)  # plain and managed memory
+_DLPACK_KINDS = {0: "i", 1: "u", 2: "f", 6: "b"}
+_LEGACY_STREAM = 1
+
+capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+class _Tensor(ctypes.Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("device_type", c_int32),
+        ("device_id", c_int32),
+        ("dimensions", c_int32),
+        ("kind", c_uint8),
+        ("bits", c_uint8),
+        ("lanes", c_uint16),
+        ("shape", POINTER(c_int64)),
+        ("strides", POINTER(c_int64)),
+        ("byte_offset", c_uint64),
+    )
+
+
+def _has_cuda_dlpack(value: Any) -> bool:
+    locate = getattr(value, "__dlpack_device__", None)
+    # By type, since Arrow's host arrays raise an error for text and nulls.
+    is_arrow = type(value).__module__.startswith("pyarrow")
+    return locate is not None and not is_arrow and locate()[0] in _DLPACK_CUDA_DEVICES
+
+
+def is_on_device(value: Any) -> bool:
+    return _has_cuda_dlpack(value) or hasattr(value, "__cuda_array_interface__")
+
+
+@dataclass
+class DeviceArray:
+    address: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...] | None  # in bytes; None if packed by rows
+    dtype: np.dtype[Any]
+    stream: int
+    owner: Any
+    validity: int = 0
+
+    def matrix(self) -> Matrix:
+        size = self.dtype.itemsize
+        packed = (size * self.shape[-1], size) if len(self.shape) == 2 else (size,)
+        return matrix_at(self.address, self.shape, self.strides or packed, self.dtype)
+
+    def column(self) -> Column:
+        if len(self.shape) != 1:
+            raise InputError(f"a column must have one dimension, not the shape {self.shape}")
+        stride = self.matrix().row_stride
+        return Column(None, self.address, stride, type_code(self.dtype), None, self.validity)
+
+    def queue(self) -> Queue:
+        return Queue(CUDA_STREAM, self.stream)
+
+
+def _from_dlpack(value: Any) -> DeviceArray:
+    # The producer makes that stream wait for its own work. Nothing consumes the capsule, so it
+    # releases the array when it goes.
+    untracked = value.detach() if hasattr(value, "detach") else value
+    capsule = untracked.__dlpack__(stream=_LEGACY_STREAM)
+    tensor = _Tensor.from_address(capsule_pointer(capsule, b"dltensor"))
+    if tensor.kind not in _DLPACK_KINDS or tensor.lanes != 1:
+        raise InputError(f"values of type {value.dtype} are not supported")
+    dtype = np.dtype(f"{_DLPACK_KINDS[tensor.kind]}{tensor.bits // 8}")
+    axes = range(tensor.dimensions)
+    strides = tuple(tensor.strides[i] * dtype.itemsize for i in axes) if tensor.strides else None
+    address = (tensor.data or 0) + tensor.byte_offset
+    shape = tuple(tensor.shape[i] for i in axes)
+    return DeviceArray(address, shape, strides, dtype, _LEGACY_STREAM, capsule)
+
+
+def device_array(value: Any) -> DeviceArray:
+    if _has_cuda_dlpack(value):
+        return _from_dlpack(value)
+    if not is_on_device(value):
+        raise InputError("the arrays of one call must all be on the GPU, or all on the host")
+    found = value.__cuda_array_interface__
+    layout = tuple(found["shape"]), found.get("strides"), np.dtype(found["typestr"])
+    array = DeviceArray(found["data"][0], *layout, found.get("stream") or _LEGACY_STREAM, value)
+    if found.get("mask") is not None:
+        mask = found["mask"].__cuda_array_interface__
+        if mask["typestr"][1:] != "t1":
+            raise InputError("a mask must have one bit for each value")
+        array.validity = mask["data"][0]
+    return array
+
+
+def empty_beside(like: Any, shape: tuple[int, ...], dtype: str) -> Any:
+    """An array of the same library as `like`, on its device; CuPy's for any other library."""
+    library = type(like).__module__.partition(".")[0]
+    if library == "torch":
+        return like.new_empty(shape, dtype=getattr(importlib.import_module("torch"), dtype))
+    if library in ("jax", "jaxlib"):
+        jax = importlib.import_module("jax")
+        with jax.enable_x64(True):
+            return jax.numpy.zeros(shape, dtype, device=like.device).block_until_ready()
+    if library == "tensorflow":
+        tensorflow = importlib.import_module("tensorflow")
+        with tensorflow.device(like.device):
+            return tensorflow.zeros(shape, dtype)
+    cupy = importlib.import_module("cupy")
+    with like.device if library == "cupy" else cupy.cuda.Device():
+        return cupy.empty(shape, dtype)

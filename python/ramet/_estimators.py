@@ -1,0 +1,235 @@
+"""Estimators for scikit-learn."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import column_or_1d
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from ._callbacks import Callback, record_evaluation
+from ._columns import as_numbers
+from ._dataset import Dataset
+from ._device_arrays import is_on_device
+from ._library import InputError
+from ._parameters import Parameters, is_list, merged
+from ._tables import is_frame
+from ._training import train
+
+
+def _from_labels(function: Callable[..., Any]) -> Callable[[Any, Dataset], Any]:
+    """Adapts `function(y_true, y_pred[, weight[, group]])`."""
+    slots = inspect.signature(function).parameters.values()
+    count = max(2, sum(slot.kind != slot.KEYWORD_ONLY for slot in slots))
+    return lambda scores, data: function(
+        *(data.get_label(), scores, data.get_weight(), data.get_group())[:count]
+    )
+
+
+def _listed(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if is_list(value) else [value]
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    """Further keywords are parameters of Ramet, and count as the estimator's own."""
+
+    def __init__(
+        self,
+        *,
+        boosting_type: str = "gbdt",
+        num_leaves: int = 31,
+        max_depth: int = -1,
+        learning_rate: float = 0.1,
+        n_estimators: int = 100,
+        subsample_for_bin: int = 200000,
+        objective: str | Callable[..., Any] | None = None,
+        class_weight: dict[Any, float] | str | None = None,
+        min_split_gain: float = 0.0,
+        min_child_weight: float = 1e-3,
+        min_child_samples: int = 20,
+        subsample: float = 1.0,
+        subsample_freq: int = 0,
+        colsample_bytree: float = 1.0,
+        reg_alpha: float = 0.0,
+        reg_lambda: float = 0.0,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        importance_type: str = "split",
+        device_type: str = "auto",
+        **kwargs: Any,
+    ) -> None:
+        given = locals()
+        for name in self._get_param_names():
+            setattr(self, name, given[name])
+        self._further = kwargs
+
+    def get_params(self, deep: bool = True) -> Parameters:
+        return {**super().get_params(deep), **self._further}
+
+    def set_params(self, **params: Any) -> Any:
+        named = set(self._get_param_names())
+        self._further = self._further | {k: v for k, v in params.items() if k not in named}
+        return super().set_params(**{k: v for k, v in params.items() if k in named})
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.target_tags.required = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "booster_")
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        init_score: Any = None,
+        group: Any = None,
+        eval_set: Sequence[tuple[Any, Any]] | None = None,
+        eval_names: Sequence[str] | None = None,
+        eval_sample_weight: Sequence[Any] | None = None,
+        eval_init_score: Sequence[Any] | None = None,
+        eval_group: Sequence[Any] | None = None,
+        eval_metric: Any = None,
+        feature_name: Sequence[str] | str = "auto",
+        categorical_feature: Sequence[str | int] | str = "auto",
+        callbacks: Sequence[Callback] | None = None,
+        init_model: Any = None,
+    ) -> Any:
+        """A custom objective or metric takes `y_true, y_pred`, and may take weights and groups."""
+        if y is None:
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        features, labels = self._features(X, reset=True), column_or_1d(y, warn=True)
+        parameters = merged(self._learn_labels(labels), self._parameters())
+        fields = self._weights(labels, sample_weight), group, init_score
+        columns = feature_name, categorical_feature
+        data = Dataset(features, self._encode(labels), None, *fields, *columns)
+
+        valid_sets = []
+        others = eval_sample_weight, eval_group, eval_init_score
+        for i, (x, truth) in enumerate([eval_set] if isinstance(eval_set, tuple) else eval_set or []):
+            weight, sizes, scores = (each[i] if each else None for each in others)
+            valid = Dataset(self._features(x), self._encode(column_or_1d(truth)), data, weight, sizes, scores)
+            valid_sets.append(data if x is X and truth is y else valid)
+        if named := [metric for metric in _listed(eval_metric) if not callable(metric)]:
+            parameters["metric"] = named + _listed(parameters.get("metric"))
+
+        curves: dict[str, dict[str, list[float]]] = {}
+        self.booster_ = train(
+            parameters,
+            data,
+            valid_sets=valid_sets,
+            valid_names=eval_names,
+            feval=[_from_labels(metric) for metric in _listed(eval_metric) if callable(metric)],
+            init_model=getattr(init_model, "booster_", init_model),
+            callbacks=[*(callbacks or ()), *([record_evaluation(curves)] if valid_sets else [])],
+        )
+        self.evals_result_ = curves
+        self.best_iteration_ = self.booster_.best_iteration
+        self.best_score_ = self.booster_.best_score
+        self.n_features_in_ = self.booster_.num_feature()
+        return self
+
+    def predict(self, X: Any, **options: Any) -> Any:
+        """The options are those of `Booster.predict`."""
+        check_is_fitted(self)
+        return self.booster_.predict(self._features(X), **merged({"n_jobs": self.n_jobs}, options))
+
+    @property
+    def feature_importances_(self) -> Any:
+        check_is_fitted(self)
+        return self.booster_.feature_importance(self.importance_type)
+
+    def _features(self, X: Any, reset: bool = False) -> Any:
+        # Frames pass as they are, and the library matches their columns by name.
+        if is_frame(X) or is_on_device(X):
+            return validate_data(self, X, skip_check_array=True) if reset else X
+        return validate_data(self, X, reset=reset, accept_sparse=True, ensure_all_finite=False)
+
+    def _parameters(self) -> Parameters:
+        named = super().get_params(deep=False)
+        del named["class_weight"], named["importance_type"]
+        if isinstance(self.random_state, np.random.Generator):
+            named["random_state"] = self.random_state.integers(2**31)
+        elif isinstance(self.random_state, np.random.RandomState):
+            named["random_state"] = self.random_state.randint(2**31)
+        if callable(self.objective):
+            named["objective"] = _from_labels(self.objective)
+        return merged({"verbosity": 0}, named, self._further)
+
+    def _weights(self, labels: Any, given: Any) -> Any:
+        weights = None if given is None else as_numbers(given, "sample_weight")
+        if weights is not None and weights.shape != labels.shape:
+            raise InputError(f"sample_weight has the shape {weights.shape}, not {labels.shape}")
+        if self.class_weight is None:
+            return weights
+        return compute_sample_weight(self.class_weight, labels) * (1 if given is None else weights)
+
+    def _learn_labels(self, labels: Any) -> Parameters:
+        """Returns the parameters that suit them."""
+        return {}
+
+    def _encode(self, labels: Any) -> Any:
+        return check_array(labels, ensure_2d=False, input_name="y")
+
+
+class RametRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
+    """Gradient-boosted regression trees."""
+
+
+class RametRanker(_Estimator):
+    """Ranks the rows of each query. `fit` needs `group`: the sizes of the queries in turn."""
+
+    def _learn_labels(self, labels: Any) -> Parameters:
+        return {"objective": "lambdarank"}
+
+
+class RametClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    """Gradient-boosted trees for two or more classes."""
+
+    def predict(self, X: Any, **options: Any) -> Any:
+        """The likeliest class, unless the options ask for scores, leaves or contributions."""
+        if any(options.get(key) for key in ("raw_score", "pred_leaf", "pred_contrib")):
+            return super().predict(X, **options)
+        chances = self.predict_proba(X, **options)
+        best = chances.argmax(1)
+        return self.classes_[best.tolist() if is_on_device(best) else best]
+
+    def predict_proba(self, X: Any, **options: Any) -> Any:
+        """Under a custom objective, raw scores go through the logistic function or softmax."""
+        scores = super().predict(X, **options)
+        if callable(self.objective):
+            from scipy.special import expit, softmax
+
+            scores = expit(scores) if scores.ndim == 1 else softmax(scores, axis=1)
+        if scores.ndim == 2:
+            return scores
+        # By indexing and arithmetic alone, which the arrays of every GPU library have.
+        pair = scores[:, None][:, np.zeros(2, int)]
+        if hasattr(pair, "at"):
+            return pair.at[:, 0].set(1 - scores)
+        pair[:, 0] = 1 - scores
+        return pair
+
+    def decision_function(self, X: Any) -> Any:
+        return super().predict(X, raw_score=True)
+
+    def _learn_labels(self, labels: Any) -> Parameters:
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
+        self.n_classes_ = len(self.classes_)
+        if self.n_classes_ < 2:
+            raise InputError("y has only one class")
+        if self.n_classes_ == 2 and not str(self.objective).startswith(("multi", "softmax", "ov")):
+            return {"objective": "binary"}
+        return {"objective": "multiclass", "num_class": self.n_classes_}
+
+    def _encode(self, labels: Any) -> Any:
+        if (unseen := ~np.isin(labels, self.classes_)).any():
+            raise InputError(f"the class {labels[unseen][0]!r} is not among those of training")
+        return np.searchsorted(self.classes_, labels)

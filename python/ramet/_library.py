@@ -1,0 +1,127 @@
+"""Calls into libramet, and what comes back: handles, text, errors and the log."""
+
+import atexit
+import ctypes
+import json
+import logging
+import os
+import sys
+import weakref
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ._structs import LogCallback
+
+_library = ctypes.CDLL(
+    os.environ.get("RAMET_LIBRARY") or str(Path(__file__).with_name("libramet.so"))
+)
+_library.ramet_last_error.restype = ctypes.c_char_p
+_library.ramet_version.restype = ctypes.c_char_p
+
+
+class RametError(Exception):
+    """Also a ValueError for bad arguments or data, an OSError for files, or a MemoryError."""
+
+
+class InputError(RametError, ValueError):
+    pass
+
+
+class FileError(RametError, OSError):
+    pass
+
+
+class OutOfMemoryError(RametError, MemoryError):
+    pass
+
+
+_ERRORS: dict[int, type[RametError]] = {
+    1: InputError,
+    2: InputError,
+    3: FileError,
+    5: OutOfMemoryError,
+}
+
+
+def encode(text: str) -> bytes:
+    if "\0" in text:
+        raise InputError(f"{text[:40]!r} holds a null character")
+    return text.encode(errors="surrogateescape")
+
+
+def _as_argument(value: Any) -> Any:
+    if isinstance(value, int | np.integer):
+        return ctypes.c_int64(int(value))
+    if isinstance(value, str):
+        return encode(value)
+    if isinstance(value, np.ndarray):
+        return ctypes.c_void_p(value.ctypes.data)
+    if isinstance(value, Handle):
+        return value.pointer
+    return ctypes.byref(value) if isinstance(value, ctypes.Structure) else value
+
+
+def call(function: str, *arguments: Any) -> None:
+    """Integers go as 64 bits, and arrays and structs by address."""
+    status = getattr(_library, f"ramet_{function}")(*map(_as_argument, arguments))
+    if status != 0:
+        message = _library.ramet_last_error().decode(errors="replace")
+        raise _ERRORS.get(status, RametError)(message)
+
+
+def call_for_text(function: str, *arguments: Any) -> str:
+    text = ctypes.c_char_p()
+    try:
+        call(function, *arguments, ctypes.byref(text))
+        return (text.value or b"").decode(errors="surrogateescape")
+    finally:
+        _library.ramet_text_free(text)
+
+
+def call_for_count(function: str, *arguments: Any) -> int:
+    count = ctypes.c_int64()
+    call(function, *arguments, ctypes.byref(count))
+    return count.value
+
+
+class Handle:
+    """Owns what `function` makes through its last argument, and keeps `borrowed` alive."""
+
+    def __init__(self, kind: str, function: str, *arguments: Any, borrowed: Any = None) -> None:
+        self.pointer = ctypes.c_void_p()
+        self.borrowed = borrowed
+        # Not at exit, when other threads may still be using it.
+        weakref.finalize(self, getattr(_library, f"ramet_{kind}_free"), self.pointer).atexit = False
+        call(function, *arguments, ctypes.byref(self.pointer))
+
+
+def version() -> str:
+    return str(_library.ramet_version().decode())
+
+
+def devices() -> list[dict[str, Any]]:
+    """The OpenCL devices, with their `name`, `kind`, `platform_id`, `device_id` and more."""
+    return list(json.loads(call_for_text("devices"))["devices"])
+
+
+_logger: logging.Logger | None = None
+
+
+def register_logger(logger: logging.Logger | None) -> None:
+    """Sends the log there, or with None to standard error. `verbosity` says what is logged."""
+    global _logger
+    _logger = logger
+
+
+def log(message: str, is_warning: bool = False) -> None:
+    if _logger is None:
+        print("warning: " * is_warning + message, file=sys.stderr)
+    else:
+        (_logger.warning if is_warning else _logger.info)(message)
+
+
+_forward_log = LogCallback(lambda _, level, text: log(text.decode(errors="replace"), level < 1))
+call("set_log_callback", _forward_log, None)
+atexit.register(call, "set_log_callback", None, None)

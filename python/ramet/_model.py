@@ -1,0 +1,75 @@
+"""A finished forest, and prediction with it."""
+
+import ctypes
+import functools
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ._columns import matrix_of
+from ._dataset import Dataset
+from ._device_arrays import device_array, empty_beside
+from ._library import Handle, InputError, call, call_for_count, call_for_text
+from ._parameters import Parameters, as_text
+from ._structs import FORMATS
+from ._tables import table_of
+
+_KEPT_PREDICTORS = 4
+
+
+class Model:
+    def __init__(self, function: str, *arguments: Any) -> None:
+        handle = self.handle = Handle("model", function, *arguments)
+        self._predictor = functools.lru_cache(_KEPT_PREDICTORS)(
+            lambda parameters: Handle("predictor", "predictor_create", handle, parameters)
+        )
+
+    def text(self, kind: str) -> str:
+        return call_for_text("model_to_text", self.handle, ctypes.c_int32(FORMATS.index(kind)))
+
+    @functools.cached_property
+    def summary(self) -> Any:
+        return json.loads(self.text("summary"))
+
+    def slice(self, first: int, count: int) -> "Model":
+        return Model("model_slice", self.handle, first, count) if first or count else self
+
+    def predict(self, data: Any, parameters: Parameters, margins: Any) -> Any:
+        """A column for each value, or a vector if `predict_leaf_index` is off and there is one."""
+        predictor = self._predictor(as_text(parameters))
+        width = call_for_count("predictor_width", predictor)
+        gives_leaves = parameters.get("predict_leaf_index")
+        columns = (width,) if width != 1 or gives_leaves else ()
+        if isinstance(data, str | os.PathLike | Dataset):
+            if margins is not None:
+                raise InputError("base_margin is for data in memory")
+            results = _predict_stored(predictor, data, width).reshape(-1, *columns)
+        else:
+            table = table_of(data)
+            rows = table.rows()
+            arguments = "predictor_run", predictor, table.handle
+            if table.device_sample is not None:
+                results = empty_beside(table.device_sample, (rows, *columns), "float64")
+                starts = None if margins is None else device_array(margins)
+                target = ctypes.c_void_p(device_array(results).address)
+                call(*arguments, starts and starts.matrix(), target, rows * width)
+                return results
+            results = np.empty((rows, *columns))
+            matrix = None if margins is None else matrix_of(margins, "base_margin")
+            call(*arguments, matrix, results, results.size)
+        return results.astype(np.int32) if gives_leaves else results
+
+
+def _predict_stored(predictor: Handle, data: Any, width: int) -> Any:
+    if isinstance(data, Dataset):
+        results = np.empty(data.num_data() * width)
+        call("predictor_run_dataset", predictor, data._native(), results, results.size)
+        return results
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "results")
+        call("predictor_run_file", predictor, os.fspath(data), str(path))
+        return np.loadtxt(path)

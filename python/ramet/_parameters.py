@@ -1,0 +1,61 @@
+"""From dictionaries of parameters to the text that the library reads."""
+
+import json
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._library import InputError, call_for_text
+
+Parameters = dict[str, Any]
+
+_TABLE = json.loads(call_for_text("parameters"))
+_NAMES = {alias: name for name, entry in _TABLE.items() for alias in entry["aliases"]}
+_SHAPE_DATASETS = {"linear_tree", "seed"} | {
+    name for name, entry in _TABLE.items() if entry["section"] in ("Data files", "Bins")
+}
+COLUMN_LISTS = ("categorical_feature", "hash_feature", "ignore_column")
+
+
+def merged(*layers: Mapping[str, Any] | None) -> Parameters:
+    """By main names, without those that are None. Later layers win, and names beat aliases."""
+    parameters: Parameters = {}
+    for layer in filter(None, layers):
+        for key in sorted(reversed(list(layer)), key=lambda key: key in _TABLE):
+            if layer[key] is not None:
+                parameters[_NAMES.get(key, key)] = layer[key]
+    return parameters
+
+
+def for_datasets(parameters: Parameters) -> Parameters:
+    return {key: value for key, value in parameters.items() if key in _SHAPE_DATASETS}
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def _value_text(value: Any) -> str:
+    if is_list(value):
+        items = (f"[{_value_text(item)}]" if is_list(item) else _value_text(item) for item in value)
+        return ",".join(items)
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
+        return repr(float(value)).removesuffix(".0")
+    return str(value)
+
+
+def as_text(parameters: Parameters) -> str:
+    words = []
+    for key, value in sorted(parameters.items()):
+        text = _value_text(value)
+        if key in COLUMN_LISTS and is_list(value) and any(isinstance(i, str) for i in value):
+            text = "name:" + text
+        quote = "'" if '"' in text else '"'
+        if quote in text or not key.isidentifier():
+            raise InputError(f"{key}={text}: not a parameter's name, or a value with both quotes")
+        words.append(f"{key}={quote}{text}{quote}")
+    return " ".join(words)
