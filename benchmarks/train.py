@@ -3,30 +3,22 @@
 import argparse
 import hashlib
 import multiprocessing
+import resource
 import statistics
-import tempfile
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import workloads
-from trainers import CPU_TRAINERS, GPU_TRAINERS, LIBRARIES, Fitted, Job
+from measuring import peak_device_megabytes, print_heading, print_row
+from trainers import CPU_TRAINERS, GPU_TRAINERS, LIBRARIES, Job, Trainer
 
 WARM_UP_ROWS = 5000
 
 
-@dataclass(frozen=True)
-class Timing:
-    cold_start: float
-    ingest: float
-    per_round: float
-    runs: int
-    rounds: int
-    loss: float
-    model_hash: str
+COLUMNS = "ms/round", "runs", "rounds", "loss", "ingest s", "cold s", "host MB", "GPU MB", "model"
 
 
 def log_loss(labels: workloads.Floats, predictions: Any) -> float:
@@ -50,77 +42,76 @@ def ndcg_loss(labels: workloads.Floats, scores: Any, sizes: Any) -> float:
     return 1 - float(np.mean(shares))
 
 
-def model_hash(fitted: Fitted) -> str:
-    if fitted.save is None:
-        return ""
-    with tempfile.TemporaryDirectory() as folder:
-        fitted.save(Path(folder, "model"))
-        return hashlib.sha256(Path(folder, "model").read_bytes()).hexdigest()[:12]
+def device_megabytes(trainer: Trainer, data: Any) -> float:
+    """While it trains, so without the raw rows that a peer may have uploaded."""
+    if "cupy" in sys.modules:
+        sys.modules["cupy"].get_default_memory_pool().free_all_blocks()
+    return peak_device_megabytes(lambda: trainer.train(data, 10))
 
 
-def measure(workload: str, name: str, options: argparse.Namespace) -> Timing:
+def measure(workload: str, name: str, options: argparse.Namespace) -> list[Any]:
     work = workloads.WORKLOADS[workload].scaled(options.share)
-    training, test = workloads.load(work, options.cache)
-    library, variant = name.split("-")
-    job = Job(work, variant, options.max_bin, options.ramet, options.peers)
+    training, test = workloads.load(work, options)
+    kind, *settings = name.split()
+    library, variant = kind.split("-")
+    parameters = dict(setting.split("=") for setting in settings)
+    job = Job(work, variant, options.max_bin, parameters, test, options.peers)
     trainer = LIBRARIES[library](job)
 
     start = time.perf_counter()
     trainer.train(trainer.ingest(training[:WARM_UP_ROWS]), 1)
     cold_start = time.perf_counter() - start
 
-    ingests, rounds = [], []
-    for _ in range(options.repeats):
+    ingests: list[float] = []
+    rounds: list[float] = []
+    deadline = time.perf_counter() + options.patience
+    while not rounds or (len(rounds) < options.repeats and time.perf_counter() < deadline):
+        data = None
         start = time.perf_counter()
         data = trainer.ingest(training)
         binned = time.perf_counter()
         fitted = trainer.train(data, options.rounds)
-        rounds.append((time.perf_counter() - binned) / fitted.rounds)
+        rounds.append(1e3 * (time.perf_counter() - binned) / fitted.rounds)
         ingests.append(binned - start)
-        del data
-        if sum(ingests) + sum(rounds) * fitted.rounds > options.patience:
-            break
+    host_peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    device_peak = device_megabytes(trainer, data) if options.gpu_memory else ""
+
     predictions = fitted.predict(test.features)
     if work.query_rows:
         loss = ndcg_loss(test.labels, predictions, job.queries(test))
     else:
         loss = log_loss(test.labels, predictions)
-    medians = statistics.median(ingests), statistics.median(rounds)
-    return Timing(cold_start, *medians, len(rounds), fitted.rounds, loss, model_hash(fitted))
+    digest = hashlib.sha256(fitted.text().encode()).hexdigest()[:8] if fitted.text else ""
+    speed = statistics.median(rounds), len(rounds), fitted.rounds, f"{loss:.4f}"
+    return [*speed, statistics.median(ingests), cold_start, host_peak, device_peak, digest]
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    names = list(workloads.WORKLOADS)
+    workloads.add_options(parser)
     add = parser.add_argument
-    add("--workloads", nargs="+", choices=names, default=names)
-    trainers = (*GPU_TRAINERS, *CPU_TRAINERS, "ramet-opencl")
-    add("--trainers", nargs="+", choices=trainers, default=GPU_TRAINERS)
+    add("--workloads", nargs="+", choices=list(workloads.WORKLOADS), required=True)
+    known = ", ".join((*GPU_TRAINERS, *CPU_TRAINERS))
+    add("--trainers", nargs="+", default=GPU_TRAINERS, help=f"{known}, 'ramet-gpu KEY=VALUE ...'")
     add("--rounds", type=int, default=100)
     add("--repeats", type=int, default=3, help="the median is reported")
     add("--patience", type=float, default=600, help="seconds after which no repeat starts")
-    add("--share", type=float, default=1, help="factor on each workload's rows")
     add("--max-bin", type=int, default=255)
-    add("--ramet", default="", metavar="'KEY=VALUE ...'", help="further parameters for Ramet")
-    add("--peers", type=Path, help="folder with a subfolder for each build of a peer")
-    add("--cache", type=Path, default=Path(tempfile.gettempdir(), "ramet-workloads"))
+    add("--gpu-memory", action="store_true", help="watch the card's memory, through NVML")
     return parser.parse_args()
 
 
 def main() -> None:
     options = parse_options()
-    print("| workload | trainer | ms/round | runs | rounds | loss | ingest s | cold s | model |")
-    print("|---" * 9 + "|")
+    print_heading("workload", "trainer", *COLUMNS)
     for workload in options.workloads:
         for name in options.trainers:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                timing = process.submit(measure, workload, name, options).result()
-            print(
-                f"| {workload} | {name} | {1000 * timing.per_round:.3g} | {timing.runs} "
-                f"| {timing.rounds} | {timing.loss:.4f} | {timing.ingest:.2f} "
-                f"| {timing.cold_start:.2f} | {timing.model_hash} |",
-                flush=True,
-            )
+                try:
+                    cells = process.submit(measure, workload, name, options).result()
+                except Exception as error:  # some peers refuse some workloads
+                    cells = [f"fails: {error!r:.200}"]
+            print_row(workload, name, *cells)
 
 
 if __name__ == "__main__":

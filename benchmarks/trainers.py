@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any, Protocol
 from unittest import mock
 
-import libramet
 import numpy as np
+import pandas as pd
+import ramet
 from workloads import Floats, Rows, Workload, query_sizes
 
 # A slower run of LightGBM is stopped, and timed over the rounds that it finished.
-LIGHTGBM_SECONDS = 12
+LIGHTGBM_SECONDS = 6
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,8 @@ class Job:
     work: Workload
     variant: str
     max_bin: int
-    ramet_parameters: str
+    ramet_parameters: dict[str, str]
+    test: Rows
     peers: Path | None
 
     def queries(self, rows: Rows) -> Any:
@@ -37,7 +39,7 @@ class Job:
 class Fitted:
     rounds: int
     predict: Callable[[Floats], Any]
-    save: Callable[[Path], None] | None = None
+    text: Callable[[], str] | None = None
 
 
 class Trainer(Protocol):
@@ -63,24 +65,28 @@ def lightgbm_parameters(job: Job) -> dict[str, Any]:
         "num_leaves": job.work.leaves,
         "max_bin": job.max_bin,
         "verbosity": -1,
+        "categorical_feature": list(range(job.work.categorical)),
     }
 
 
 class Ramet:
+    """Given a `metric`, it watches the test rows."""
+
     def __init__(self, job: Job) -> None:
         self.job = job
-        shared = " ".join(f"{key}={value}" for key, value in lightgbm_parameters(job).items())
-        self.parameters = f"{job.ramet_parameters} device_type={job.variant} {shared}"
+        self.parameters = lightgbm_parameters(job) | {"device_type": job.variant}
+        self.parameters |= job.ramet_parameters
 
     def ingest(self, rows: Rows) -> Any:
-        data = libramet.Dataset(rows.features, rows.labels, self.parameters)
-        if self.job.work.query_rows:
-            data.set_field(libramet.QUERY_SIZE_FIELD, self.job.queries(rows))
-        return data
+        fields: dict[str, Any] = {"label": rows.labels, "group": self.job.queries(rows)}
+        data = ramet.Dataset(rows.features, **fields, params=self.parameters).construct()
+        if "metric" not in self.parameters:
+            return [data]
+        return [data, data.create_valid(self.job.test.features, self.job.test.labels).construct()]
 
     def train(self, data: Any, rounds: int) -> Fitted:
-        model = libramet.Model(data, f"num_iterations={rounds} {self.parameters}")
-        return Fitted(rounds, model.predict, model.save)
+        model = ramet.train(self.parameters, data[0], rounds, data[1:])
+        return Fitted(rounds, model.predict, model.model_to_string)
 
 
 class LightGbm:
@@ -129,7 +135,9 @@ class XGBoost:
     def ingest(self, rows: Rows) -> Any:
         arrays = self.place(rows.features), self.place(rows.labels)
         ids = self.job.query_ids(rows)
-        return self.module.QuantileDMatrix(*arrays, qid=ids, max_bin=self.job.max_bin)
+        kinds = ["c" if i < self.job.work.categorical else "q" for i in range(self.job.work.columns)]
+        options = {"feature_types": kinds, "enable_categorical": True} if "c" in kinds else {}
+        return self.module.QuantileDMatrix(*arrays, qid=ids, max_bin=self.job.max_bin, **options)
 
     def train(self, data: Any, rounds: int) -> Fitted:
         booster = self.module.train(self.parameters, data, rounds)
@@ -165,15 +173,20 @@ class CatBoost:
         if job.variant == "leafwise":
             self.parameters.update(grow_policy="Lossguide", max_leaves=work.leaves, depth=16)
 
+    def pool(self, features: Floats, **fields: Any) -> Any:
+        listed = list(range(self.job.work.categorical))
+        cells = pd.DataFrame(features).astype(dict.fromkeys(listed, int)) if listed else features
+        return self.module.Pool(cells, cat_features=listed, **fields)
+
     def ingest(self, rows: Rows) -> Any:
-        pool = self.module.Pool(rows.features, rows.labels, group_id=self.job.query_ids(rows))
+        pool = self.pool(rows.features, label=rows.labels, group_id=self.job.query_ids(rows))
         pool.quantize(border_count=self.parameters["border_count"])
         return pool
 
     def train(self, data: Any, rounds: int) -> Fitted:
         model = self.module.CatBoost(self.parameters | {"iterations": rounds}).fit(data)
         kind = "RawFormulaVal" if self.job.work.query_rows else "Probability"
-        return Fitted(rounds, lambda features: model.predict(features, prediction_type=kind))
+        return Fitted(rounds, lambda cells: model.predict(self.pool(cells), prediction_type=kind))
 
 
 LIBRARIES: dict[str, Callable[[Job], Trainer]] = {

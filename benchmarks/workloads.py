@@ -1,11 +1,15 @@
-"""The tables that trainers are timed on: synthetic, in the shapes of well-known public sets."""
+"""The tables that trainers are timed on. Most are synthetic, in the shapes of public sets."""
 
+import argparse
+import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+import real_data
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -18,6 +22,10 @@ class Workload:
     classes: int
     leaves: int
     query_rows: int = 0  # on average; if not 0, the labels are grades of relevance
+    copies: int = 1  # of the training rows
+    read: Callable[[Path], tuple[Floats, Floats]] | None = None  # if it is real
+    test_rows: int = 0  # if not the last tenth
+    categorical: int = 0  # so many of the first columns are
 
     def scaled(self, share: float) -> "Workload":
         return replace(self, rows=round(self.rows * share))
@@ -29,6 +37,10 @@ WORKLOADS = {
     "multi": Workload(580_000, 54, 7, 63),  # Covertype
     "small": Workload(110_000, 50, 2, 31),
     "rank": Workload(2_560_000, 136, 5, 255, query_rows=120),  # MSLR-WEB30K
+    "huge": Workload(11_000_000, 28, 2, 255, copies=10),
+    "tiny": Workload(7778, 28, 2, 31),
+    "fashion": Workload(70_000, 784, 10, 63, read=real_data.fashion_mnist, test_rows=10_000),
+    "flights": Workload(327_346, 15, 2, 31, read=real_data.flights, test_rows=65_469, categorical=4),
 }
 
 
@@ -45,7 +57,7 @@ def query_sizes(work: Workload, rows: int) -> NDArray[np.int64]:
     """From a sixth of the average up, and the last one cut to fit."""
     low, high = work.query_rows // 6, work.query_rows * 11 // 6
     ends = np.random.default_rng(0).integers(low, high + 1, rows // low + 1).cumsum()
-    return np.diff(np.r_[0, ends[ends < rows], rows])
+    return np.diff(np.r_[0, ends[ends < rows], rows]).astype(np.int64)
 
 
 def class_signal(features: Floats, label: int) -> Floats:
@@ -84,16 +96,27 @@ def generate(work: Workload) -> Rows:
     return table
 
 
-def load(work: Workload, cache: Path) -> tuple[Rows, Rows]:
-    """The training rows, and the last tenth as the test set."""
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--share", type=float, default=1, help="factor on the rows of synthetic workloads")
+    add("--cache", type=Path, default=Path(tempfile.gettempdir(), "ramet-workloads"))
+    add("--data", type=Path, default=Path("/usr/share/datasets"), help="folder of the real sets")
+    add("--peers", type=Path, help="folder with a subfolder for each build of a peer")
+
+
+def load(work: Workload, options: argparse.Namespace) -> tuple[Rows, Rows]:
+    """The training rows and the test rows."""
     stem = f"{work.rows}x{work.columns}-{work.classes}"
-    features, labels = cache / f"{stem}.x.npy", cache / f"{stem}.y.npy"
+    features, labels = options.cache / f"{stem}.x.npy", options.cache / f"{stem}.y.npy"
     if labels.exists():
         table = Rows(np.load(features), np.load(labels))
     else:
-        table = generate(work)
-        cache.mkdir(parents=True, exist_ok=True)
+        table = Rows(*work.read(options.data)) if work.read else generate(work)
+        options.cache.mkdir(parents=True, exist_ok=True)
         np.save(features, table.features)
         np.save(labels, table.labels)
-    cut = work.rows * 9 // 10
-    return table[:cut], table[cut:]
+    cut = -work.test_rows or work.rows * 9 // 10
+    training = table[:cut]
+    if work.copies > 1:
+        training = Rows(np.tile(training.features, (work.copies, 1)), np.tile(training.labels, work.copies))
+    return training, table[cut:]

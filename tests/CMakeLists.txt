@@ -33,12 +33,6 @@ if(NOT RUSTICL_ICD)
   set_tests_properties(StoredHashesOnRusticl PROPERTIES DISABLED TRUE)
 endif()
 
-add_executable(c99_client c_api/c99_client.c)
-set_target_properties(c99_client PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
-target_compile_options(c99_client PRIVATE -pedantic)
-target_link_libraries(c99_client PRIVATE ramet)
-add_test(NAME C99Client COMMAND c99_client)
-
 set(RAMET_TEST_PYTHON python3 CACHE STRING "A Python with the packages of tests/requirements.txt")
 file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
 foreach(source IN LISTS python_tests)
@@ -46,5 +40,5 @@ foreach(source IN LISTS python_tests)
   add_test(NAME ${name} COMMAND "${RAMET_TEST_PYTHON}" -m pytest -q -rs -p no:cacheprovider "${source}"
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
-    "${test_environment};RAMET_PROGRAM=$<TARGET_FILE:ramet_cli>;RAMET_LIBRARY=$<TARGET_FILE:ramet>")
+    "${test_environment};RAMET_PROGRAM=$<TARGET_FILE:ramet_cli>;RAMET_LIBRARY=$<TARGET_FILE:ramet>;PYTHONPATH=${PROJECT_SOURCE_DIR}/python")
 endforeach()

@@ -113,34 +113,7 @@ TEST(Boosting, UnsuitableLabelsAndMetricsAreRefused) {
   EXPECT_THAT(error("objective=multiclass num_class=3 metric=auc"), HasSubstr("does not suit"));
 }
 
-// Stands in for a second rank that has the very same rows.
-class Twin final : public Collective {
-  size_t ranks() const override { return 2; }
-  void maximum(std::span<i64> /*values*/) override {}
-  void sum(std::span<i64> values) override {
-    for (i64& value : values) value *= 2;
-  }
-};
 
-TEST(Boosting, EverySumOverRowsGoesThroughTheCollective) {
-  const RandomTable half({.rows = 700, .labels = Labels::kBinary, .weighted = true});
-  RandomTable whole = half;
-  whole.rows *= 2;
-  whole.cells.insert(whole.cells.end(), half.cells.begin(), half.cells.end());
-  for (const auto field : {&Targets::labels, &Targets::weights}) {
-    (whole.targets.*field)
-        .insert((whole.targets.*field).end(), (half.targets.*field).begin(),
-                (half.targets.*field).end());
-  }
-  const auto data = whole.dataset();
-  for (const char* parameters :
-       {"objective=binary is_unbalance=true", "objective=regression device=opencl"}) {
-    Twin twin;
-    PhaseTimes times;
-    Booster booster(half.dataset("", data.get()), test_config(parameters), times, nullptr, twin);
-    EXPECT_EQ(hash_of_trees(run_training(booster).value()), hash_of_trees(train(data, parameters)));
-  }
-}
 
 }  // namespace
 }  // namespace ramet

@@ -67,7 +67,7 @@ TEST(ModelFiles, ReleasedFormatsStillOpen) {
   const std::string stem = RAMET_TESTS_DIR "/released/format1";
   const TemporaryFolder folder;
   const Model model = load_model(stem + ".model");
-  predict_file(model, Config(Settings{{"data", stem + ".csv", ""},
+  predict_file(Predictor(model, Config()), Config(Settings{{"data", stem + ".csv", ""},
                                       {"output_result", folder.path("p"), ""}}));
   EXPECT_EQ(read_file(folder.path("p"), 1 << 20), read_file(stem + ".predictions", 1 << 20));
   const Dataset data = load_dataset(stem + ".bin", Config());

@@ -1,0 +1,112 @@
+// Threads stand in for ranks here, so that every option can be tried. test_ranks.py uses MPI.
+#include <barrier>
+#include <mutex>
+#include <thread>
+
+#include "boosting/training.h"
+#include "common/call_scope.h"
+#include "io/data_file.h"
+#include "io/memory_table.h"
+#include "model/model_file.h"
+#include "support/options.h"
+
+namespace ramet {
+namespace {
+
+class SharedSums {
+ public:
+  explicit SharedSums(size_t ranks) : barrier_(static_cast<std::ptrdiff_t>(ranks)) {}
+
+  void sum(size_t rank, std::span<i64> values) {
+    if (rank == 0) totals_.assign(values.size(), 0);
+    barrier_.arrive_and_wait();
+    if (const std::scoped_lock lock(mutex_); values.size() == totals_.size()) {
+      for (size_t i = 0; i < values.size(); ++i) totals_[i] += static_cast<u64>(values[i]);
+    } else {
+      std::abort();  // the other ranks could only hang
+    }
+    barrier_.arrive_and_wait();
+    std::ranges::copy(totals_, values.begin());
+    barrier_.arrive_and_wait();
+  }
+
+ private:
+  std::barrier<> barrier_;
+  std::mutex mutex_;
+  std::vector<u64> totals_;
+};
+
+Table shard_of(const RandomTable& whole, size_t first, size_t end) {
+  MatrixView view = whole.view();
+  view.data = whole.cells.data() + first * whole.columns;
+  view.rows = end - first;
+  Table table = matrix_table(view);
+  const auto cut = [&](auto field) {
+    const auto& all = whole.targets.*field;
+    if (!all.empty()) (table.targets.*field).assign(all.begin() + first, all.begin() + end);
+  };
+  cut(&Targets::labels);
+  cut(&Targets::weights);
+  cut(&Targets::positions);
+  for (const u32 start : whole.targets.query_starts) {
+    if (start >= first && start <= end) table.targets.query_starts.push_back(start - first);
+  }
+  return table;
+}
+
+// The model and its training metrics. Ranks take the two devices in turn.
+std::string train_shards(const RandomTable& whole, const std::vector<size_t>& cuts, const std::string& parameters) {
+  const size_t ranks = cuts.size() - 1;
+  SharedSums sums(ranks);
+  std::vector<std::string> results(ranks);
+  const auto run_rank = [&](size_t rank) {
+    Collective collective(rank, ranks, [&](std::span<i64> values) { sums.sum(rank, values); });
+    const Config config = test_config(fmt::format("{} {} {} num_threads=1 device={}", parameters, whole.objective, whole.categorical, rank % 2 == 0 ? "cpu" : "opencl"));
+    const CallScope scope(config.num_threads, config.verbosity);
+    collective.together([&] {
+      const auto data = std::make_shared<Dataset>(bin_table(shard_of(whole, cuts[rank], cuts[rank + 1]), config, nullptr, nullptr, collective));
+      PhaseTimes times;
+      Booster booster(data, config, times, nullptr, collective);
+      booster.watch(data, "training");
+      results[rank] = model_to_text(run_training(booster).value());
+      for (const MetricValue& metric : booster.evaluate()) results[rank] += fmt::format(" {}", metric.value);
+    });
+  };
+  std::vector<std::jthread> threads;
+  threads.reserve(ranks);
+  for (size_t rank = 0; rank < ranks; ++rank)
+    threads.emplace_back([&, rank] { EXPECT_EQ(error_of([&] { run_rank(rank); }), "no error") << parameters; });
+  threads.clear();
+  for (const std::string& result : results) EXPECT_TRUE(result == results[0]) << parameters;
+  return results[0];
+}
+
+void expect_same_on_any_ranks(const std::string& options, u64 seed) {
+  const RandomTable table = table_for(options, seed);
+  const std::string parameters = options + " num_trees=4 num_leaves=12 min_data_per_group=20 bin_construct_sample_cnt=700";
+  const std::vector<u32>& starts = table.targets.query_starts;
+  const std::string alone = train_shards(table, {0, table.rows}, parameters);
+  EXPECT_TRUE(train_shards(table, {0, starts[9], table.rows}, parameters) == alone) << options;
+  EXPECT_TRUE(train_shards(table, {0, 0, starts[1], starts[30], starts[30], table.rows}, parameters) == alone) << options;
+}
+
+TEST(Ranks, EveryObjective) {
+  for (const std::string& options : objective_cases()) expect_same_on_any_ranks(options, 2);
+}
+
+TEST(Ranks, EveryOption) {
+  for (const std::string& options : option_cases()) expect_same_on_any_ranks(options, 1);
+}
+
+TEST(Ranks, EveryMetricThatSorts) {
+  for (const char* options : {"objective=binary metric=auc,average_precision", "objective=multiclass metric=auc_mu,multi_error", "objective=lambdarank metric=ndcg,map"})
+    expect_same_on_any_ranks(options, 2);
+}
+
+TEST(Ranks, BundlesAndSparseFeatures) {
+  const RandomTable table({.categories = {600}, .one_hot = 30, .thin = 400});
+  EXPECT_TRUE(train_shards(table, {0, 40, 1500, table.rows}, "") == train_shards(table, {0, table.rows}, ""));
+}
+
+}  // namespace
+}  // namespace ramet
