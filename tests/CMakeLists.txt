@@ -33,6 +33,12 @@ if(NOT RUSTICL_ICD)
   set_tests_properties(StoredHashesOnRusticl PROPERTIES DISABLED TRUE)
 endif()
 
+find_library(OPENCL_LOADER NAMES libOpenCL.so.1 REQUIRED)
+add_library(faulty_opencl MODULE support/faulty_opencl.c)
+target_compile_definitions(faulty_opencl PRIVATE REAL_LOADER="${OPENCL_LOADER}")
+target_link_libraries(faulty_opencl PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(faulty_opencl PROPERTIES OUTPUT_NAME OpenCL SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY faulty)
+
 set(RAMET_TEST_PYTHON python3 CACHE STRING "A Python with the packages of tests/requirements.txt")
 file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
 foreach(source IN LISTS python_tests)
