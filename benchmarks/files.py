@@ -13,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
+
 from trainers import import_peer
 
 CSV_BLOCK_ROWS = 50_000

@@ -1,4 +1,4 @@
-"""One of XGBoost's forests in the forms that the other predictors take, so all walk the same trees."""
+"""One of XGBoost's forests in the forms that other predictors take, so all walk the same trees."""
 
 import json
 from pathlib import Path
@@ -56,8 +56,13 @@ def as_ydf(booster: Any) -> Any:
     """It takes the features as one multi-dimensional column `x`."""
     import ydf
 
-    sample = {"x": np.random.default_rng(0).random((200, booster.num_features())), "y": np.arange(200) % 2}
-    model = ydf.GradientBoostedTreesLearner(label="y", num_trees=1, validation_ratio=0).train(sample, verbose=0)
+    sample = {
+        "x": np.random.default_rng(0).random((200, booster.num_features())),
+        "y": np.arange(200) % 2,
+    }
+    model = ydf.GradientBoostedTreesLearner(label="y", num_trees=1, validation_ratio=0).train(
+        sample, verbose=0
+    )
     columns = sorted(feature.column_idx for feature in model.input_features())
 
     def node(tree: dict[str, Any], index: int) -> Any:

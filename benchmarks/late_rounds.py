@@ -39,7 +39,9 @@ def main() -> None:
         trees = booster.dump_model(WINDOW, last - WINDOW)["tree_info"]
         summed = sum(len(rows.labels) + rows_histogrammed(tree["tree_structure"]) for tree in trees)
         passes = summed / WINDOW / len(rows.labels)
-        print_row(f"{last - WINDOW + 1}-{last}", 1e3 * seconds / WINDOW, passes, 1e9 * seconds / summed)
+        print_row(
+            f"{last - WINDOW + 1}-{last}", 1e3 * seconds / WINDOW, passes, 1e9 * seconds / summed
+        )
 
 
 if __name__ == "__main__":

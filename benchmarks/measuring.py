@@ -36,7 +36,9 @@ def peak_device_megabytes(work: Callable[[], object]) -> float:
 
 def print_row(*cells: Any) -> None:
     """Fractions get three digits."""
-    texts = (f"{float(f'{cell:.3g}'):g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    texts = (
+        f"{float(f'{cell:.3g}'):g}" if isinstance(cell, float) else str(cell) for cell in cells
+    )
     print(f"| {' | '.join(texts)} |", flush=True)
 
 

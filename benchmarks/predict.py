@@ -9,8 +9,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import forests
 import numpy as np
+
+import forests
 import ramet
 import workloads
 from measuring import median_seconds, print_heading, print_row
@@ -25,7 +26,9 @@ SHAP_ROWS = 20_000
 CPU_ROWS = 100_000
 
 
-def compare(job: str, rows: int, contenders: dict[str, Callable[[], Any]], tolerance: float) -> None:
+def compare(
+    job: str, rows: int, contenders: dict[str, Callable[[], Any]], tolerance: float
+) -> None:
     expected = None
     for name, work in contenders.items():
         results = work()
@@ -155,7 +158,9 @@ def main() -> None:
     if "hash" in options.jobs:
         random = np.random.default_rng(0)
         int64, text32 = 5, 10
-        hashing("hash 100M integers", 10**8, int64, random.integers(10**12, size=10**8), np.zeros(1))
+        hashing(
+            "hash 100M integers", 10**8, int64, random.integers(10**12, size=10**8), np.zeros(1)
+        )
         offsets = np.r_[0, random.integers(4, 17, 2 * 10**7).cumsum()].astype(np.int32)
         letters = random.integers(97, 123, offsets[-1], np.uint8)
         hashing("hash 20M strings", 2 * 10**7, text32, offsets, letters)

@@ -4,10 +4,11 @@ import argparse
 import hashlib
 import time
 
+from mpi4py import MPI
+
 import ramet
 import workloads
 from measuring import print_row
-from mpi4py import MPI
 
 
 def main() -> None:

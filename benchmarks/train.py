@@ -11,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import Any
 
 import numpy as np
+
 import workloads
 from measuring import peak_device_megabytes, print_heading, print_row
 from trainers import CPU_TRAINERS, GPU_TRAINERS, LIBRARIES, Job, Trainer

@@ -11,6 +11,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+
 import ramet
 from workloads import Floats, Rows, Workload, query_sizes
 
@@ -135,7 +136,9 @@ class XGBoost:
     def ingest(self, rows: Rows) -> Any:
         arrays = self.place(rows.features), self.place(rows.labels)
         ids = self.job.query_ids(rows)
-        kinds = ["c" if i < self.job.work.categorical else "q" for i in range(self.job.work.columns)]
+        kinds = [
+            "c" if i < self.job.work.categorical else "q" for i in range(self.job.work.columns)
+        ]
         options = {"feature_types": kinds, "enable_categorical": True} if "c" in kinds else {}
         return self.module.QuantileDMatrix(*arrays, qid=ids, max_bin=self.job.max_bin, **options)
 

@@ -9,8 +9,9 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import real_data
 from numpy.typing import NDArray
+
+import real_data
 
 Floats = NDArray[np.float32]
 
@@ -40,7 +41,9 @@ WORKLOADS = {
     "huge": Workload(11_000_000, 28, 2, 255, copies=10),
     "tiny": Workload(7778, 28, 2, 31),
     "fashion": Workload(70_000, 784, 10, 63, read=real_data.fashion_mnist, test_rows=10_000),
-    "flights": Workload(327_346, 15, 2, 31, read=real_data.flights, test_rows=65_469, categorical=4),
+    "flights": Workload(
+        327_346, 15, 2, 31, read=real_data.flights, test_rows=65_469, categorical=4
+    ),
 }
 
 
@@ -118,5 +121,7 @@ def load(work: Workload, options: argparse.Namespace) -> tuple[Rows, Rows]:
     cut = -work.test_rows or work.rows * 9 // 10
     training = table[:cut]
     if work.copies > 1:
-        training = Rows(np.tile(training.features, (work.copies, 1)), np.tile(training.labels, work.copies))
+        training = Rows(
+            np.tile(training.features, (work.copies, 1)), np.tile(training.labels, work.copies)
+        )
     return training, table[cut:]

@@ -55,7 +55,11 @@ class log_evaluation:
     period: int = 1
 
     def __call__(self, env: CallbackEnv) -> None:
-        if self.period > 0 and env.evaluation_result_list and (env.iteration + 1) % self.period == 0:
+        if (
+            self.period > 0
+            and env.evaluation_result_list
+            and (env.iteration + 1) % self.period == 0
+        ):
             log(_describe(env.iteration, env.evaluation_result_list))
 
 

@@ -110,7 +110,7 @@ def cv(
     kept, _ = run_rounds(
         CallbackEnv(model, parameters, first, first, end, [], ["train"]),
         [record_evaluation(curves), *with_early_stopping(callbacks, parameters)],
-lambda: [booster.update() for booster in model.boosters],
+        lambda: [booster.update() for booster in model.boosters],
         lambda: _mean_and_spread([booster.eval_valid(feval) for booster in model.boosters]),
     )
     model.best_iteration = kept and first + (kept - first) * trees_per_round(parameters)

@@ -103,7 +103,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     ) -> Any:
         """A custom objective or metric takes `y_true, y_pred`, and may take weights and groups."""
         if y is None:
-            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+            raise InputError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
         features, labels = self._features(X, reset=True), column_or_1d(y, warn=True)
         parameters = merged(self._learn_labels(labels), self._parameters())
         fields = self._weights(labels, sample_weight), group, init_score
@@ -112,9 +114,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
         valid_sets = []
         others = eval_sample_weight, eval_group, eval_init_score
-        for i, (x, truth) in enumerate([eval_set] if isinstance(eval_set, tuple) else eval_set or []):
+        for i, (x, truth) in enumerate(
+            [eval_set] if isinstance(eval_set, tuple) else eval_set or []
+        ):
             weight, sizes, scores = (each[i] if each else None for each in others)
-            valid = Dataset(self._features(x), self._encode(column_or_1d(truth)), data, weight, sizes, scores)
+            valid = Dataset(
+                self._features(x), self._encode(column_or_1d(truth)), data, weight, sizes, scores
+            )
             valid_sets.append(data if x is X and truth is y else valid)
         if named := [metric for metric in _listed(eval_metric) if not callable(metric)]:
             parameters["metric"] = named + _listed(parameters.get("metric"))

@@ -23,7 +23,7 @@ def merged(*layers: Mapping[str, Any] | None) -> Parameters:
     """By main names, without those that are None. Later layers win, and names beat aliases."""
     parameters: Parameters = {}
     for layer in filter(None, layers):
-        for key in sorted(reversed(list(layer)), key=lambda key: key in _TABLE):
+        for key in sorted(list(layer)[::-1], key=lambda key: key in _TABLE):
             if layer[key] is not None:
                 parameters[_NAMES.get(key, key)] = layer[key]
     return parameters

@@ -75,7 +75,7 @@ def _require_two_dimensions(shape: tuple[int, ...]) -> None:
 def table_of(data: Any) -> Table:
     if is_from(data, "pandas", "DataFrame") or is_from(data, "cudf", "DataFrame"):
         return _from_columns(list(data.items()))
-    if isinstance(data, Mapping):
+    if isinstance(data, Mapping) and not hasattr(data, "tocsr"):
         return _from_columns(list(data.items()))
     if is_on_device(data):
         array = device_array(data)

@@ -2,6 +2,7 @@
 
 #include "common/files.h"
 #include "io/data_file.h"
+#include "predict/predict_file.h"
 #include "predict/predictor.h"
 #include "support/fixtures.h"
 
@@ -67,8 +68,9 @@ TEST(ModelFiles, ReleasedFormatsStillOpen) {
   const std::string stem = RAMET_TESTS_DIR "/released/format1";
   const TemporaryFolder folder;
   const Model model = load_model(stem + ".model");
-  predict_file(Predictor(model, Config()), Config(Settings{{"data", stem + ".csv", ""},
-                                      {"output_result", folder.path("p"), ""}}));
+  predict_file(
+      Predictor(model, Config()),
+      Config(Settings{{"data", stem + ".csv", ""}, {"output_result", folder.path("p"), ""}}));
   EXPECT_EQ(read_file(folder.path("p"), 1 << 20), read_file(stem + ".predictions", 1 << 20));
   const Dataset data = load_dataset(stem + ".bin", Config());
   EXPECT_EQ(data.binning->schema, model.schema);

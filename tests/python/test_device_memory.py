@@ -5,13 +5,14 @@ from ctypes import byref, c_int64, c_size_t, c_void_p
 
 import numpy as np
 import pytest
+
 import ramet
 from ramet import _library, _structs
 
 
 @pytest.fixture
 def model_and_rows(table):
-    x = table.drop(columns="y").to_numpy(np.float32)
+    x = table.drop(columns="y").to_numpy(np.float32, copy=True)
     parameters = {"objective": "multiclass", "num_class": 3, "verbose": -1, "device_type": "cpu"}
     x[:, 3] += 9
     data = ramet.Dataset(x, np.digitize(table.y, [0, 1]), categorical_feature=[3])
@@ -45,7 +46,9 @@ class OpenCl:
 
     def copy(self, function, memory, array):
         extent = c_size_t(memory.offset), c_size_t(array.nbytes), array.ctypes
-        assert self.cl[function](self.handle, c_void_p(memory.buffer), 1, *extent, 0, None, None) == 0
+        assert (
+            self.cl[function](self.handle, c_void_p(memory.buffer), 1, *extent, 0, None, None) == 0
+        )
         return array
 
 
@@ -80,7 +83,10 @@ def test_foreign_and_short_opencl_buffers_are_refused(model_and_rows):
 
 def test_text_is_hashed_in_opencl_buffers():
     caller = OpenCl()
-    offsets, text = caller.upload(np.int32([0, 3, 8])), caller.upload(np.frombuffer(b"oneeight", "u1"))
+    offsets, text = (
+        caller.upload(np.int32([0, 3, 8])),
+        caller.upload(np.frombuffer(b"oneeight", "u1")),
+    )
     target = caller.upload(np.zeros(2, np.int32))
     column = _structs.Column(None, ctypes.addressof(offsets), 4, 10, ctypes.addressof(text))
     _library.call("hash_buckets", column, 2, 1000, 0, "", caller.queue, target)
@@ -102,7 +108,9 @@ def test_cuda_arrays_stay_on_the_gpu(model_and_rows, library, monkeypatch):
     for options in ({}, {"raw_score": True}, {"pred_leaf": True}, {"pred_contrib": True}):
         found = model.predict(cells[::2], **options)
         assert type(found) is type(cells)
-        np.testing.assert_array_equal(cupy.from_dlpack(found).get(), model.predict(x[::2], **options))
+        np.testing.assert_array_equal(
+            cupy.from_dlpack(found).get(), model.predict(x[::2], **options)
+        )
     found = cupy.from_dlpack(ramet.hash_buckets(cells[:, 3], 50)).get()
     np.testing.assert_array_equal(found, ramet.hash_buckets(x[:, 3], 50))
 
@@ -117,7 +125,9 @@ def test_cuda_columns_streams_and_margins(model_and_rows):
         cells = cupy.asarray(x) * ((busy @ busy)[0, 0] / 4000)
         found = model.predict(InterfaceOnly(cells), base_margin=cupy.asarray(margins)).get()
     np.testing.assert_array_equal(found, model.predict(x, base_margin=margins))
-    columns = {str(i): cells[:, i].astype(t) for i, t in enumerate(["f4", "f8", "f4", "i2", "f4", "f8"])}
+    columns = {
+        str(i): cells[:, i].astype(t) for i, t in enumerate(["f4", "f8", "f4", "i2", "f4", "f8"])
+    }
     np.testing.assert_array_equal(model.predict(columns).get(), model.predict(x))
     stray = InterfaceOnly(cells)
     stray.__cuda_array_interface__ |= {"data": (cells.get().ctypes.data, False)}

@@ -9,7 +9,13 @@ from pathlib import Path
 
 import pytest
 
-JOB = {"data": "t.csv", "output_model": "model.txt", "num_trees": 60, "num_leaves": 4, "device_type": "opencl"}
+JOB = {
+    "data": "t.csv",
+    "output_model": "model.txt",
+    "num_trees": 60,
+    "num_leaves": 4,
+    "device_type": "opencl",
+}
 SET_UP_CALLS = """clGetPlatformIDs clGetDeviceIDs clGetPlatformInfo clGetDeviceInfo clCreateContext
     clCreateCommandQueue clCreateBuffer clCreateProgramWithSource clBuildProgram clCreateKernel
     clEnqueueMapBuffer clFinish"""
@@ -34,7 +40,12 @@ def assert_clean_failure(cli, done, expected, cause):
     assert done.returncode == 1, done.stderr
     assert cause in done.stderr.partition("[ramet] error:")[2]
     assert cli.model == expected
-    assert {path.name for path in cli.folder.iterdir()} <= {"t.csv", "model.txt", "model.txt.checkpoint", "cache"}
+    assert {path.name for path in cli.folder.iterdir()} <= {
+        "t.csv",
+        "model.txt",
+        "model.txt.checkpoint",
+        "cache",
+    }
 
 
 @pytest.mark.parametrize("call", SET_UP_CALLS.split() + ROUND_CALLS.split())
@@ -58,7 +69,12 @@ def test_a_failed_event_is_noticed(cli, expected):
 
 def test_a_fault_in_prediction_leaves_the_earlier_results(cli, expected):
     (cli.folder / "out").write_text("earlier")
-    job = {"data": "t.csv", "input_model": "model.txt", "output_result": "out", "device_type": "opencl"}
+    job = {
+        "data": "t.csv",
+        "input_model": "model.txt",
+        "output_result": "out",
+        "device_type": "opencl",
+    }
     env = faulty(cli, FAULT_CALL="clEnqueueReadBuffer", FAULT_AT=1)
     assert "OpenCL" in cli.error("predict", env=env, **job)
     assert (cli.folder / "out").read_text() == "earlier"
@@ -78,7 +94,12 @@ def test_a_driver_that_miscompiles_is_refused(cli, expected):
 def test_a_full_disk_or_memory(cli, expected, limit, size, cause):
     job = JOB | {"device_type": "cpu", "num_threads": 1}
     if cause == "memory":
-        job |= {"objective": "multiclass", "num_class": 50000, "label_column": "name:d", "data": "t.csv"}
+        job |= {
+            "objective": "multiclass",
+            "num_class": 50000,
+            "label_column": "name:d",
+            "data": "t.csv",
+        }
         (cli.folder / "t.csv").write_text("d,x\n" + "".join(f"{i},{i % 9}\n" for i in range(3000)))
     done = subprocess.run(
         [cli.program, *(f"{key}={value}" for key, value in job.items())],
@@ -95,7 +116,9 @@ def test_a_troubled_cache_only_costs_time(cli, expected):
 
     def train(index=0, **env):
         name = f"model{index}.txt"
-        done = cli.run(env=faulty(cli, **{"RAMET_CACHE_DIR": cache} | env), **JOB | {"output_model": name})
+        done = cli.run(
+            env=faulty(cli, **{"RAMET_CACHE_DIR": cache} | env), **JOB | {"output_model": name}
+        )
         assert done.returncode == 0, done.stderr
         assert (cli.folder / name).read_text() == expected
 
@@ -115,7 +138,9 @@ def test_a_troubled_cache_only_costs_time(cli, expected):
 def test_no_home_is_needed(cli, expected):
     env = {key: value for key, value in os.environ.items() if key not in ("HOME", "XDG_CACHE_HOME")}
     env["POCL_CACHE_DIR"] = str(Path.home() / ".cache" / "pocl" / "kcache")
-    subprocess.run([cli.program, *(f"{k}={v}" for k, v in JOB.items())], cwd=cli.folder, env=env, check=True)
+    subprocess.run(
+        [cli.program, *(f"{k}={v}" for k, v in JOB.items())], cwd=cli.folder, env=env, check=True
+    )
     assert cli.model == expected
 
 

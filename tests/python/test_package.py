@@ -8,18 +8,20 @@ import signal
 import threading
 from pathlib import Path
 
+import lightgbm as lgb
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import ramet
 import scipy.sparse
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+
+import ramet
 
 QUIET = {"verbose": -1}
 BINARY = QUIET | {"objective": "binary"}
@@ -60,7 +62,13 @@ def test_every_kind_of_frame_gives_the_command_lines_trees(cli, flights):
 def test_arrays_sparse_matrices_and_binary_files_agree(table, tmp_path):
     x, y = split(table)
     ramet.Dataset(x, y).save_binary(tmp_path / "x.bin")
-    sources = x, x.tolist(), scipy.sparse.csr_array(x), scipy.sparse.csc_matrix(x), tmp_path / "x.bin"
+    sources = (
+        x,
+        x.tolist(),
+        scipy.sparse.csr_array(x),
+        scipy.sparse.csc_matrix(x),
+        tmp_path / "x.bin",
+    )
     texts = {trees(ramet.train(QUIET, ramet.Dataset(s, y), 3).model_to_string()) for s in sources}
     assert len(texts) == 1
 
@@ -102,7 +110,14 @@ def test_custom_objectives_metrics_and_schedules(table):
     def mean_square(scores, rows):
         return "own", np.mean((scores - rows.get_label()) ** 2), False
 
-    own = ramet.train(QUIET | {"objective": squared, "metric": "l2"}, data, 3, [data], feval=mean_square, callbacks=schedule)
+    own = ramet.train(
+        QUIET | {"objective": squared, "metric": "l2"},
+        data,
+        3,
+        [data],
+        feval=mean_square,
+        callbacks=schedule,
+    )
     built_in = ramet.train(QUIET | {"boost_from_average": False}, data, 3, callbacks=schedule)
     np.testing.assert_array_equal(own.predict(x), built_in.predict(x))
     assert [tree["shrinkage"] for tree in own.dump_model()["tree_info"]] == [0.5, 0.25, 0.1]
@@ -113,7 +128,11 @@ def test_models_are_pickled_saved_and_continued(table, tmp_path):
     x, y = split(table)
     data = ramet.Dataset(x, y)
     model = ramet.train(QUIET, data, 4).save_model(tmp_path / "m")
-    for twin in (pickle.loads(pickle.dumps(model)), copy.deepcopy(model), ramet.Booster(model_file=tmp_path / "m")):
+    for twin in (
+        pickle.loads(pickle.dumps(model)),
+        copy.deepcopy(model),
+        ramet.Booster(model_file=tmp_path / "m"),
+    ):
         assert twin.model_to_string() == model.model_to_string()
     longer = ramet.train(QUIET, data, 3, init_model=model)
     np.testing.assert_allclose(longer.predict(x), ramet.train(QUIET, data, 7).predict(x), atol=1e-6)
@@ -124,11 +143,17 @@ def test_cross_validation_equals_training_on_each_fold(table):
     x, y = split(table)
     data, folds = ramet.Dataset(x, y), list(KFold(3).split(x))
     result = ramet.cv(QUIET, data, 4, folds=folds)
-    errors = [np.mean((ramet.train(QUIET, data.subset(a), 4).predict(x[b]) - y[b]) ** 2) for a, b in folds]
+    errors = [
+        np.mean((ramet.train(QUIET, data.subset(a), 4).predict(x[b]) - y[b]) ** 2) for a, b in folds
+    ]
     assert result["valid l2-mean"][-1] == pytest.approx(np.mean(errors))
     assert result["valid l2-stdv"][-1] == pytest.approx(np.std(errors))
     stopped = ramet.cv(BINARY | {"early_stopping_round": 2, "eta": 0.8}, ramet.Dataset(x, y > 0))
-    assert np.argmin(stopped["valid binary_logloss-mean"]) + 1 == len(stopped["valid binary_logloss-mean"]) < 100
+    assert (
+        np.argmin(stopped["valid binary_logloss-mean"]) + 1
+        == len(stopped["valid binary_logloss-mean"])
+        < 100
+    )
 
 
 @pytest.mark.parametrize("files", [False, True])
@@ -157,7 +182,7 @@ def test_errors_and_the_log(table, caplog):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("kind", [ramet.RametClassifier, ramet.RametRegressor])
 def test_estimators_pass_scikit_learns_checks(kind):
-    check_estimator(kind(n_estimators=30, min_child_samples=1, min_data_in_bin=1, n_jobs=1))
+    check_estimator(kind())
 
 
 def test_estimators_in_a_parallel_search(table):
@@ -166,7 +191,9 @@ def test_estimators_in_a_parallel_search(table):
     grid = {"rametclassifier__num_leaves": [2, 20], "rametclassifier__max_bin": [63]}
     search = GridSearchCV(pipeline, grid, cv=2, n_jobs=2).fit(x, np.where(y > 0, "up", "down"))
     assert search.best_params_["rametclassifier__num_leaves"] == 20
-    assert search.best_score_ > 0.85
+    peer = lgb.LGBMClassifier(n_estimators=20, num_leaves=20, max_bin=63, verbose=-1)
+    expected = cross_val_score(peer, x, y > 0, cv=2).mean()
+    assert search.best_score_ == pytest.approx(expected, abs=0.015)
 
 
 def test_the_ranker_learns_an_order(table):
@@ -174,7 +201,9 @@ def test_the_ranker_learns_an_order(table):
     grades, sizes = np.digitize(y, [0, 1, 2]), [30] * 50
     watched = {"eval_set": [(x[1500:], grades[1500:])], "eval_group": [sizes]}
     ranker = ramet.RametRanker(n_estimators=20).fit(x[:1500], grades[:1500], group=sizes, **watched)
-    assert ranker.evals_result_["valid_0"]["ndcg@5"][-1] > 0.85
+    peer = lgb.LGBMRanker(n_estimators=20, verbose=-1).fit(x[:1500], grades[:1500], group=sizes, **watched)
+    found, expected = (model.evals_result_["valid_0"]["ndcg@5"][-1] for model in (ranker, peer))
+    assert found == pytest.approx(expected, abs=0.03)
 
 
 def test_plots_show_names_and_values(flights):
@@ -183,13 +212,20 @@ def test_plots_show_names_and_values(flights):
     matplotlib.use("agg")
     y = flights.pop("delayed")
     model = ramet.RametClassifier(n_estimators=9).fit(flights, y, eval_set=[(flights, y)])
-    assert list(ramet.plot_metric(model).lines[0].get_ydata()) == model.evals_result_["training"]["binary_logloss"]
+    assert (
+        list(ramet.plot_metric(model).lines[0].get_ydata())
+        == model.evals_result_["training"]["binary_logloss"]
+    )
     bars = ramet.plot_importance(model, max_num_features=3)
     assert [bar.get_width() for bar in bars.patches] == sorted(model.feature_importances_)[-3:]
-    names = {label.get_text() for label in ramet.plot_shap_summary(model, flights).get_yticklabels()}
+    names = {
+        label.get_text() for label in ramet.plot_shap_summary(model, flights).get_yticklabels()
+    }
     assert names == set(flights.columns)
     root = model.booster_.dump_model()["tree_info"][0]["tree_structure"]["split_feature"]
-    assert any(text.get_text().startswith(flights.columns[root]) for text in ramet.plot_tree(model).texts)
+    assert any(
+        text.get_text().startswith(flights.columns[root]) for text in ramet.plot_tree(model).texts
+    )
 
 
 def resident_megabytes():

@@ -1,3 +1,4 @@
+import ctypes
 import json
 import subprocess
 
@@ -6,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-import ramet
 import scipy.sparse
 from sklearn.utils import murmurhash3_32
+
+import ramet
 
 DEVICES = [
     {"device_type": "cpu", "num_threads": 3},
@@ -64,11 +66,17 @@ def test_lightgbms_models_predict_the_same(table, kind):
     rows = awkward_rows(peer, x)
     with np.errstate(over="ignore"):
         floats = rows.astype(np.float32)
-    for options in ({}, {"raw_score": True, "start_iteration": 2, "num_iteration": 7}, {"pred_leaf": True}):
+    for options in (
+        {},
+        {"raw_score": True, "start_iteration": 2, "num_iteration": 7},
+        {"pred_leaf": True},
+    ):
         for data in (rows, floats):
             expected = peer.predict(data, **options)
             np.testing.assert_allclose(everywhere(ours, data, **options), expected, 1e-12, 1e-12)
-    np.testing.assert_array_equal([ours.predict(row[None])[0] for row in rows[-50:]], ours.predict(rows[-50:]))
+    np.testing.assert_array_equal(
+        [ours.predict(row[None])[0] for row in rows[-50:]], ours.predict(rows[-50:])
+    )
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "linear"])
@@ -131,7 +139,9 @@ def test_early_exit_and_margins(table, kind):
     np.testing.assert_allclose(stopped, peer.predict(x, **options), 0, 1e-12)
     assert not np.allclose(stopped, ours.predict(x))
     margins = ours.predict(x, raw_score=True, num_iteration=5)
-    np.testing.assert_array_equal(everywhere(ours, x, start_iteration=5, base_margin=margins), ours.predict(x))
+    np.testing.assert_array_equal(
+        everywhere(ours, x, start_iteration=5, base_margin=margins), ours.predict(x)
+    )
 
 
 def test_every_layout_gives_the_same(table):
@@ -169,7 +179,7 @@ def test_files_stream_to_the_same_results(cli, table):
     peer.save_model(cli.folder / "model.txt")
     margins = np.sin(x[:, [0, 1, 3]])
     np.savetxt(cli.folder / "x.csv", x, delimiter=",")
-    np.savetxt(cli.folder / "margins", margins)
+    np.savetxt(cli.folder / "margins", margins, delimiter="\t")
     for device in DEVICES:
         found = cli.predict("x.csv", base_margin="margins", **device)
         np.testing.assert_array_equal(found, ours.predict(x, base_margin=margins))
@@ -177,8 +187,6 @@ def test_files_stream_to_the_same_results(cli, table):
 
 @pytest.mark.parametrize("kind", ["zeros missing", "multiclass", "forest", "linear"])
 def test_generated_code_predicts_the_same(cli, table, kind):
-    import ctypes
-
     peer, ours, x = lightgbm_model(table, kind)
     peer.save_model(cli.folder / "model.txt")
     assert cli.run("convert_model", input_model="model.txt", convert_model="m.c").returncode == 0
@@ -189,8 +197,15 @@ def test_generated_code_predicts_the_same(cli, table, kind):
     found = np.empty_like(expected)
     compiled = ctypes.CDLL(cli.folder / "m.so")
     for row, target in zip(rows, found, strict=True):
-        compiled.ramet_model_predict(row.ctypes, target.ctypes)
+        compiled.model_predict(row.ctypes, target.ctypes)
     np.testing.assert_array_equal(found, expected)
+
+
+def leaves_of(value, path=()):
+    if not isinstance(value, dict | list):
+        return [(path, value)]
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return [leaf for key, item in items for leaf in leaves_of(item, (*path, key))]
 
 
 @pytest.mark.parametrize("kind", ["multiclass", "linear"])
@@ -199,22 +214,34 @@ def test_the_dump_equals_lightgbms(cli, table, kind):
     peer.save_model(cli.folder / "model.txt")
     found = json.loads(cli.run("dump", input_model="model.txt").stdout)
     expected = lgb.Booster(model_file=cli.folder / "model.txt").dump_model()
-    for key, value in expected.items():
-        assert found.get(key) == value, key
+    # LightGBM holds gains as floats, and reads the ranges of features loosely.
+    assert dict(leaves_of(found)) == {
+        path: pytest.approx(value, rel=1e-7 if path[-1] == "split_gain" else 1e-14)
+        for path, value in leaves_of(expected)
+        if path != ("pandas_categorical",)
+    }
 
 
 @pytest.mark.parametrize("device", ["cpu", "opencl"])
 def test_hashes_equal_scikit_learns(device):
     random = np.random.default_rng(0)
-    integers = np.r_[0, 2**63 - 1, -(2**63), random.integers(-(2**63), 2**63, 500) >> np.arange(500) % 64]
+    integers = np.r_[
+        0, 2**63 - 1, -(2**63), random.integers(-(2**63), 2**63, 500) >> np.arange(500) % 64
+    ]
     texts = ["größe€"[: i % 7] + "x" * (i % 40) + str(i) for i in range(500)]
-    for values in (integers, integers.astype(np.uint64), integers.astype(np.int8), texts, pa.array(texts)[7:]):
+    for values in (
+        integers,
+        integers.astype(np.uint64),
+        integers.astype(np.int8),
+        texts,
+        pa.array(texts)[7:],
+    ):
         words = [str(value) for value in values]
         expected = [murmurhash3_32(word, 5, positive=True) % 1000 for word in words]
         assert ramet.hash_buckets(values, 1000, 5, device).tolist() == expected
     found = ramet.hash_buckets(np.array([12.0, np.nan]), 99, device_type=device)
     assert found.tolist() == [murmurhash3_32("12", positive=True) % 99, -1]
-    with pytest.raises(ValueError, match=r"1\.5"):
+    with pytest.raises(ValueError, match="row 0: only text, integers"):
         ramet.hash_buckets(np.array([1.5]), 9, device_type=device)
 
 
@@ -222,7 +249,9 @@ def test_hashed_features_train_like_their_buckets(cli):
     random = np.random.default_rng(0)
     users = 2**62 + random.integers(40, size=2000)
     items = np.array([f"item {i}" for i in random.integers(30, size=2000)])
-    frame = pd.DataFrame({"y": users % 3 + np.char.endswith(items, "7"), "user": users, "item": items})
+    frame = pd.DataFrame(
+        {"y": users % 3 + np.char.endswith(items, "7"), "user": users, "item": items}
+    )
     hashing = {"hash_feature": "name:user,item", "hash_buckets": 64, "hash_seed": 3}
     cli.train(cli.save("ids.csv", frame), num_trees=5, device_type="opencl", **hashing)
     hashed = ramet.Booster(model_str=cli.model)

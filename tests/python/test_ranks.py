@@ -32,13 +32,18 @@ def model_of(cli, ranks, **parameters):
     return (cli.folder / "ranks.txt").read_text()
 
 
-@pytest.mark.parametrize(("ranks", "device"), [(1, "cpu"), (2, "opencl"), (3, "cpu"), (5, "opencl")])
+@pytest.mark.parametrize(
+    ("ranks", "device"), [(1, "cpu"), (2, "opencl"), (3, "cpu"), (5, "opencl")]
+)
 def test_ranks_share_one_file(cli, flights, ranks, device):
     cli.save("t.csv", flights[:2400].sort_values("delayed"))
     job = {"valid": cli.save("v.csv.gz", flights[2400:]), "metric": "auc,binary_logloss"}
     job |= {"boosting": "goss", "learning_rate": 0.5, "early_stopping_round": 1}
     cli.train("t.csv", **JOB | job, metrics_file="alone.csv")
-    assert model_of(cli, ranks, data="t.csv", device_type=device, metrics_file="ranks.csv", **job) == cli.model
+    assert (
+        model_of(cli, ranks, data="t.csv", device_type=device, metrics_file="ranks.csv", **job)
+        == cli.model
+    )
     assert (cli.folder / "ranks.csv").read_text() == (cli.folder / "alone.csv").read_text()
 
 
@@ -50,14 +55,19 @@ def test_uneven_sorted_and_empty_shards(cli, flights, device):
         cli.save(f"part{rank}.csv", frame[first:end])
     job = {"objective": "multiclass", "num_class": 3}
     cli.train(cli.save("whole.csv", frame), **JOB | job)
-    assert model_of(cli, 5, data="part{rank}.csv", pre_partition=True, device_type=device, **job) == cli.model
+    assert (
+        model_of(cli, 5, data="part{rank}.csv", pre_partition=True, device_type=device, **job)
+        == cli.model
+    )
 
 
 def test_queries_stay_whole_and_quotes_hold_lines(cli, table, flights):
     grades, queries = np.digitize(table.pop("y"), [0, 1, 2]), np.arange(3000) // 70
     dump_svmlight_file(table.fillna(0), grades, str(cli.folder / "q.svm"), query_id=queries)
     cli.train("q.svm", **JOB | {"objective": "lambdarank"})
-    assert model_of(cli, 3, data="q.svm", objective="lambdarank", tree_learner="voting") == cli.model
+    assert (
+        model_of(cli, 3, data="q.svm", objective="lambdarank", tree_learner="voting") == cli.model
+    )
     cli.train(cli.save("n.csv", flights.assign(dest=flights.dest + "\n1,2\n")), **JOB)
     assert model_of(cli, 3, data="n.csv") == cli.model
 
@@ -65,7 +75,9 @@ def test_queries_stay_whole_and_quotes_hold_lines(cli, table, flights):
 def test_ranks_differ_in_device(cli, flights):
     cli.train(cli.save("t.csv", flights), **JOB)
     first, second = (words(cli, data="t.csv", device_type=kind) for kind in ("cpu", "opencl"))
-    subprocess.run([*MPIRUN, "-n", "1", *first, ":", "-n", "1", *second], cwd=cli.folder, check=True)
+    subprocess.run(
+        [*MPIRUN, "-n", "1", *first, ":", "-n", "1", *second], cwd=cli.folder, check=True
+    )
     assert (cli.folder / "ranks.txt").read_text() == cli.model
 
 
@@ -80,7 +92,12 @@ def test_a_bad_shard_gives_one_message(cli, table):
 
 
 def test_a_killed_rank_ends_the_job_which_other_ranks_resume(cli, flights):
-    job = {"data": cli.save("t.csv", flights), "num_trees": 400, "bagging_fraction": 0.5, "bagging_freq": 1}
+    job = {
+        "data": cli.save("t.csv", flights),
+        "num_trees": 400,
+        "bagging_fraction": 0.5,
+        "bagging_freq": 1,
+    }
     checkpoint = cli.folder / "ranks.txt.checkpoint"
     command = [*MPIRUN, "-n", "3", *words(cli, **job, snapshot_freq=3)]
     with subprocess.Popen(command, cwd=cli.folder, stderr=subprocess.DEVNULL) as launcher:
@@ -117,7 +134,14 @@ def wide_file(cli):
     return "w.csv"
 
 
-@pytest.mark.parametrize("options", [{}, {"bagging_fraction": 0.5, "bagging_freq": 1, "gpu_disable": "fp64"}, {"boosting": "dart", "skip_drop": 0, "feature_fraction": 0.5}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"bagging_fraction": 0.5, "bagging_freq": 1, "gpu_disable": "fp64"},
+        {"boosting": "dart", "skip_drop": 0, "feature_fraction": 0.5},
+    ],
+)
 def test_paged_bins_give_the_same_bytes(cli, wide_file, options):
     job = JOB | options | {"num_leaves": 7, "valid": wide_file}
     cli.train(wide_file, **job, device_type="cpu")

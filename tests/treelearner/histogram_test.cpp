@@ -74,7 +74,7 @@ struct Scene {
 
 void build_on_device(const Scene& scene, const Config& config, HostHistograms& host) {
   ocl::Queue queue(ocl::capped_device(config), nullptr);
-  const RowBlocks blocks = upload_rows(queue, config, *scene.data, 8, true);
+  const RowBlocks blocks(queue, *scene.data, {queue, *scene.data, 0}, 8, true);
   const HistogramShape shape(scene.data->layout, queue.device(), {scene.unit_hessians});
   OutputBuffers pairs(queue, blocks, 1, sizeof(GradientPair));
   pairs.write(std::as_bytes(std::span(scene.pairs)));
@@ -89,8 +89,10 @@ void build_on_device(const Scene& scene, const Config& config, HostHistograms& h
   const TaskList clears = histograms.put_tasks(scene.batch, {&task, 1}, order, mail);
   order.put_cursors(scene.batch, mail);
   mail.send();
-  order.launch(mail, words, clears, histograms.pool(), shape.entries);
-  histograms.launch(mail, order, pairs);
+  blocks.visit_bins([&](size_t index, const RowBlock& block) {
+    order.launch(index, block, mail, words, clears, histograms.pool(), shape.entries);
+    histograms.launch(index, block, mail, order, pairs);
+  });
   histograms.fetch(scene.batch, host);
 }
 

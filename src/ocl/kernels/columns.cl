@@ -95,8 +95,10 @@ KERNEL fill_cells(__global const u8* values, __global const u8* bytes, __global 
 KERNEL start_scores(__global const u8* margins, ColumnShape shape, i64 output_stride, u32 outputs,
                     u32 spacing, u32 rows, __global Real* results, u64 first) {
   const u32 row = get_global_id(0);
-  for (u32 output = 0; row < rows && output < outputs; ++output, shape.offset += output_stride) {
+  // `shape` must not change: PoCL gives all work-items one copy of a struct argument.
+  for (u32 output = 0; row < rows && output < outputs; ++output) {
+    const u64 raw = margins ? raw_at(margins + output * output_stride, shape, row) : 0;
     results[first + ((u64)row * outputs + output + 1) * spacing - 1] =
-        real_from_bits(margins ? double_bits_of(raw_at(margins, shape, row), shape.type) : 0);
+        real_from_bits(double_bits_of(raw, shape.type));
   }
 }
