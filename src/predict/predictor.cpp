@@ -49,14 +49,15 @@ void Predictor::predict(HostRows& rows, size_t first, size_t count, double* resu
   streamed_->run(rows, first, count, results);
 }
 
-void Predictor::predict(Table table, const MatrixView& margins, double* results) const {
+HostRows Predictor::rows_of(Table table) const {
   const Request& request = compiled_.request;
   table =
       matched_table(std::move(table), request.model.schema, compiled_.needed, request.checks_shape);
-  HostRows rows(compiled_,
-                prepare_batches(std::move(table.batches), request.model.schema, request.preparation,
-                                table.columns),
-                table.columns);
+  return {compiled_, prepare_batches(std::move(table.batches), request.model.schema, request.preparation, table.columns), table.columns};
+}
+
+void Predictor::predict(Table table, const MatrixView& margins, double* results) const {
+  HostRows rows = rows_of(std::move(table));
   check_margins(margins, rows.size());
   rows.margins = margins;
   predict(rows, 0, rows.size(), results);

@@ -29,7 +29,8 @@ class Predictor {
   void check_margins(const MatrixView& margins, size_t rows) const;
 
   void predict(HostRows& rows, size_t first, size_t count, double* results) const;
-  // Finds the model's features among the table's.
+  // These find the model's features among the table's.
+  HostRows rows_of(Table table) const;
   void predict(Table table, const MatrixView& margins, double* results) const;
   void predict_in_place(ocl::Launcher& launcher, const DeviceTable& table) const;
 
