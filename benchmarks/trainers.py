@@ -31,6 +31,11 @@ class Job:
     def queries(self, rows: Rows) -> Any:
         return query_sizes(self.work, len(rows.labels)) if self.work.query_rows else None
 
+    def fields(self, rows: Rows) -> dict[str, Any]:
+        """For a Dataset of Ramet or LightGBM."""
+        listed = list(range(self.work.categorical)) or "auto"
+        return {"label": rows.labels, "group": self.queries(rows), "categorical_feature": listed}
+
     def query_ids(self, rows: Rows) -> Any:
         sizes = self.queries(rows)
         return None if sizes is None else np.repeat(np.arange(len(sizes)), sizes)
@@ -66,7 +71,6 @@ def lightgbm_parameters(job: Job) -> dict[str, Any]:
         "num_leaves": job.work.leaves,
         "max_bin": job.max_bin,
         "verbosity": -1,
-        "categorical_feature": list(range(job.work.categorical)),
     }
 
 
@@ -79,7 +83,7 @@ class Ramet:
         self.parameters |= job.ramet_parameters
 
     def ingest(self, rows: Rows) -> Any:
-        fields: dict[str, Any] = {"label": rows.labels, "group": self.job.queries(rows)}
+        fields = self.job.fields(rows)
         data = ramet.Dataset(rows.features, **fields, params=self.parameters).construct()
         if "metric" not in self.parameters:
             return [data]
@@ -99,7 +103,7 @@ class LightGbm:
         self.parameters = lightgbm_parameters(job) | {"device_type": device, "metric": "None"}
 
     def ingest(self, rows: Rows) -> Any:
-        fields = {"label": rows.labels, "group": self.job.queries(rows)}
+        fields = self.job.fields(rows)
         return self.module.Dataset(rows.features, **fields, params=self.parameters).construct()
 
     def train(self, data: Any, rounds: int) -> Fitted:

@@ -2,6 +2,7 @@
 #include "booster_handle.h"
 #include "common/files.h"
 #include "common/json.h"
+#include "common/log.h"
 #include "common/text.h"
 #include "config/parameter_table.h"
 #include "model/model_file.h"
@@ -42,7 +43,8 @@ std::string text_of(const Model& model) {
 }
 
 auto& leaf_of(auto& model, int tree, int leaf) {
-  if (static_cast<size_t>(tree) >= model.trees.size() || static_cast<size_t>(leaf) >= model.trees[tree].leaves.size())
+  if (static_cast<size_t>(tree) >= model.trees.size() ||
+      static_cast<size_t>(leaf) >= model.trees[tree].leaves.size())
     fail(ErrorKind::kArgument, "the model has no leaf {} in tree {}", leaf, tree);
   return model.trees[tree].leaves[leaf];
 }
@@ -50,7 +52,9 @@ auto& leaf_of(auto& model, int tree, int leaf) {
 double bound_of(const Model& model, double sign) {
   double sum = 0;
   for (const Tree& tree : model.trees)
-    sum += std::ranges::max(tree.leaves, {}, [&](const NodeStats& leaf) { return sign * leaf.value; }).value;
+    sum += std::ranges::max(tree.leaves, {}, [&](const NodeStats& leaf) {
+             return sign * leaf.value;
+           }).value;
   return sum;
 }
 
@@ -61,13 +65,15 @@ Json typed_value(const Parameter& parameter, const std::string& text) {
   }
   Config config;
   parameter.assign(config, text);
-  return std::visit([&]<typename Value>(Value Config::*field) -> Json {
+  return std::visit(
+      [&]<typename Value>(Value Config::*field) -> Json {
         if constexpr (std::is_same_v<Value, Config::Switch>) {
           return (config.*field).value_or(false);
         } else {
           return config.*field;
         }
-      }, parameter.field);
+      },
+      parameter.field);
 }
 
 }  // namespace
@@ -77,28 +83,41 @@ LGBM_API int LGBM_BoosterCreateFromModelfile(const char* path, int* rounds, Boos
 }
 
 LGBM_API int LGBM_BoosterLoadModelFromString(const char* text, int* rounds, BoosterHandle** out) {
-  return load(rounds, out, [&] { return model_from_text(required(text, "model_str"), "the model"); });
+  return load(rounds, out,
+              [&] { return model_from_text(required(text, "model_str"), "the model"); });
 }
 
-LGBM_API int LGBM_BoosterSaveModel(BoosterHandle* handle, int first, int count, int importance, const char* path) {
-  return with_model(handle, [&](const Model& model) { write_file(required(path, "filename"), text_of(part_of(model, first, count, importance))); });
+LGBM_API int LGBM_BoosterSaveModel(BoosterHandle* handle, int first, int count, int importance,
+                                   const char* path) {
+  return with_model(handle, [&](const Model& model) {
+    write_file(required(path, "filename"), text_of(part_of(model, first, count, importance)));
+  });
 }
 
-LGBM_API int LGBM_BoosterSaveModelToString(BoosterHandle* handle, int first, int count, int importance, int64_t room, int64_t* needed, char* text) {
-  return with_model(handle, [&](const Model& model) { give_text(text_of(part_of(model, first, count, importance)), room, needed, text); });
+LGBM_API int LGBM_BoosterSaveModelToString(BoosterHandle* handle, int first, int count,
+                                           int importance, int64_t room, int64_t* needed,
+                                           char* text) {
+  return with_model(handle, [&](const Model& model) {
+    give_text(text_of(part_of(model, first, count, importance)), room, needed, text);
+  });
 }
 
-LGBM_API int LGBM_BoosterDumpModel(BoosterHandle* handle, int first, int count, int importance, int64_t room, int64_t* needed, char* text) {
-  return with_model(handle, [&](const Model& model) { give_text(model_to_json(part_of(model, first, count, importance)), room, needed, text); });
+LGBM_API int LGBM_BoosterDumpModel(BoosterHandle* handle, int first, int count, int importance,
+                                   int64_t room, int64_t* needed, char* text) {
+  return with_model(handle, [&](const Model& model) {
+    give_text(model_to_json(part_of(model, first, count, importance)), room, needed, text);
+  });
 }
 
-LGBM_API int LGBM_BoosterGetLoadedParam(BoosterHandle* handle, int64_t room, int64_t* needed, char* text) {
+LGBM_API int LGBM_BoosterGetLoadedParam(BoosterHandle* handle, int64_t room, int64_t* needed,
+                                        char* text) {
   return with_model(handle, [&](const Model& model) {
     Json values = Json::object();
     for (const Setting& setting : model.parameters) {
       const Parameter* parameter = find_parameter(setting.key);
       if (parameter == nullptr) {
-        log(LogLevel::kWarning, "Ignoring unrecognized parameter '{}' found in model string.", setting.key);
+        log(LogLevel::kWarning, "Ignoring unrecognized parameter '{}' found in model string.",
+            setting.key);
       } else if (!setting.value.empty()) {
         values[setting.key] = typed_value(*parameter, setting.value);
       }
@@ -113,7 +132,8 @@ LGBM_API int LGBM_BoosterMerge(BoosterHandle* handle, BoosterHandle* other) {
   if (answer_for(other, [&](BoosterHandle& self) { earlier = self.model(); }) != 0) return -1;
   return answer_for(handle, [&](BoosterHandle& self) {
     Model& model = self.model_to_change();
-    if (earlier->outputs != model.outputs || earlier->schema.features > model.schema.features || earlier->schema.dictionaries != model.schema.dictionaries)
+    if (earlier->outputs != model.outputs || earlier->schema.features > model.schema.features ||
+        earlier->schema.dictionaries != model.schema.dictionaries)
       fail(ErrorKind::kArgument, "the two models differ in their classes, features or categories");
     model.trees.insert(model.trees.begin(), earlier->trees.begin(), earlier->trees.end());
   });
@@ -125,28 +145,38 @@ LGBM_API int LGBM_BoosterShuffleModels(BoosterHandle* handle, int first, int end
     const size_t last = std::min<size_t>(end > 0 ? end : model.rounds(), model.rounds());
     for (size_t round = std::max(first, 0); round + 1 < last; ++round) {
       const size_t other = round + 1 + mix(0, round) % (last - round - 1);
-      std::swap_ranges(&model.trees[round * model.outputs], &model.trees[(round + 1) * model.outputs], &model.trees[other * model.outputs]);
+      std::swap_ranges(&model.trees[round * model.outputs],
+                       &model.trees[(round + 1) * model.outputs],
+                       &model.trees[other * model.outputs]);
     }
   });
 }
 
 LGBM_API int LGBM_BoosterGetLeafValue(BoosterHandle* handle, int tree, int leaf, double* value) {
-  return with_model(handle, [&](const Model& model) { give(value, leaf_of(model, tree, leaf).value); });
+  return with_model(handle,
+                    [&](const Model& model) { give(value, leaf_of(model, tree, leaf).value); });
 }
 
 LGBM_API int LGBM_BoosterSetLeafValue(BoosterHandle* handle, int tree, int leaf, double value) {
-  return answer_for(handle, [&](BoosterHandle& self) { leaf_of(self.model_to_change(), tree, leaf).value = value; });
+  return answer_for(handle, [&](BoosterHandle& self) {
+    leaf_of(self.model_to_change(), tree, leaf).value = value;
+  });
 }
 
 LGBM_API int LGBM_BoosterGetLinear(BoosterHandle* handle, int* is_linear) {
-  return with_model(handle, [&](const Model& model) { give(is_linear, std::ranges::any_of(model.trees, [](const Tree& tree) { return !tree.linear.empty(); })); });
+  return with_model(handle, [&](const Model& model) {
+    give(is_linear,
+         std::ranges::any_of(model.trees, [](const Tree& tree) { return !tree.linear.empty(); }));
+  });
 }
 
 LGBM_API int LGBM_BoosterGetNumClasses(BoosterHandle* handle, int* count) {
   return with_model(handle, [&](const Model& model) { give(count, model.outputs); });
 }
 
-LGBM_API int LGBM_BoosterNumModelPerIteration(BoosterHandle* handle, int* count) { return LGBM_BoosterGetNumClasses(handle, count); }
+LGBM_API int LGBM_BoosterNumModelPerIteration(BoosterHandle* handle, int* count) {
+  return LGBM_BoosterGetNumClasses(handle, count);
+}
 
 LGBM_API int LGBM_BoosterGetCurrentIteration(BoosterHandle* handle, int* rounds) {
   return with_model(handle, [&](const Model& model) { give(rounds, model.rounds()); });
@@ -160,23 +190,33 @@ LGBM_API int LGBM_BoosterGetNumFeature(BoosterHandle* handle, int* count) {
   return with_model(handle, [&](const Model& model) { give(count, model.schema.features); });
 }
 
-LGBM_API int LGBM_BoosterGetFeatureNames(BoosterHandle* handle, int slots, int* count, size_t room, size_t* needed, char** names) {
-  return with_model(handle, [&](const Model& model) { give_texts(names_of(model.schema), slots, count, room, needed, names); });
+LGBM_API int LGBM_BoosterGetFeatureNames(BoosterHandle* handle, int slots, int* count, size_t room,
+                                         size_t* needed, char** names) {
+  return with_model(handle, [&](const Model& model) {
+    give_texts(names_of(model.schema), slots, count, room, needed, names);
+  });
 }
 
-LGBM_API int LGBM_BoosterValidateFeatureNames(BoosterHandle* handle, const char** names, int count) {
+LGBM_API int LGBM_BoosterValidateFeatureNames(BoosterHandle* handle, const char** names,
+                                              int count) {
   return with_model(handle, [&](const Model& model) {
     if (static_cast<size_t>(count) != model.schema.features)
-      fail(ErrorKind::kData, "the model has {} features, but the data has {}", model.schema.features, count);
+      fail(ErrorKind::kData, "the model has {} features, but the data has {}",
+           model.schema.features, count);
     for (int i = 0; i < count; ++i) {
       if (model.schema.feature_name(i) != required(required(names, "data_names")[i], "a name"))
-        fail(ErrorKind::kData, "Expected '{}' at position {} but found '{}'", model.schema.feature_name(i), i, names[i]);
+        fail(ErrorKind::kData, "Expected '{}' at position {} but found '{}'",
+             model.schema.feature_name(i), i, names[i]);
     }
   });
 }
 
-LGBM_API int LGBM_BoosterFeatureImportance(BoosterHandle* handle, int rounds, int kind, double* results) {
-  return with_model(handle, [&](const Model& model) { std::ranges::copy(model.slice(0, rounds).importance(importance_of(kind)), required(results, "out_results")); });
+LGBM_API int LGBM_BoosterFeatureImportance(BoosterHandle* handle, int rounds, int kind,
+                                           double* results) {
+  return with_model(handle, [&](const Model& model) {
+    std::ranges::copy(model.slice(0, rounds).importance(importance_of(kind)),
+                      required(results, "out_results"));
+  });
 }
 
 LGBM_API int LGBM_BoosterGetUpperBoundValue(BoosterHandle* handle, double* bound) {

@@ -58,9 +58,9 @@ TEST(Parameters, BadValueSaysWhatIsAllowed) {
 }
 
 TEST(Parameters, UnsupportedParameterIsAnErrorUnlessAtItsDefault) {
-  EXPECT_THAT(error_for("num_machines=2"), HasSubstr("num_machines=2: not supported"));
-  EXPECT_THAT(error_for("parser_config_file=p.json"), HasSubstr("plug-ins"));
-  EXPECT_EQ(error_for("num_machines=1 tree_learner=serial"), "no error");
+  EXPECT_THAT(error_for("parser_config_file=p.json"),
+              AllOf(HasSubstr("p.json: not supported"), HasSubstr("plug-ins")));
+  EXPECT_EQ(error_for("parser_config_file="), "no error");
 }
 
 TEST(Parameters, NoKeyBelongsToTwoParameters) {

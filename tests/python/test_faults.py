@@ -96,7 +96,7 @@ def test_a_full_disk_or_memory(cli, expected, limit, size, cause):
     if cause == "memory":
         job |= {
             "objective": "multiclass",
-            "num_class": 50000,
+            "num_class": 10000,
             "label_column": "name:d",
             "data": "t.csv",
         }

@@ -85,7 +85,8 @@ def test_predictions_and_metrics_equal_lightgbms(cli, table, objective, weighted
 @pytest.mark.parametrize("objective", [name for name in METRICS if name != "rank_xendcg"])
 def test_first_rounds_equal_lightgbms(cli, table, objective, weighted):
     x, parameters, fields = prepare(cli, table, objective, weighted)
-    parameters |= {"num_leaves": 3, "min_data_in_leaf": 1, "alpha": 0.7}
+    # Column by column, LightGBM gives all rows of a weighted MAPE the first row's hessian.
+    parameters |= {"num_leaves": 3, "min_data_in_leaf": 1, "alpha": 0.7, "force_row_wise": True}
     cli.train("t.csv", num_trees=3, **parameters)
     expected = lgb.train(parameters | {"verbose": -1}, lgb.Dataset(x, **fields), 3).predict(x)
     # LightGBM has another rule for weighted percentiles, and a table for the ranking sigmoid.

@@ -201,7 +201,9 @@ def test_the_ranker_learns_an_order(table):
     grades, sizes = np.digitize(y, [0, 1, 2]), [30] * 50
     watched = {"eval_set": [(x[1500:], grades[1500:])], "eval_group": [sizes]}
     ranker = ramet.RametRanker(n_estimators=20).fit(x[:1500], grades[:1500], group=sizes, **watched)
-    peer = lgb.LGBMRanker(n_estimators=20, verbose=-1).fit(x[:1500], grades[:1500], group=sizes, **watched)
+    peer = lgb.LGBMRanker(n_estimators=20, verbose=-1).fit(
+        x[:1500], grades[:1500], group=sizes, **watched
+    )
     found, expected = (model.evals_result_["valid_0"]["ndcg@5"][-1] for model in (ranker, peer))
     assert found == pytest.approx(expected, abs=0.03)
 

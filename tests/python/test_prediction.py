@@ -216,7 +216,9 @@ def test_the_dump_equals_lightgbms(cli, table, kind):
     expected = lgb.Booster(model_file=cli.folder / "model.txt").dump_model()
     # LightGBM holds gains as floats, and reads the ranges of features loosely.
     assert dict(leaves_of(found)) == {
-        path: pytest.approx(value, rel=1e-7 if path[-1] == "split_gain" else 1e-14)
+        path: pytest.approx(value, rel=1e-7 if "split_gain" in path else 1e-14)
+        if isinstance(value, float)
+        else value
         for path, value in leaves_of(expected)
         if path != ("pandas_categorical",)
     }

@@ -87,7 +87,7 @@ def test_a_bad_shard_gives_one_message(cli, table):
     done = launch(cli, 3, data=cli.save("t.csv", table), objective="l2")
     assert done.returncode != 0
     (message,) = re.findall(r"\[ramet\] error.*", done.stderr)
-    assert "line 2902" in message and "oops" in message
+    assert "t.csv:2902" in message and "oops" in message
     assert "mpirun -n 2" in cli.error(data="t.csv", num_gpu=2)
 
 
