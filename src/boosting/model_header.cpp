@@ -49,6 +49,12 @@ Model empty_model(const Config& config, const Binning& binning, const Objective&
   std::erase_if(effective.interaction_constraints, [](char c) { return c <= ' '; });
   model.parameters = settings_with_role(effective, Role::kModel);
   model.parameters.insert(model.parameters.end(), binning.settings.begin(), binning.settings.end());
+  // LightGBM warns of parameters that it lacks, so they are listed only where they matter.
+  std::erase_if(model.parameters, [](const Setting& setting) {
+    return (setting.key == "num_parallel_tree" || setting.key == "grow_policy" ||
+            setting.key == "cat_encoding") &&
+           setting.value == find_parameter(setting.key)->default_text;
+  });
   model.parameters.push_back({"categorical_feature", join_numbers(categorical, ','), {}});
   return model;
 }

@@ -16,10 +16,16 @@ class StandardFloatMode {
   StandardFloatMode& operator=(const StandardFloatMode&) = delete;
 
 #ifdef __x86_64__
-  StandardFloatMode() : saved_(_mm_getcsr()) { _mm_setcsr(_MM_MASK_MASK); }
-  ~StandardFloatMode() { _mm_setcsr(saved_); }
+  // Setting the mode is slow enough to matter to a single row's prediction.
+  StandardFloatMode() : saved_(_mm_getcsr()) {
+    if (differs()) _mm_setcsr(_MM_MASK_MASK);
+  }
+  ~StandardFloatMode() {
+    if (differs()) _mm_setcsr(saved_);
+  }
 
  private:
+  bool differs() const { return (saved_ & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK; }
   unsigned saved_;
 #else
   StandardFloatMode() {

@@ -40,8 +40,8 @@ using SampleUser = FunctionRef<void(size_t feature, std::span<const double> valu
 
 void visit_dense_samples(const Table& table, const RowSample& sample,
                          std::span<const size_t> features, SampleUser use) {
-  // Neighbouring columns of a row-major matrix share cache lines, so they are gathered together.
-  const size_t together = std::clamp<size_t>(features.size() / (2 * thread_count()), 1, 16);
+  const size_t together =
+      std::clamp<size_t>(features.size() / (2 * thread_count()), 1, kColumnsTogether);
   PerWorker<HostBuffer<double>> buffers;
   parallel_ranges(features.size(), together, [&](size_t begin, size_t end) {
     HostBuffer<double>& values = buffers.local();
@@ -49,9 +49,12 @@ void visit_dense_samples(const Table& table, const RowSample& sample,
     const auto values_of = [&](size_t i) { return values.data() + (i - begin) * sample.size; };
     for (size_t batch = 0, done = 0; batch < sample.rows.size();
          done += sample.rows[batch++].size()) {
-      for (size_t i = begin; i < end; ++i) {
-        table.batches[batch]->gather_numbers(table.columns[features[i]], sample.rows[batch],
-                                             values_of(i) + done);
+      const std::span<const u32> rows = sample.rows[batch];
+      for (size_t first = 0; first < rows.size(); first += kRowsTogether) {
+        const auto some = rows.subspan(first, std::min(kRowsTogether, rows.size() - first));
+        for (size_t i = begin; i < end; ++i)
+          table.batches[batch]->gather_numbers(table.columns[features[i]], some,
+                                               values_of(i) + done + first);
       }
     }
     for (size_t i = begin; i < end; ++i) use(features[i], {values_of(i), sample.size});

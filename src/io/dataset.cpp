@@ -79,7 +79,11 @@ class RecordWriter {
 
   // Fills the records' transpose, column by column, and then turns it round.
   void write_columns(const RowBatch& batch, size_t first, size_t rows, u8* records) {
-    std::array<double, kBlockRows> values;
+    std::vector<double>& values = tiles_.local();
+    values.resize(kColumnsTogether * (kBlockRows + 8));
+    const auto values_of = [&](size_t i) {
+      return &values[i % kColumnsTogether * (kBlockRows + 8)];
+    };
     std::array<u16, kBlockRows> bins;
     const size_t step = round_up(rows, 64) | 64;  // odd in cache lines, to spread over the sets
     std::vector<u8>& block = blocks_.local();
@@ -88,11 +92,19 @@ class RecordWriter {
       std::fill_n(&block[byte * step], rows, zero_record_[byte]);
     u8* const columns = block.data();
     for (size_t feature = 0; feature < layout_.places.size(); ++feature) {
+      for (size_t row = 0; feature % kColumnsTogether == 0 && row < rows; row += kRowsTogether) {
+        for (size_t i = feature; i < std::min(feature + kColumnsTogether, layout_.places.size());
+             ++i) {
+          const u32 index = dataset_.features()[i].index;
+          if (!thin_.contains(i))
+            coder_.read(batch, index, table_.columns[index], first + row,
+                        {values_of(i) + row, std::min(kRowsTogether, rows - row)});
+        }
+      }
       if (thin_.contains(feature)) continue;
-      const BinnedFeature& binned = dataset_.features()[feature];
       const FeaturePlace place = layout_.places[feature];
-      coder_.read(batch, binned.index, table_.columns[binned.index], first, {values.data(), rows});
-      binned.mapper.map(indexes_[feature], {values.data(), rows}, bins.data());
+      dataset_.features()[feature].mapper.map(indexes_[feature], {values_of(feature), rows},
+                                              bins.data());
       for (size_t row = 0; row < rows; ++row) store_value(columns + row, place, bins[row], step);
     }
     transpose_bytes(columns, step, records, layout_.record_bytes, layout_.record_bytes, rows);
@@ -137,6 +149,7 @@ class RecordWriter {
   std::vector<u8> zero_record_;  // a row of zeros
   std::vector<BoundIndex> indexes_;
   PerWorker<std::vector<u8>> blocks_;
+  PerWorker<std::vector<double>> tiles_;
 };
 
 void check_shape(const Table& table, size_t rows, const Binning* binning, Collective& collective) {

@@ -45,6 +45,11 @@ inline size_t find_entry(std::span<const u32> starts, std::span<const u32> colum
   return found != end && *found == column ? found - columns.begin() : kNoColumn;
 }
 
+// Each row of a wide matrix is on a page of its own. So columns are read a cache line's worth
+// together, for as many rows as the first-level TLB has pages.
+inline constexpr size_t kColumnsTogether = 16;
+inline constexpr size_t kRowsTogether = 64;
+
 // Consecutive rows of a table, before binning: the unit of parallel work and of streaming.
 class RowBatch {
  public:

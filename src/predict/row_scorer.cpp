@@ -15,8 +15,36 @@ namespace {
 constexpr size_t kGroupTrees = 128;
 // Beyond the caches, a table is no quicker than a walk.
 constexpr size_t kMostTableBytes = size_t{32} << 20;
-constexpr size_t kFeaturesAtOnce = 16;
+constexpr size_t kFeaturesAtOnce = 32;
+constexpr size_t kStretch = 8;  // bounds that one step of a search compares
 constexpr size_t kVectorBytes = 32;
+
+[[gnu::always_inline]] inline size_t count_below(const double* bounds, size_t count, double key) {
+  using Vector [[gnu::vector_size(kVectorBytes), gnu::aligned(8), gnu::may_alias]] = double;
+  // `auto` would drop the alignment
+  const Vector* parts = reinterpret_cast<const Vector*>(bounds);
+  auto below = (parts[0] < key) + (parts[1] < key);
+  for (size_t i = 2; i < count / 4; i += 2) below += (parts[i] < key) + (parts[i + 1] < key);
+  return -(below[0] + below[1] + below[2] + below[3]);
+}
+
+// Two steps of vector comparisons for each, where halving would take about eight.
+template <typename Feature>
+RAMET_VECTORIZED void find_lines(std::span<const Feature> features, const double* all_bounds,
+                                 const double* keys, u32* lines) {
+  for (size_t i = 0; i < features.size(); ++i) {
+    const Feature feature = features[i];
+    const double* bounds = all_bounds + feature.first_bound;
+    const size_t first = kStretch * count_below(bounds, feature.signposts, keys[i]);
+    const size_t range = first + count_below(bounds + feature.signposts + first, kStretch, keys[i]);
+    const u32 is_ordinary = 0 - static_cast<u32>(fabs(keys[i]) > RAMET_ZERO);
+    lines[i] = feature.first_line + (std::isnan(keys[i]) ? 0 : 1) + (is_ordinary & (1 + range));
+  }
+}
+
+void pad_to_stretches(std::vector<double>& bounds) {
+  bounds.resize(round_up(bounds.size(), kStretch), std::numeric_limits<double>::infinity());
+}
 
 template <typename Word>
 RAMET_VECTORIZED void apply_lines(const Word* const* lines, size_t count, size_t words,
@@ -64,16 +92,22 @@ RowScorer::MaskedTrees<Word>::MaskedTrees(std::span<const Tree> trees)
       }
     }
     std::vector<Word> line(line_words, ~Word{0});
+    std::vector<double> own;
     for (const MaskedNode& entry : nodes) {
-      if (bounds.size() == feature.first_bound || bounds.back() != entry.node->threshold) {
-        bounds.push_back(entry.node->threshold);
+      if (own.empty() || own.back() != entry.node->threshold) {
+        own.push_back(entry.node->threshold);
         lines.insert(lines.end(), line.begin(), line.end());
       }
       line[entry.slot] &= entry.kept;
     }
-    bounds.push_back(std::numeric_limits<double>::infinity());
+    own.push_back(std::numeric_limits<double>::infinity());
     lines.insert(lines.end(), line.begin(), line.end());
-    feature.bounds = bounds.size() - feature.first_bound;
+    pad_to_stretches(own);
+    for (size_t last = kStretch - 1; last < own.size(); last += kStretch)
+      bounds.push_back(own[last]);
+    pad_to_stretches(bounds);
+    feature.signposts = bounds.size() - feature.first_bound;
+    bounds.insert(bounds.end(), own.begin(), own.end());
     features.push_back(feature);
   }
 }
@@ -84,33 +118,13 @@ void RowScorer::MaskedTrees<Word>::find_values(const ValueOf& value_of, double* 
   alignas(kVectorBytes) std::array<Word, kGroupTrees> masks;
   std::fill_n(masks.data(), line_words, ~Word{0});
   for (size_t first = 0; first < features.size(); first += kFeaturesAtOnce) {
-    // The searches go in step, so that none waits for its own loads.
     const size_t batch = std::min(kFeaturesAtOnce, features.size() - first);
-    const Feature* const own = &features[first];
     std::array<double, kFeaturesAtOnce> keys;
     std::array<u32, kFeaturesAtOnce> found;
-    std::array<u32, kFeaturesAtOnce> spans;
-    u32 widest = 0;
-    for (size_t i = 0; i < batch; ++i) {
-      keys[i] = value_of(own[i].index);
-      found[i] = own[i].first_bound;
-      widest = std::max(widest, spans[i] = own[i].bounds);
-    }
-    for (; widest > 1; widest -= widest / 2) {
-      for (size_t i = 0; i < batch; ++i) {
-        const u32 half = spans[i] / 2;
-        found[i] +=
-            half & (0 - static_cast<u32>(bounds[found[i] + half - (half != 0 ? 1 : 0)] < keys[i]));
-        spans[i] -= half;
-      }
-    }
     std::array<const Word*, kFeaturesAtOnce> chosen;
-    for (size_t i = 0; i < batch; ++i) {
-      const u32 is_ordinary = 0 - static_cast<u32>(fabs(keys[i]) > RAMET_ZERO);
-      const u32 line =
-          (std::isnan(keys[i]) ? 0 : 1) + (is_ordinary & (1 + found[i] - own[i].first_bound));
-      chosen[i] = &lines[(own[i].first_line + line) * line_words];
-    }
+    for (size_t i = 0; i < batch; ++i) keys[i] = value_of(features[first + i].index);
+    find_lines(std::span(features).subspan(first, batch), bounds.data(), keys.data(), found.data());
+    for (size_t i = 0; i < batch; ++i) chosen[i] = &lines[found[i] * line_words];
     apply_lines(chosen.data(), batch, line_words, masks.data());
   }
   for (const MaskedNode& entry : category_nodes) {

@@ -26,9 +26,9 @@ class RowScorer {
   struct MaskedTrees {
     struct Feature {
       u32 index;
-      u32 first_bound;
-      u32 bounds;
-      u32 first_line;  // for NaN; then one for zero, and one for each range
+      u32 first_bound;  // of its signposts, and then of its stretches of bounds
+      u32 signposts;    // the last bound of each stretch, padded to whole stretches
+      u32 first_line;   // for NaN; then one for zero, and one for each range
     };
     struct MaskedNode {
       const Tree* tree;
