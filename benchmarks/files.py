@@ -6,7 +6,6 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
+import workloads
 from trainers import import_peer
 
 CSV_BLOCK_ROWS = 50_000
@@ -102,8 +102,7 @@ def main() -> None:
     add("--gpu", action="store_true", help="also train the sparse sets on the GPU")
     add("--rounds", type=int, default=100, help="for the sparse sets; a CSV gets one")
     add("--program", type=Path, default=Path(__file__).parents[1] / "build" / "ramet")
-    add("--peers", type=Path, help="as for train.py")
-    add("--cache", type=Path, default=Path(tempfile.gettempdir(), "ramet-workloads"))
+    workloads.add_options(parser)
     options = parser.parse_args()
 
     on_cpu = ["ramet-cpu", "lightgbm-cpu"]

@@ -3,20 +3,13 @@
 import statistics
 import threading
 import time
+import timeit
 from collections.abc import Callable
 from typing import Any
 
 
-def median_seconds(work: Callable[[], object], patience: float = 5) -> float:
-    """Of three runs after one to warm up; a first run that outlasts `patience` stands alone."""
-    times = []
-    for _ in range(4):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-        if times[0] > patience:
-            return times[0]
-    return statistics.median(times[1:])
+def median_seconds(work: Callable[[], object]) -> float:
+    return statistics.median(timeit.repeat(work, number=1, repeat=3))
 
 
 def peak_device_megabytes(work: Callable[[], object]) -> float:

@@ -5,6 +5,7 @@ import ctypes
 import importlib
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ FORESTS = {
     "100 x 255 leaves": (100, {"grow_policy": "lossguide", "max_leaves": 255, "max_depth": 0}),
     "500 x depth 8": (500, {"max_depth": 8}),
 }
+# A first run that takes more seconds is not repeated.
+PATIENCE = 3
 SHAP_ROWS = 20_000
 CPU_ROWS = 100_000
 
@@ -31,11 +34,14 @@ def compare(
 ) -> None:
     expected = None
     for name, work in contenders.items():
+        start = time.perf_counter()
         results = work()
+        seconds = time.perf_counter() - start
         results = np.ravel(results.get() if hasattr(results, "get") else results)
         expected = results if expected is None else expected
-        np.testing.assert_allclose(results, expected, rtol=0, atol=tolerance, err_msg=name)
-        seconds = median_seconds(work)
+        if not np.abs(results - expected).max() <= tolerance:
+            raise RuntimeError(f"{job}: {name} gives other results")
+        seconds = seconds if seconds > PATIENCE else median_seconds(work)
         print_row(job, name, rows / seconds / 1e6, 1e9 * seconds / rows)
 
 

@@ -7,7 +7,8 @@ import resource
 import statistics
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,11 @@ import numpy as np
 import workloads
 from measuring import peak_device_megabytes, print_heading, print_row
 from trainers import CPU_TRAINERS, GPU_TRAINERS, LIBRARIES, Job, Trainer
+from workloads import Rows, Workload
 
 WARM_UP_ROWS = 5000
+# The headline compares these, so they get all their repeats.
+ALWAYS_REPEATED = "ramet-gpu", "xgboost-leafwise"
 
 
 COLUMNS = "ms/round", "runs", "rounds", "loss", "ingest s", "cold s", "host MB", "GPU MB", "model"
@@ -47,16 +51,16 @@ def device_megabytes(trainer: Trainer, data: Any) -> float:
     """While it trains, so without the raw rows that a peer may have uploaded."""
     if "cupy" in sys.modules:
         sys.modules["cupy"].get_default_memory_pool().free_all_blocks()
-    return peak_device_megabytes(lambda: trainer.train(data, 10))
+    return peak_device_megabytes(lambda: trainer.train(data, 5))
 
 
-def measure(workload: str, name: str, options: argparse.Namespace) -> list[Any]:
-    work = workloads.WORKLOADS[workload].scaled(options.share)
-    training, test = workloads.load(work, options)
+def measure(
+    work: Workload, training: Rows, test: Rows, name: str, options: argparse.Namespace
+) -> list[Any]:
     kind, *settings = name.split()
     library, variant = kind.split("-")
     parameters = dict(setting.split("=") for setting in settings)
-    job = Job(work, variant, options.max_bin, parameters, test, options.peers)
+    job = Job(work, variant, int(parameters.get("max_bin", 255)), parameters, test, options.peers)
     trainer = LIBRARIES[library](job)
 
     start = time.perf_counter()
@@ -65,7 +69,7 @@ def measure(workload: str, name: str, options: argparse.Namespace) -> list[Any]:
 
     ingests: list[float] = []
     rounds: list[float] = []
-    deadline = time.perf_counter() + options.patience
+    deadline = time.perf_counter() + (np.inf if name in ALWAYS_REPEATED else options.patience)
     while not rounds or (len(rounds) < options.repeats and time.perf_counter() < deadline):
         data = None
         start = time.perf_counter()
@@ -75,7 +79,7 @@ def measure(workload: str, name: str, options: argparse.Namespace) -> list[Any]:
         rounds.append(1e3 * (time.perf_counter() - binned) / fitted.rounds)
         ingests.append(binned - start)
     host_peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    device_peak = device_megabytes(trainer, data) if options.gpu_memory else ""
+    device_peak = device_megabytes(trainer, data) if name in ALWAYS_REPEATED else ""
 
     predictions = fitted.predict(test.features)
     if work.query_rows:
@@ -96,23 +100,28 @@ def parse_options() -> argparse.Namespace:
     add("--trainers", nargs="+", default=GPU_TRAINERS, help=f"{known}, 'ramet-gpu KEY=VALUE ...'")
     add("--rounds", type=int, default=100)
     add("--repeats", type=int, default=3, help="the median is reported")
-    add("--patience", type=float, default=600, help="seconds after which no repeat starts")
-    add("--max-bin", type=int, default=255)
-    add("--gpu-memory", action="store_true", help="watch the card's memory, through NVML")
+    add("--patience", type=float, default=2.5, help="seconds after which no repeat starts")
     return parser.parse_args()
+
+
+def report(workload: str, name: str, measured: Callable[[], list[Any]]) -> None:
+    try:
+        print_row(workload, name, *measured())
+    except Exception as error:  # some peers refuse some workloads
+        print_row(workload, name, f"fails: {error!r:.200}")
 
 
 def main() -> None:
     options = parse_options()
     print_heading("workload", "trainer", *COLUMNS)
     for workload in options.workloads:
+        work = workloads.WORKLOADS[workload].scaled(options.share)
+        training, test = workloads.load(work, options)
         for name in options.trainers:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                try:
-                    cells = process.submit(measure, workload, name, options).result()
-                except Exception as error:  # some peers refuse some workloads
-                    cells = [f"fails: {error!r:.200}"]
-            print_row(workload, name, *cells)
+            arguments = workload, name, partial(measure, work, training, test, name, options)
+            process = multiprocessing.get_context("fork").Process(target=report, args=arguments)
+            process.start()
+            process.join()
 
 
 if __name__ == "__main__":

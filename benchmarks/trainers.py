@@ -12,11 +12,10 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
-import ramet
 from workloads import Floats, Rows, Workload, query_sizes
 
 # A slower run of LightGBM is stopped, and timed over the rounds that it finished.
-LIGHTGBM_SECONDS = 6
+LIGHTGBM_SECONDS = 8
 
 
 @dataclass(frozen=True)
@@ -79,18 +78,20 @@ class Ramet:
 
     def __init__(self, job: Job) -> None:
         self.job = job
+        # Only now, since it would keep to one thread in a process forked after it was loaded.
+        self.module = importlib.import_module("ramet")
         self.parameters = lightgbm_parameters(job) | {"device_type": job.variant}
         self.parameters |= job.ramet_parameters
 
     def ingest(self, rows: Rows) -> Any:
         fields = self.job.fields(rows)
-        data = ramet.Dataset(rows.features, **fields, params=self.parameters).construct()
+        data = self.module.Dataset(rows.features, **fields, params=self.parameters).construct()
         if "metric" not in self.parameters:
             return [data]
         return [data, data.create_valid(self.job.test.features, self.job.test.labels).construct()]
 
     def train(self, data: Any, rounds: int) -> Fitted:
-        model = ramet.train(self.parameters, data[0], rounds, data[1:])
+        model = self.module.train(self.parameters, data[0], rounds, data[1:])
         return Fitted(rounds, model.predict, model.model_to_string)
 
 

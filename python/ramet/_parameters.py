@@ -23,7 +23,8 @@ def merged(*layers: Mapping[str, Any] | None) -> Parameters:
     """By main names, without those that are None. Later layers win, and names beat aliases."""
     parameters: Parameters = {}
     for layer in filter(None, layers):
-        for key in sorted(list(layer)[::-1], key=lambda key: key in _TABLE):
+        # The first of several aliases is set last.
+        for key in reversed(sorted(layer, key=lambda key: key not in _TABLE)):  # noqa: C413
             if layer[key] is not None:
                 parameters[_NAMES.get(key, key)] = layer[key]
     return parameters
