@@ -60,7 +60,7 @@ def as_ydf(booster: Any) -> Any:
         "x": np.random.default_rng(0).random((200, booster.num_features())),
         "y": np.arange(200) % 2,
     }
-    model = ydf.GradientBoostedTreesLearner(label="y", num_trees=1, validation_ratio=0).train(
+    model = ydf.GradientBoostedTreesLearner(label="y", num_trees=1, validation_ratio=0.0).train(
         sample, verbose=0
     )
     columns = sorted(feature.column_idx for feature in model.input_features())

@@ -83,16 +83,28 @@ class Ramet:
         self.parameters = lightgbm_parameters(job) | {"device_type": job.variant}
         self.parameters |= job.ramet_parameters
 
+    def with_text(self, features: Floats) -> Any:
+        """The categories were text before they were coded for the peers."""
+        if not self.job.work.categorical:
+            return features
+        frame = pd.DataFrame(features)
+        for column in range(self.job.work.categorical):
+            frame[column] = frame[column].astype("category").cat.rename_categories(str)
+        return frame
+
     def ingest(self, rows: Rows) -> Any:
         fields = self.job.fields(rows)
-        data = self.module.Dataset(rows.features, **fields, params=self.parameters).construct()
+        cells = self.with_text(rows.features)
+        data = self.module.Dataset(cells, **fields, params=self.parameters).construct()
         if "metric" not in self.parameters:
             return [data]
         return [data, data.create_valid(self.job.test.features, self.job.test.labels).construct()]
 
     def train(self, data: Any, rounds: int) -> Fitted:
         model = self.module.train(self.parameters, data[0], rounds, data[1:])
-        return Fitted(rounds, model.predict, model.model_to_string)
+        return Fitted(
+            rounds, lambda cells: model.predict(self.with_text(cells)), model.model_to_string
+        )
 
 
 class LightGbm:

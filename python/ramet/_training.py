@@ -9,7 +9,7 @@ from ._dataset import Dataset
 from ._library import InputError
 from ._parameters import Parameters, merged
 
-# With these, the library runs the rounds itself.
+# Only the library's own loop can honour these.
 _FILE_PARAMETERS = ("resume", "snapshot_freq", "metrics_file", "importance_file")
 
 
@@ -55,9 +55,11 @@ def train(
         default = "training" if data is train_set else f"valid_{index}"
         booster.add_valid(data, valid_names[index] if index < len(valid_names or ()) else default)
 
-    if needed := [key for key in _FILE_PARAMETERS if parameters.get(key, -1) not in (-1, 0, "")]:
-        if callbacks or feval or trainer.objective or keep_training_booster:
-            raise InputError(f"{needed[0]} does not go with Python functions or a kept trainer")
+    needed = [key for key in _FILE_PARAMETERS if parameters.get(key, -1) not in (-1, 0, "")]
+    needs_python = callbacks or feval or trainer.objective or keep_training_booster
+    if needed and needs_python:
+        raise InputError(f"{needed[0]} does not go with Python functions or a kept trainer")
+    if needed or not (needs_python or sets):
         booster._snapshot = trainer.run()
         return booster.free_dataset()
 

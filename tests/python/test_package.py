@@ -156,13 +156,12 @@ def test_cross_validation_equals_training_on_each_fold(table):
     )
 
 
-@pytest.mark.parametrize("files", [False, True])
-def test_ctrl_c_interrupts_training(table, tmp_path, files):
-    parameters = QUIET | ({"metrics_file": str(tmp_path / "curves")} if files else {})
+@pytest.mark.parametrize("callbacks", [[], [ramet.log_evaluation()]])
+def test_ctrl_c_interrupts_training(table, callbacks):
     data = ramet.Dataset(*split(table)).construct()
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
-        ramet.train(parameters, data, 10**7)
+        ramet.train(QUIET, data, 10**7, callbacks=callbacks)
 
 
 def test_errors_and_the_log(table, caplog):

@@ -2,7 +2,8 @@
  *   FAULT_CALL, FAULT_AT   that function fails from its call with that number, counted from 1
  *   FAULT_EVENT            every event has failed
  *   FAULT_MISCOMPILE       each `>> 32` of a program becomes `>> 31`
- *   FAULT_SOURCES          a folder that gets each program's source
+ *   FAULT_SOURCES          a folder that gets each program's source, below a comment with its
+ * options
  */
 #include <dlfcn.h>
 #include <stdint.h>
@@ -31,11 +32,11 @@ static int fails(const char* name) {
 
 #define GIVES_STATUS(name) \
   Word name(PARAMETERS) { return fails(#name) ? kOutOfResources : FORWARD(name); }
-#define GIVES_OBJECT(name, status)                  \
-  Word name(PARAMETERS) {                           \
-    if (!fails(#name)) return FORWARD(name);        \
-    if (status) *(int*)(status) = kOutOfResources;  \
-    return 0;                                       \
+#define GIVES_OBJECT(name, status)                 \
+  Word name(PARAMETERS) {                          \
+    if (!fails(#name)) return FORWARD(name);       \
+    if (status) *(int*)(status) = kOutOfResources; \
+    return 0;                                      \
   }
 #define ONLY_FORWARDS(name) \
   Word name(PARAMETERS) { return FORWARD(name); }
@@ -47,29 +48,33 @@ COUNTED(Kernel) COUNTED(Event)
 GIVES_STATUS(clGetPlatformIDs) GIVES_STATUS(clGetDeviceIDs) GIVES_STATUS(clGetPlatformInfo)
 GIVES_STATUS(clGetDeviceInfo) GIVES_STATUS(clGetContextInfo) GIVES_STATUS(clGetCommandQueueInfo)
 GIVES_STATUS(clGetMemObjectInfo) GIVES_STATUS(clGetProgramInfo) GIVES_STATUS(clGetProgramBuildInfo)
-GIVES_STATUS(clGetEventProfilingInfo) GIVES_STATUS(clBuildProgram) GIVES_STATUS(clSetKernelArg)
+GIVES_STATUS(clGetEventProfilingInfo) GIVES_STATUS(clSetKernelArg)
 GIVES_STATUS(clEnqueueNDRangeKernel) GIVES_STATUS(clEnqueueReadBuffer)
 GIVES_STATUS(clEnqueueWriteBuffer) GIVES_STATUS(clEnqueueUnmapMemObject)
 GIVES_STATUS(clWaitForEvents) GIVES_STATUS(clFlush) GIVES_STATUS(clFinish)
 GIVES_OBJECT(clCreateContext, f) GIVES_OBJECT(clCreateCommandQueue, d)
 GIVES_OBJECT(clCreateBuffer, e) GIVES_OBJECT(clCreateKernel, c) GIVES_OBJECT(clEnqueueMapBuffer, j)
 GIVES_OBJECT(clCreateProgramWithBinary, g)
-/* clang-format on */
+    /* clang-format on */
 
-Word clGetEventInfo(PARAMETERS) {
+    Word clGetEventInfo(PARAMETERS) {
   const Word status = FORWARD(clGetEventInfo);
   if (getenv("FAULT_EVENT") && (int)b == kExecutionStatus && d) *(int*)d = kOutOfResources;
   return status;
 }
 
-static void save_source(const char* folder, const char* source) {
-  char path[4096];
-  unsigned long name = 0;
-  for (const char* letter = source; *letter; ++letter) name = name * 131 + *letter;
-  snprintf(path, sizeof path, "%s/%lx.cl", folder, name);
-  FILE* file = fopen(path, "w");
-  fputs(source, file);
-  fclose(file);
+static _Thread_local char* source; /* of the last program */
+
+Word clBuildProgram(PARAMETERS) {
+  static _Atomic int saved;
+  if (getenv("FAULT_SOURCES") && source) {
+    char path[4096];
+    snprintf(path, sizeof path, "%s/%d.cl", getenv("FAULT_SOURCES"), ++saved);
+    FILE* file = fopen(path, "w");
+    fprintf(file, "// %s\n%s", (const char*)d, source);
+    fclose(file);
+  }
+  return fails("clBuildProgram") ? kOutOfResources : FORWARD(clBuildProgram);
 }
 
 Word clCreateProgramWithSource(PARAMETERS) {
@@ -77,11 +82,9 @@ Word clCreateProgramWithSource(PARAMETERS) {
     *(int*)e = kOutOfResources;
     return 0;
   }
-  char* source = strdup(*(const char**)c);
-  if (getenv("FAULT_SOURCES")) save_source(getenv("FAULT_SOURCES"), source);
+  free(source);
+  source = strdup(*(const char**)c);
   for (char* at = source; getenv("FAULT_MISCOMPILE") && (at = strstr(at, ">> 32"));) at[4] = '1';
   c = (Word)&source;
-  const Word program = FORWARD(clCreateProgramWithSource);
-  free(source);
-  return program;
+  return FORWARD(clCreateProgramWithSource);
 }

@@ -1,6 +1,9 @@
 #include "treelearner/cpu/host_scoreboard.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
 
 #include "common/parallel.h"
 #include "metric/ranked_sums.h"
@@ -10,6 +13,25 @@ namespace ramet {
 namespace {
 
 constexpr size_t kRowsPerTask = 4096;
+
+// Takes the rows from `first` on down one level at a time. Row by row, each step would wait for the
+// last, and each way out would be mispredicted.
+void find_leaves(const RoutingNode* nodes, const u32* bitsets, i32 root, BinRows bins, u32 first,
+                 std::span<i32> places) {
+  std::array<u16, kRowsPerTask> walking;
+  std::iota(walking.begin(), walking.begin() + std::ssize(places), 0);
+  std::ranges::fill(places, root);
+  for (size_t count = root < 0 ? 0 : places.size(); count > 0;) {
+    for (const u16 row : std::span(walking.data(), std::exchange(count, 0))) {
+      const RoutingNode& node = nodes[places[row]];
+      const i32 is_left =
+          goes_left(node.rule, bitsets, read_bin(bins, node.rule.place, first + row)) ? 1 : 0;
+      places[row] = node.right + is_left * (node.left - node.right);
+      walking[count] = row;
+      count += places[row] >= 0 ? 1 : 0;
+    }
+  }
+}
 
 }  // namespace
 
@@ -31,10 +53,11 @@ void HostScoreboard::add_trees(std::span<const TreeUpdate> updates) {
     for (const RoutedTree& tree : forest.trees) {
       double* scores = &scores_[tree.output * data_.rows];
       const RoutingNode* nodes = forest.nodes.data() + tree.first_node;
-      for (size_t row = begin; row < end; ++row) {
-        scores[row] += forest.values[tree.first_value +
-                                     find_leaf(nodes, forest.bitsets.data(), tree.root, bins, row)];
-      }
+      std::array<i32, kRowsPerTask> places;
+      find_leaves(nodes, forest.bitsets.data(), tree.root, bins, begin,
+                  {places.data(), end - begin});
+      for (size_t row = begin; row < end; ++row)
+        scores[row] += forest.values[tree.first_value + ~places[row - begin]];
     }
   });
 }

@@ -187,15 +187,17 @@ void DeviceHistograms::launch(size_t index, const RowBlock& block, const ocl::Ma
 
 void DeviceHistograms::fetch(const Batch& batch, HostHistograms& host) {
   constexpr size_t kColumnsPerTask = 32;
-  if (fetched_.empty()) fetched_ = HostBuffer<u8>(pool_.bytes);
+  if (fetched_.bytes == 0) fetched_ = queue_.pin(std::max<size_t>(pool_.bytes, 1));
   const size_t jobs = batch.histograms.size();
-  queue_.read(pool_, 0, std::as_writable_bytes(std::span(fetched_).first(jobs * shape_.bytes())));
+  queue_.start_read(pool_, 0, {fetched_.data, jobs * shape_.bytes()});
+  queue_.finish();
   host.reserve(batch);
   const size_t columns = shape_.columns.size();
   parallel_ranges(jobs * columns, kColumnsPerTask, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
       const size_t column = i % columns;
-      const Histogram from = histogram_in(fetched_.data(), shape_.entries, i / columns);
+      const Histogram from =
+          histogram_in(reinterpret_cast<u8*>(fetched_.data), shape_.entries, i / columns);
       Sums* to = host.slot(batch.histograms[i / columns].slot).data() + host.first_entry(column);
       const u32 values =
           column + 1 < columns ? layout_.column_values[column] : layout_.sparse_values;

@@ -63,7 +63,7 @@ class DeviceHistograms {
   bool has_all_lanes_ = false;
   std::vector<std::vector<HistogramShape::ColumnEntries>> columns_;
   std::vector<Pass> passes_;
-  HostBuffer<u8> fetched_;
+  ocl::PinnedMemory fetched_;
 };
 
 }  // namespace ramet

@@ -13,7 +13,7 @@ DeviceRowOrder::DeviceRowOrder(ocl::Queue& queue, const RowBlocks& blocks, size_
       tasks_(blocks.size()),
       cursors_(blocks.size()) {
   for (const RowBlock& block : blocks) {
-    buffers_.push_back(queue.allocate(block.rows * bytes_per_row(trees)));
+    buffers_.push_back(queue.allocate(block.rows * (bytes_per_row(trees) - sizeof(u32))));
     roots_.push_back({RAMET_UNLISTED, 0, block.rows});
   }
 }
@@ -26,6 +26,7 @@ void DeviceRowOrder::sample(const SampleRule& rule, u64 first_row, const OutputB
   mail.send();
   for (size_t index = 0; index < blocks_.size(); ++index) {
     const RowBlock& block = blocks_[index];
+    queue_.reserve(buffers_[index], block.rows * bytes_per_row(trees_));  // the last list too
     roots_[index].list = u64{2} * trees_ * block.rows;
     queue_.run(*sample_rows_,
                ceil_div(block.rows, sample_rows_->group_size * kPartitionRowsPerItem),
