@@ -19,7 +19,7 @@ from measuring import median_seconds, print_heading, print_row
 from ramet import _library, _structs
 from trainers import import_peer
 
-FORESTS = {
+FORESTS: dict[str, tuple[int, dict[str, Any]]] = {
     "100 x 255 leaves": (100, {"grow_policy": "lossguide", "max_leaves": 255, "max_depth": 0}),
     "500 x depth 8": (500, {"max_depth": 8}),
 }
@@ -128,7 +128,7 @@ def single_rows(rows: workloads.Rows, options: argparse.Namespace) -> None:
 def hash_through_c(arrays: Any, rows: int, type_code: int, parameters: str) -> Any:
     """`arrays` are the values or offsets, and the bytes, all NumPy's or all CuPy's."""
     on_host = isinstance(arrays[0], np.ndarray)
-    results = np.empty_like(arrays[0], np.int32, shape=rows)
+    results: Any = np.empty_like(arrays[0], np.int32, shape=rows)
     data, text, target = (a.ctypes.data if on_host else a.data.ptr for a in (*arrays, results))
     column = _structs.Column(None, data, arrays[0].itemsize, type_code, text)
     queue = None if on_host else _structs.Queue(_structs.CUDA_STREAM, 1)

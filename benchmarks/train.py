@@ -37,7 +37,7 @@ def ndcg_loss(labels: workloads.Floats, scores: Any, sizes: Any) -> float:
     """1 - NDCG@10."""
     discounts = 1 / np.log2(np.arange(2, 12))
     ends = sizes.cumsum()[:-1]
-    shares = []
+    shares: list[Any] = []
     for gains, guesses in zip(
         np.split(2**labels - 1, ends), np.split(np.ravel(scores), ends), strict=True
     ):

@@ -60,7 +60,7 @@ def query_sizes(work: Workload, rows: int) -> NDArray[np.int64]:
     """From a sixth of the average up, and the last one cut to fit."""
     low, high = work.query_rows // 6, work.query_rows * 11 // 6
     ends = np.random.default_rng(0).integers(low, high + 1, rows // low + 1).cumsum()
-    return np.diff(np.r_[0, ends[ends < rows], rows]).astype(np.int64)
+    return np.array(np.diff(np.r_[0, ends[ends < rows], rows]), np.int64)
 
 
 def class_signal(features: Floats, label: int) -> Floats:

@@ -103,7 +103,7 @@ def plot_shap_summary(
 def _question(node: Any, names: list[str]) -> str:
     name = names[node["split_feature"]]
     if node["decision_type"] == "<=":
-        takes_missing = node["default_left"] and node["missing_type"] != "None"
+        takes_missing: bool = node["default_left"] and node["missing_type"] != "None"
         return f"{name}\n≤ {node['threshold']:.4g}" + " or missing" * takes_missing
     words = list(map(str, node.get("categories") or node["threshold"].split("||")))
     return f"{name} in\n{', '.join(words[:3])}" + f" +{len(words) - 3}" * (len(words) > 3)

@@ -30,7 +30,7 @@ class Trainer:
             self.objective = parameters["objective"]
             parameters = parameters | {"objective": "custom"}
         self.parameters = parameters
-        shard = data._for_training(parameters, earlier and earlier.handle, comm)
+        shard = data._for_training(parameters, earlier.handle if earlier else None, comm)
         self.handle = Handle(
             "trainer", "trainer_create", shard, as_text(parameters), borrowed=[shard]
         )

@@ -51,9 +51,10 @@ def train(
     booster = Booster(parameters, train_set, init_model=init_model, comm=comm)
     trainer = booster._training()
     sets = [valid_sets] if isinstance(valid_sets, Dataset) else valid_sets or []
+    names = valid_names or []
     for index, data in enumerate(sets):
         default = "training" if data is train_set else f"valid_{index}"
-        booster.add_valid(data, valid_names[index] if index < len(valid_names or ()) else default)
+        booster.add_valid(data, names[index] if index < len(names) else default)
 
     needed = [key for key in _FILE_PARAMETERS if parameters.get(key, -1) not in (-1, 0, "")]
     needs_python = callbacks or feval or trainer.objective or keep_training_booster
