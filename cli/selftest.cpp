@@ -32,7 +32,8 @@ constexpr Job kJobs[] = {
     {"63 bins, bagging",
      "objective=binary max_bin=63 metric=auc,binary_logloss bagging_fraction=0.7 bagging_freq=1",
      "f5196da08cc057cf"},
-    {"15 bins, classes", "objective=multiclass num_class=3 max_bin=15 feature_fraction=0.3", "d108d3b222f70c6e"},
+    {"15 bins, classes", "objective=multiclass num_class=3 max_bin=15 feature_fraction=0.3",
+     "d108d3b222f70c6e"},
     {"categories, sparse",
      "objective=regression max_bin=600 min_data_in_bin=1 enable_bundle=false categorical_feature=1 "
      "hash_feature=2 hash_buckets=16 min_data_per_group=5 cat_smooth=2",

@@ -7,7 +7,8 @@ std::shared_ptr<const Model> BoosterHandle::model() {
   Model whole = booster ? booster->model() : fixed;
   if (booster) {
     size_t replaced = 0;
-    for (size_t round = 0; round < fixed_rounds; ++round) replaced += booster->grown_trees(round).size();
+    for (size_t round = 0; round < fixed_rounds; ++round)
+      replaced += booster->grown_trees(round).size();
     whole.trees.erase(whole.trees.begin(), whole.trees.begin() + static_cast<i64>(replaced));
     whole.trees.insert(whole.trees.begin(), fixed.trees.begin(), fixed.trees.end());
   }

@@ -22,7 +22,9 @@ int answer(FunctionRef<void()> body) noexcept {
   return guarded([&] {
            const CallScope scope(most_threads, last_verbosity);
            body();
-         }) == RAMET_OK ? 0 : -1;
+         }) == RAMET_OK
+             ? 0
+             : -1;
 }
 
 int answer(const char* parameters, FunctionRef<void(const Config&)> body) noexcept {
@@ -34,7 +36,9 @@ int answer(const char* parameters, FunctionRef<void(const Config&)> body) noexce
 
 Settings parse(const char* parameters) {
   Settings settings = parse_parameter_string(parameters == nullptr ? "" : parameters);
-  const auto is_verbosity = [](const Setting& setting) { return find_parameter(setting.key) == find_parameter("verbosity"); };
+  const auto is_verbosity = [](const Setting& setting) {
+    return find_parameter(setting.key) == find_parameter("verbosity");
+  };
   // A main name beats its aliases, wherever it stands.
   std::ranges::stable_partition(settings, [](const Setting& setting) {
     const Parameter* parameter = find_parameter(setting.key);
@@ -60,7 +64,8 @@ void give_text(const std::string& text, int64_t room, int64_t* needed, char* tar
   if (*needed <= room) std::memcpy(required(target, "the buffer"), text.c_str(), *needed);
 }
 
-void give_texts(std::span<const std::string> texts, int slots, int* count, size_t room, size_t* needed, char** targets) {
+void give_texts(std::span<const std::string> texts, int slots, int* count, size_t room,
+                size_t* needed, char** targets) {
   give(count, texts.size());
   give(needed, 0);
   for (int i = 0; i < *count; ++i) {
@@ -73,7 +78,8 @@ void give_texts(std::span<const std::string> texts, int slots, int* count, size_
 
 std::vector<std::string> names_of(const Schema& schema) {
   std::vector<std::string> names(schema.features);
-  for (size_t feature = 0; feature < names.size(); ++feature) names[feature] = schema.feature_name(feature);
+  for (size_t feature = 0; feature < names.size(); ++feature)
+    names[feature] = schema.feature_name(feature);
   return names;
 }
 
@@ -108,11 +114,16 @@ LGBM_API int LGBM_GetMaxThreads(int* threads) {
   return answer([&] { give(threads, most_threads.load()); });
 }
 
-LGBM_API int LGBM_NetworkInit(const char* /*machines*/, int /*port*/, int /*time_out*/, int /*count*/) {
-  return answer([] { fail(ErrorKind::kArgument, "LightGBM's network is not supported; Ramet trains on several machines through MPI"); });
+LGBM_API int LGBM_NetworkInit(const char* /*machines*/, int /*port*/, int /*time_out*/,
+                              int /*count*/) {
+  return answer([] {
+    fail(ErrorKind::kArgument,
+         "LightGBM's network is not supported; Ramet trains on several machines through MPI");
+  });
 }
 
-LGBM_API int LGBM_NetworkInitWithFunctions(int count, int /*rank*/, void* /*scatter*/, void* /*gather*/) {
+LGBM_API int LGBM_NetworkInitWithFunctions(int count, int /*rank*/, void* /*scatter*/,
+                                           void* /*gather*/) {
   return count > 1 ? LGBM_NetworkInit(nullptr, 0, 0, count) : 0;
 }
 

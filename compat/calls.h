@@ -29,7 +29,8 @@ void give(Value* target, auto value) {
 
 // The caller learns how much room is needed, and gets the text if it gave that much.
 void give_text(const std::string& text, int64_t room, int64_t* needed, char* target);
-void give_texts(std::span<const std::string> texts, int slots, int* count, size_t room, size_t* needed, char** targets);
+void give_texts(std::span<const std::string> texts, int slots, int* count, size_t room,
+                size_t* needed, char** targets);
 
 std::vector<std::string> names_of(const Schema& schema);
 

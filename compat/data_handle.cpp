@@ -10,7 +10,8 @@
 namespace ramet::compat {
 
 Dataset bin_in_memory(Table table, Config config, const std::shared_ptr<const Binning>& binning) {
-  config.apply(parse_parameter_string(fmt::format("label_column= weight_column= group_column= ignore_column= verbosity={}", config.verbosity)));
+  config.apply(parse_parameter_string(fmt::format(
+      "label_column= weight_column= group_column= ignore_column= verbosity={}", config.verbosity)));
   // Sparse rows may simply lack the last features.
   while (binning && table.is_sparse() && table.schema.features < binning->schema.features)
     table.columns.push_back(table.schema.features++);
@@ -22,7 +23,8 @@ DataHandle::DataHandle(Dataset data) : data_(std::make_shared<Dataset>(std::move
   config_.linear_tree = !data_->raw_values.empty();
 }
 
-DataHandle::DataHandle(size_t rows, Config config, std::shared_ptr<const Binning> bins, Table sample)
+DataHandle::DataHandle(size_t rows, Config config, std::shared_ptr<const Binning> bins,
+                       Table sample)
     : rows_(rows), config_(std::move(config)), bins_(std::move(bins)), sample_(std::move(sample)) {
   if (rows > kMostRows) fail(ErrorKind::kArgument, "{} rows pass the limit of {}", rows, kMostRows);
   targets_.labels.resize(rows);
@@ -50,7 +52,9 @@ void DataHandle::rename(std::vector<std::string> names) {
 }
 
 std::shared_ptr<const Dataset> DataHandle::data() const {
-  if (!data_) fail(ErrorKind::kArgument, "the dataset is not finished; it has {} of {} rows", pushed_rows_, rows_);
+  if (!data_)
+    fail(ErrorKind::kArgument, "the dataset is not finished; it has {} of {} rows", pushed_rows_,
+         rows_);
   return data_;
 }
 
@@ -71,9 +75,11 @@ void DataHandle::push(int64_t first_row, const Table& batch, const RowFields& fi
 
   const std::scoped_lock lock(mutex_);
   if (data_ || first + rows > rows_ || batch.schema.features != schema().features)
-    fail(ErrorKind::kArgument, "the dataset has no room for {} rows of {} columns at row {}", rows, batch.schema.features, first);
+    fail(ErrorKind::kArgument, "the dataset has no room for {} rows of {} columns at row {}", rows,
+         batch.schema.features, first);
   if (rows == 0) return;
-  if (!batches_.emplace(first, std::move(copy)).second) fail(ErrorKind::kArgument, "row {} is pushed twice", first);
+  if (!batches_.emplace(first, std::move(copy)).second)
+    fail(ErrorKind::kArgument, "row {} is pushed twice", first);
   const auto store = [&](const auto* values, auto& all, size_t lists) {
     if (values != nullptr) all.resize(rows_ * lists);
     for (size_t list = 0; values != nullptr && list < lists; ++list)
@@ -100,10 +106,13 @@ void DataHandle::finish() {
   table.schema.feature_names = schema().feature_names;
   table.targets = targets_;
   for (u32 row = 0; !queries_.empty() && row <= rows_; ++row) {
-    if (row == 0 || row == rows_ || queries_[row] != queries_[row - 1]) table.targets.query_starts.push_back(row);
+    if (row == 0 || row == rows_ || queries_[row] != queries_[row - 1])
+      table.targets.query_starts.push_back(row);
   }
   check_targets(table.targets, rows_);
-  run_with(config_, [&] { data_ = std::make_shared<Dataset>(bin_in_memory(std::move(table), config_, bins_)); });
+  run_with(config_, [&] {
+    data_ = std::make_shared<Dataset>(bin_in_memory(std::move(table), config_, bins_));
+  });
   batches_.clear();
   sample_ = {};
   targets_ = {};

@@ -31,7 +31,8 @@ void make_finite(std::vector<double>& values, double largest, const char* name) 
 // Positions are any numbers for LightGBM, and count from 0 here.
 void renumber(std::vector<double>& values) {
   std::map<double, size_t> numbers;
-  for (double& value : values) value = static_cast<double>(numbers.emplace(value, numbers.size()).first->second);
+  for (double& value : values)
+    value = static_cast<double>(numbers.emplace(value, numbers.size()).first->second);
 }
 
 void sum_up(std::vector<double>& sizes, size_t rows) {
@@ -41,7 +42,8 @@ void sum_up(std::vector<double>& sizes, size_t rows) {
     if (size > 0) starts.push_back(starts.back() + size);
   }
   if (starts.back() != static_cast<double>(rows))
-    fail(ErrorKind::kData, "Sum of query counts ({}) differs from the length of #data ({})", starts.back(), rows);
+    fail(ErrorKind::kData, "Sum of query counts ({}) differs from the length of #data ({})",
+         starts.back(), rows);
   sizes = std::move(starts);
 }
 
@@ -53,8 +55,10 @@ int set_field(DataHandle* handle, const char* name, FunctionRef<Table()> table) 
       make_finite(values, type == kDoubles ? 1e300 : 1e38, name);
       if (std::is_same_v<Value, u32> && !values.empty()) sum_up(values, rows);
       if (std::is_same_v<Value, i32>) renumber(values);
-      if (!std::is_same_v<Value, u32> && type != kDoubles && !values.empty() && values.size() != rows)
-        fail(ErrorKind::kData, "Length of {}s differs from the length of #data: {} for {}", name, values.size(), rows);
+      if (!std::is_same_v<Value, u32> && type != kDoubles && !values.empty() &&
+          values.size() != rows)
+        fail(ErrorKind::kData, "Length of {}s differs from the length of #data: {} for {}", name,
+             values.size(), rows);
       Targets changed = handle->targets();
       (changed.*field).assign(values.begin(), values.end());
       changed.labels.resize(rows);
@@ -66,19 +70,26 @@ int set_field(DataHandle* handle, const char* name, FunctionRef<Table()> table) 
 
 }  // namespace
 
-LGBM_API int LGBM_DatasetSetField(DataHandle* handle, const char* name, const void* values, int count, int type) {
-  return set_field(handle, name, [&] { return values == nullptr ? empty_table(1) : matrix_table(matrix_of(values, type, count, 1, true)); });
+LGBM_API int LGBM_DatasetSetField(DataHandle* handle, const char* name, const void* values,
+                                  int count, int type) {
+  return set_field(handle, name, [&] {
+    return values == nullptr ? empty_table(1)
+                             : matrix_table(matrix_of(values, type, count, 1, true));
+  });
 }
 
-LGBM_API int LGBM_DatasetSetFieldFromArrow(DataHandle* handle, const char* name, int64_t count, ArrowArray* chunks, ArrowSchema* schema) {
+LGBM_API int LGBM_DatasetSetFieldFromArrow(DataHandle* handle, const char* name, int64_t count,
+                                           ArrowArray* chunks, ArrowSchema* schema) {
   return set_field(handle, name, [&] { return table_of(count, chunks, schema); });
 }
 
-LGBM_API int LGBM_DatasetSetFieldFromArrowStream(DataHandle* handle, const char* name, ArrowArrayStream* stream) {
+LGBM_API int LGBM_DatasetSetFieldFromArrowStream(DataHandle* handle, const char* name,
+                                                 ArrowArrayStream* stream) {
   return set_field(handle, name, [&] { return table_of(stream); });
 }
 
-LGBM_API int LGBM_DatasetGetField(const DataHandle* handle, const char* name, int* count, const void** values, int* type) {
+LGBM_API int LGBM_DatasetGetField(const DataHandle* handle, const char* name, int* count,
+                                  const void** values, int* type) {
   return answer([&] {
     visit_field(name, [&](auto field, DataType own_type) {
       const auto& all = required(handle, "handle")->targets().*field;

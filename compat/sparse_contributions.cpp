@@ -24,7 +24,9 @@ Lists contributions(const KeptPredictor& predictor, Table table, bool is_by_colu
     for (size_t i = 0; i < values.size(); ++i) {
       const size_t row = first + i / width;
       const size_t column = i % columns;
-      if (values[i] != 0) lists[i % width / columns][is_by_column ? column : row].emplace_back(is_by_column ? row : column, values[i]);
+      if (values[i] != 0)
+        lists[i % width / columns][is_by_column ? column : row].emplace_back(
+            is_by_column ? row : column, values[i]);
     }
   }
   return lists;
@@ -42,13 +44,23 @@ Array array_of(const auto& values) {
 
 }  // namespace
 
-LGBM_API int LGBM_BoosterPredictSparseOutput(BoosterHandle* handle, const void* starts, int start_type, const int32_t* indices, const void* values, int type, int64_t start_count, int64_t entries, int64_t extent, int kind, int first, int rounds, const char* parameters, int is_by_column, int64_t* counts, void** out_starts, void** out_indices, void** out_values) {
+LGBM_API int LGBM_BoosterPredictSparseOutput(BoosterHandle* handle, const void* starts,
+                                             int start_type, const int32_t* indices,
+                                             const void* values, int type, int64_t start_count,
+                                             int64_t entries, int64_t extent, int kind, int first,
+                                             int rounds, const char* parameters, int is_by_column,
+                                             int64_t* counts, void** out_starts, void** out_indices,
+                                             void** out_values) {
   return answer([&] {
-    if (kind != Wish::kContributions || type > kDoubles) fail(ErrorKind::kArgument, "only contributions have a sparse form, in floats or doubles");
+    if (kind != Wish::kContributions || type > kDoubles)
+      fail(ErrorKind::kArgument, "only contributions have a sparse form, in floats or doubles");
     const auto predictor = predictor_for(handle, {kind, first, rounds, parameters});
-    Table table = table_of({starts, start_type, indices, values, type, start_count, entries, extent}, is_by_column != 0);
+    Table table =
+        table_of({starts, start_type, indices, values, type, start_count, entries, extent},
+                 is_by_column != 0);
     Lists lists;
-    run_with(predictor->config, [&] { lists = contributions(*predictor, std::move(table), is_by_column != 0); });
+    run_with(predictor->config,
+             [&] { lists = contributions(*predictor, std::move(table), is_by_column != 0); });
 
     std::vector<i64> all_starts;
     std::vector<i32> all_indices;
@@ -63,8 +75,11 @@ LGBM_API int LGBM_BoosterPredictSparseOutput(BoosterHandle* handle, const void* 
         }
       }
     }
-    if (start_type == kInts && std::ranges::max(all_starts) > INT32_MAX) fail(ErrorKind::kData, "the result needs 64-bit starts");
-    Array arrays[] = {start_type == kInts ? array_of<i32>(all_starts) : array_of<i64>(all_starts), array_of<i32>(all_indices), type == kFloats ? array_of<float>(all_values) : array_of<double>(all_values)};
+    if (start_type == kInts && std::ranges::max(all_starts) > INT32_MAX)
+      fail(ErrorKind::kData, "the result needs 64-bit starts");
+    Array arrays[] = {start_type == kInts ? array_of<i32>(all_starts) : array_of<i64>(all_starts),
+                      array_of<i32>(all_indices),
+                      type == kFloats ? array_of<float>(all_values) : array_of<double>(all_values)};
     give(counts, all_values.size());
     counts[1] = std::ssize(all_starts);
     give(out_starts, arrays[0].release());
@@ -73,7 +88,8 @@ LGBM_API int LGBM_BoosterPredictSparseOutput(BoosterHandle* handle, const void* 
   });
 }
 
-LGBM_API int LGBM_BoosterFreePredictSparse(void* starts, void* indices, void* values, int /*start_type*/, int /*type*/) {
+LGBM_API int LGBM_BoosterFreePredictSparse(void* starts, void* indices, void* values,
+                                           int /*start_type*/, int /*type*/) {
   for (void* array : {starts, indices, values}) std::free(array);
   return 0;
 }

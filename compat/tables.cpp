@@ -22,19 +22,30 @@ Table unnamed(Table table) {
 
 MatrixView matrix_of(const void* data, int type, int64_t rows, int64_t columns, bool is_by_row) {
   const int64_t size = size_of_type(type_of(type));
-  const ramet_matrix matrix{data, rows, columns, is_by_row ? size * columns : size, is_by_row ? size : size * rows, type_of(type)};
+  const ramet_matrix matrix{data,
+                            rows,
+                            columns,
+                            is_by_row ? size * columns : size,
+                            is_by_row ? size : size * rows,
+                            type_of(type)};
   return view_of(&matrix, "the data");
 }
 
 Table table_of(const Compressed& sparse, bool is_by_column) {
   const int64_t lists = sparse.start_count - 1;
-  return sparse_table(view_of(ramet_sparse{is_by_column ? sparse.extent : lists, is_by_column ? lists : sparse.extent, sparse.entries, is_by_column ? 1 : 0, sparse.starts, sparse.indices, sparse.values, type_of(sparse.start_type), RAMET_INT32, type_of(sparse.value_type)}));
+  return sparse_table(view_of(ramet_sparse{
+      is_by_column ? sparse.extent : lists, is_by_column ? lists : sparse.extent, sparse.entries,
+      is_by_column ? 1 : 0, sparse.starts, sparse.indices, sparse.values,
+      type_of(sparse.start_type), RAMET_INT32, type_of(sparse.value_type)}));
 }
 
-Table table_of(ArrowArrayStream* stream) { return unnamed(arrow_table(*required(stream, "stream"))); }
+Table table_of(ArrowArrayStream* stream) {
+  return unnamed(arrow_table(*required(stream, "stream")));
+}
 
 Table table_of(int64_t count, ArrowArray* chunks, ArrowSchema* schema) {
-  const std::span arrays(count == 0 ? chunks : required(chunks, "chunks"), count_of(count, "n_chunks"));
+  const std::span arrays(count == 0 ? chunks : required(chunks, "chunks"),
+                         count_of(count, "n_chunks"));
   const Table borrowed = unnamed(arrow_table(*required(schema, "schema"), arrays));
   Table copy = empty_table(borrowed.schema.features);
   append_rows(copy, borrowed);
@@ -62,7 +73,8 @@ Table stacked(std::vector<Table> parts) {
   if (parts.empty()) fail(ErrorKind::kData, "there are no rows");
   Table whole = std::move(parts[0]);
   for (const Table& part : std::span(parts).subspan(1)) {
-    const bool is_mixed = whole.rows() > 0 && part.rows() > 0 && part.is_sparse() != whole.is_sparse();
+    const bool is_mixed =
+        whole.rows() > 0 && part.rows() > 0 && part.is_sparse() != whole.is_sparse();
     if (is_mixed || part.schema.features != whole.schema.features)
       fail(ErrorKind::kData, "the batches differ in their columns, or only some are sparse");
     whole.batches.insert(whole.batches.end(), part.batches.begin(), part.batches.end());

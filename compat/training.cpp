@@ -25,7 +25,8 @@ Settings without_bins(Settings settings) {
 std::shared_ptr<const Dataset> data_for(const DataHandle* handle, const Config& config) {
   auto data = required(handle, "the dataset")->data();
   const auto is_plain = [](float label) { return label == 0 || label == 1; };
-  if (config.objective != "binary" || std::ranges::all_of(data->targets.labels, is_plain)) return data;
+  if (config.objective != "binary" || std::ranges::all_of(data->targets.labels, is_plain))
+    return data;
   std::vector<u32> all(data->rows);
   std::iota(all.begin(), all.end(), 0);
   auto copy = std::make_shared<Dataset>(copy_rows(*data, all));
@@ -39,13 +40,15 @@ size_t watch(Booster& booster, const std::shared_ptr<const Dataset>& data) {
 }
 
 size_t set_of(const BoosterHandle& self, int index) {
-  if (static_cast<size_t>(index) >= self.sets.size()) fail(ErrorKind::kArgument, "the booster has no dataset {}", index);
+  if (static_cast<size_t>(index) >= self.sets.size())
+    fail(ErrorKind::kArgument, "the booster has no dataset {}", index);
   return self.sets[index];
 }
 
 const std::vector<std::string>& metric_names(BoosterHandle& self) {
   if (self.booster && self.metric_names.empty()) {
-    for (const MetricValue& value : self.booster->evaluate(self.sets[0])) self.metric_names.push_back(value.metric);
+    for (const MetricValue& value : self.booster->evaluate(self.sets[0]))
+      self.metric_names.push_back(value.metric);
   }
   return self.metric_names;
 }
@@ -56,7 +59,8 @@ size_t count_scores(BoosterHandle& self, int index) {
 
 }  // namespace
 
-LGBM_API int LGBM_BoosterCreate(const DataHandle* data, const char* parameters, BoosterHandle** out) {
+LGBM_API int LGBM_BoosterCreate(const DataHandle* data, const char* parameters,
+                                BoosterHandle** out) {
   return answer([&] {
     const Config config(without_bins(parse(parameters)));
     auto self = std::make_unique<BoosterHandle>();
@@ -75,7 +79,9 @@ LGBM_API int LGBM_BoosterFree(BoosterHandle* handle) {
 }
 
 LGBM_API int LGBM_BoosterAddValidData(BoosterHandle* handle, const DataHandle* data) {
-  return answer_for(handle, [&](BoosterHandle& self) { self.sets.push_back(watch(self.training(), data_for(data, self.training().config()))); });
+  return answer_for(handle, [&](BoosterHandle& self) {
+    self.sets.push_back(watch(self.training(), data_for(data, self.training().config())));
+  });
 }
 
 LGBM_API int LGBM_BoosterResetTrainingData(BoosterHandle* handle, const DataHandle* data) {
@@ -98,10 +104,12 @@ LGBM_API int LGBM_BoosterResetParameter(BoosterHandle* handle, const char* param
     if (!self.booster) return;
     Booster& booster = self.training_to_change();
     self.metric_names.clear();
-    if (booster.rounds() > 0 || config.objective == booster.config().objective) return booster.reconfigure(booster.data(), config);
+    if (booster.rounds() > 0 || config.objective == booster.config().objective)
+      return booster.reconfigure(booster.data(), config);
     // The new objective has starting scores of its own.
     auto fresh = std::make_unique<Booster>(booster.data(), config, self.times);
-    for (size_t set = 0; set < booster.watched_sets(); ++set) watch(*fresh, booster.watched_data(set));
+    for (size_t set = 0; set < booster.watched_sets(); ++set)
+      watch(*fresh, booster.watched_data(set));
     self.booster = std::move(fresh);
   });
 }
@@ -113,13 +121,18 @@ LGBM_API int LGBM_BoosterUpdateOneIter(BoosterHandle* handle, int* is_finished) 
   });
 }
 
-LGBM_API int LGBM_BoosterUpdateOneIterCustom(BoosterHandle* handle, const float* gradients, const float* hessians, int* is_finished) {
+LGBM_API int LGBM_BoosterUpdateOneIterCustom(BoosterHandle* handle, const float* gradients,
+                                             const float* hessians, int* is_finished) {
   return answer_for(handle, [&](BoosterHandle& self) {
     Booster& booster = self.training_to_change();
     const size_t rows = booster.data()->rows;
-    const auto view = [&](const float* values) { return matrix_of(values, kFloats, static_cast<i64>(rows), static_cast<i64>(booster.outputs()), false); };
+    const auto view = [&](const float* values) {
+      return matrix_of(values, kFloats, static_cast<i64>(rows), static_cast<i64>(booster.outputs()),
+                       false);
+    };
     required(is_finished, "produced_empty_tree");
-    give(is_finished, !booster.train_round(read_gradient_pairs(view(gradients), view(hessians), rows, booster.outputs())));
+    give(is_finished, !booster.train_round(read_gradient_pairs(view(gradients), view(hessians),
+                                                               rows, booster.outputs())));
   });
 }
 
@@ -127,24 +140,29 @@ LGBM_API int LGBM_BoosterRollbackOneIter(BoosterHandle* handle) {
   return answer_for(handle, [&](BoosterHandle& self) {
     Booster& booster = self.training_to_change();
     if (booster.rounds() > 0 && booster.rounds() == self.fixed_rounds)
-      self.fixed.trees.resize(self.fixed.trees.size() - booster.grown_trees(--self.fixed_rounds).size());
+      self.fixed.trees.resize(self.fixed.trees.size() -
+                              booster.grown_trees(--self.fixed_rounds).size());
     booster.roll_back();
   });
 }
 
-LGBM_API int LGBM_BoosterRefit(BoosterHandle* handle, const int32_t* leaves, int32_t rows, int32_t columns) {
+LGBM_API int LGBM_BoosterRefit(BoosterHandle* handle, const int32_t* leaves, int32_t rows,
+                               int32_t columns) {
   return answer_for(handle, [&](BoosterHandle& self) {
     const Booster& booster = self.training();
     const auto old = self.model();
-    if (static_cast<size_t>(rows) != booster.data()->rows || static_cast<size_t>(columns) != old->trees.size())
-      fail(ErrorKind::kArgument, "leaf_preds must have {} rows and {} columns", booster.data()->rows, old->trees.size());
+    if (static_cast<size_t>(rows) != booster.data()->rows ||
+        static_cast<size_t>(columns) != old->trees.size())
+      fail(ErrorKind::kArgument, "leaf_preds must have {} rows and {} columns",
+           booster.data()->rows, old->trees.size());
     required(leaves, "leaf_preds");
     Model fitted = refit(*old, booster.data()->targets, booster.config(), [&](size_t round) {
       std::vector<double> own(rows * old->outputs);
       for (size_t i = 0; i < own.size(); ++i) {
         const size_t tree = round * old->outputs + i % old->outputs;
         const int32_t leaf = leaves[i / old->outputs * columns + tree];
-        if (static_cast<size_t>(leaf) >= old->trees[tree].leaves.size()) fail(ErrorKind::kArgument, "tree {} has no leaf {}", tree, leaf);
+        if (static_cast<size_t>(leaf) >= old->trees[tree].leaves.size())
+          fail(ErrorKind::kArgument, "tree {} has no leaf {}", tree, leaf);
         own[i] = leaf;
       }
       return own;
@@ -157,8 +175,11 @@ LGBM_API int LGBM_BoosterGetEvalCounts(BoosterHandle* handle, int* count) {
   return answer_for(handle, [&](BoosterHandle& self) { give(count, metric_names(self).size()); });
 }
 
-LGBM_API int LGBM_BoosterGetEvalNames(BoosterHandle* handle, int slots, int* count, size_t room, size_t* needed, char** names) {
-  return answer_for(handle, [&](BoosterHandle& self) { give_texts(metric_names(self), slots, count, room, needed, names); });
+LGBM_API int LGBM_BoosterGetEvalNames(BoosterHandle* handle, int slots, int* count, size_t room,
+                                      size_t* needed, char** names) {
+  return answer_for(handle, [&](BoosterHandle& self) {
+    give_texts(metric_names(self), slots, count, room, needed, names);
+  });
 }
 
 LGBM_API int LGBM_BoosterGetEval(BoosterHandle* handle, int index, int* count, double* results) {
@@ -174,7 +195,8 @@ LGBM_API int LGBM_BoosterGetNumPredict(BoosterHandle* handle, int index, int64_t
 }
 
 // Class after class.
-LGBM_API int LGBM_BoosterGetPredict(BoosterHandle* handle, int index, int64_t* count, double* results) {
+LGBM_API int LGBM_BoosterGetPredict(BoosterHandle* handle, int index, int64_t* count,
+                                    double* results) {
   return answer_for(handle, [&](BoosterHandle& self) {
     const std::span scores(required(results, "out_result"), count_scores(self, index));
     give(count, scores.size());
@@ -183,9 +205,11 @@ LGBM_API int LGBM_BoosterGetPredict(BoosterHandle* handle, int index, int64_t* c
     const size_t rows = scores.size() / link.outputs;
     std::vector<double> own(link.outputs);
     for (size_t row = 0; row < rows; ++row) {
-      for (size_t output = 0; output < own.size(); ++output) own[output] = scores[output * rows + row];
+      for (size_t output = 0; output < own.size(); ++output)
+        own[output] = scores[output * rows + row];
       link_row(link, own.data());
-      for (size_t output = 0; output < own.size(); ++output) scores[output * rows + row] = own[output];
+      for (size_t output = 0; output < own.size(); ++output)
+        scores[output * rows + row] = own[output];
     }
   });
 }

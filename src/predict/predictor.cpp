@@ -53,7 +53,10 @@ HostRows Predictor::rows_of(Table table) const {
   const Request& request = compiled_.request;
   table =
       matched_table(std::move(table), request.model.schema, compiled_.needed, request.checks_shape);
-  return {compiled_, prepare_batches(std::move(table.batches), request.model.schema, request.preparation, table.columns), table.columns};
+  return {compiled_,
+          prepare_batches(std::move(table.batches), request.model.schema, request.preparation,
+                          table.columns),
+          table.columns};
 }
 
 void Predictor::predict(Table table, const MatrixView& margins, double* results) const {

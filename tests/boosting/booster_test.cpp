@@ -113,7 +113,5 @@ TEST(Boosting, UnsuitableLabelsAndMetricsAreRefused) {
   EXPECT_THAT(error("objective=multiclass num_class=3 metric=auc"), HasSubstr("does not suit"));
 }
 
-
-
 }  // namespace
 }  // namespace ramet

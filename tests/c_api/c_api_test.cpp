@@ -22,16 +22,20 @@ Owned<ramet_table> table_of(const ramet_matrix& features) {
   return own(ramet_table_free, ramet_table_from_matrix, &features, nullptr);
 }
 
-Owned<ramet_predictor> predictor_of(const Owned<ramet_model>& model, const char* parameters = "verbose=-1") {
+Owned<ramet_predictor> predictor_of(const Owned<ramet_model>& model,
+                                    const char* parameters = "verbose=-1") {
   return own(ramet_predictor_free, ramet_predictor_create, model.get(), parameters);
 }
 
-std::vector<double> predictions(const Owned<ramet_predictor>& predictor, const Owned<ramet_table>& table) {
+std::vector<double> predictions(const Owned<ramet_predictor>& predictor,
+                                const Owned<ramet_table>& table) {
   int64_t rows = 0, columns = 0, width = 0;
   ramet_table_shape(table.get(), &rows, &columns);
   ramet_predictor_width(predictor.get(), &width);
   std::vector<double> results(rows * width);
-  EXPECT_EQ(ramet_predictor_run(predictor.get(), table.get(), nullptr, results.data(), rows * width), RAMET_OK);
+  EXPECT_EQ(
+      ramet_predictor_run(predictor.get(), table.get(), nullptr, results.data(), rows * width),
+      RAMET_OK);
   return results;
 }
 
@@ -56,7 +60,8 @@ class CApi : public testing::Test {
   }
 
   Owned<ramet_dataset> dataset_of(const Owned<ramet_table>& table) const {
-    auto dataset = own(ramet_dataset_free, ramet_dataset_from_table, table.get(), "num_threads=1", nullptr);
+    auto dataset =
+        own(ramet_dataset_free, ramet_dataset_from_table, table.get(), "num_threads=1", nullptr);
     EXPECT_EQ(ramet_dataset_set_field(dataset.get(), RAMET_FIELD_LABEL, &labels_), RAMET_OK);
     return dataset;
   }
@@ -64,7 +69,8 @@ class CApi : public testing::Test {
     return own(ramet_trainer_free, ramet_trainer_create, dataset_.get(), parameters.c_str());
   }
   Owned<ramet_model> trained(const std::string& parameters) const {
-    return own(ramet_model_free, ramet_trainer_run, trainer_for(parameters).get(), nullptr, nullptr);
+    return own(ramet_model_free, ramet_trainer_run, trainer_for(parameters).get(), nullptr,
+               nullptr);
   }
 
   RandomTable table_{{.rows = 500}};
@@ -79,8 +85,9 @@ TEST_F(CApi, TrainsSavesLoadsAndPredicts) {
   ASSERT_EQ(ramet_model_save(model_.get(), folder.path("m").c_str()), RAMET_OK);
   const Model expected = train(table_, "");
   EXPECT_EQ(model_to_text(load_model(folder.path("m"))), model_to_text(expected));
-  EXPECT_EQ(predictions(own(ramet_model_free, ramet_model_load, folder.path("m").c_str()), features_),
-            predict(expected, table_));
+  EXPECT_EQ(
+      predictions(own(ramet_model_free, ramet_model_load, folder.path("m").c_str()), features_),
+      predict(expected, table_));
 }
 
 TEST_F(CApi, TakesAnyTypeAndStrides) {
@@ -100,8 +107,11 @@ TEST_F(CApi, TakesAnyTypeAndStrides) {
 TEST_F(CApi, PushedBatchesTrainLikeOneTable) {
   ramet_table* whole = nullptr;
   for (int64_t first = 0; first < 500; first += 125) {
-    const std::vector<double> cells(&table_.cells[first * 6], table_.cells.data() + (first + 125) * 6);
-    ASSERT_EQ(ramet_table_append(&whole, table_of({cells.data(), 125, 6, 48, 8, RAMET_FLOAT64}).get()), RAMET_OK);
+    const std::vector<double> cells(&table_.cells[first * 6],
+                                    table_.cells.data() + (first + 125) * 6);
+    ASSERT_EQ(
+        ramet_table_append(&whole, table_of({cells.data(), 125, 6, 48, 8, RAMET_FLOAT64}).get()),
+        RAMET_OK);
   }
   dataset_ = dataset_of({whole, ramet_table_free});
   EXPECT_EQ(text_of(trained("num_trees=5 verbosity=-1")), text_of(model_));
@@ -131,14 +141,17 @@ TEST_F(CApi, ACancelledTrainerRollsBackAndCarriesOn) {
   const auto at_three = [](void*, int64_t rounds) { return rounds == 3 ? 1 : 0; };
   EXPECT_EQ(ramet_trainer_run(trainer.get(), at_three, nullptr, &none), RAMET_CANCELLED);
   ASSERT_EQ(ramet_trainer_roll_back(trainer.get()), RAMET_OK);
-  EXPECT_EQ(predictions(model_of(trainer), features_), predictions(trained("num_trees=2 verbosity=-1"), features_));
-  EXPECT_EQ(text_of(own(ramet_model_free, ramet_trainer_run, trainer.get(), nullptr, nullptr)), text_of(model_));
+  EXPECT_EQ(predictions(model_of(trainer), features_),
+            predictions(trained("num_trees=2 verbosity=-1"), features_));
+  EXPECT_EQ(text_of(own(ramet_model_free, ramet_trainer_run, trainer.get(), nullptr, nullptr)),
+            text_of(model_));
 }
 
 TEST_F(CApi, TrainerChangesBetweenRounds) {
   const auto trainer = trainer_for("verbose=-1 metric=l1,l2");
   ASSERT_EQ(ramet_trainer_add_validation(trainer.get(), dataset_.get()), RAMET_OK);
-  EXPECT_EQ(ramet_dataset_set_field(dataset_.get(), RAMET_FIELD_LABEL, &labels_), RAMET_ERROR_ARGUMENT);
+  EXPECT_EQ(ramet_dataset_set_field(dataset_.get(), RAMET_FIELD_LABEL, &labels_),
+            RAMET_ERROR_ARGUMENT);
   EXPECT_EQ(ramet_trainer_change(trainer.get(), nullptr, "objective=binary"), RAMET_ERROR_DATA);
   for (const char* change : {"", "learning_rate=0.5", "num_leaves=3"}) {
     int32_t has_split = 0;
@@ -156,7 +169,8 @@ TEST_F(CApi, TrainerChangesBetweenRounds) {
   ASSERT_EQ(ramet_trainer_evaluate(trainer.get(), &first, 1, &count), RAMET_OK);
   const std::vector<double> scores = predict(saved, table_);
   double error = 0;
-  for (size_t row = 0; row < 500; ++row) error += std::abs(scores[row] - table_.targets.labels[row]) / 500;
+  for (size_t row = 0; row < 500; ++row)
+    error += std::abs(scores[row] - table_.targets.labels[row]) / 500;
   EXPECT_EQ(count, 2);
   EXPECT_STREQ(first.name, "l1");
   EXPECT_NEAR(first.value, error, 1e-12);
@@ -166,15 +180,18 @@ TEST_F(CApi, TrainerChangesBetweenRounds) {
 TEST_F(CApi, SixteenThreadsShareConstHandles) {
   const auto table = table_of(features_);
   const auto scores = predictor_of(model_, "num_threads=1 device=cpu verbose=-1");
-  const auto shares = predictor_of(model_, "num_threads=1 device=cpu verbose=-1 predict_contrib=true");
+  const auto shares =
+      predictor_of(model_, "num_threads=1 device=cpu verbose=-1 predict_contrib=true");
   const std::vector<double> expected = predictions(model_, features_);
-  const std::vector<double> expected_shares = predictions(predictor_of(model_, "verbose=-1 predict_contrib=true"), table);
+  const std::vector<double> expected_shares =
+      predictions(predictor_of(model_, "verbose=-1 predict_contrib=true"), table);
   std::vector<std::jthread> threads;
   threads.reserve(16);
   for (size_t row = 0; row < 16; ++row) {
     threads.emplace_back([&, row] {
       std::vector<double> results(500);
-      ramet_predictor_run_row(scores.get(), &table_.cells[row * 6], RAMET_FLOAT64, 6, results.data(), 1);
+      ramet_predictor_run_row(scores.get(), &table_.cells[row * 6], RAMET_FLOAT64, 6,
+                              results.data(), 1);
       EXPECT_EQ(results[0], expected[row]);
       ramet_predictor_run_dataset(scores.get(), dataset_.get(), results.data(), 500);
       EXPECT_EQ(results, expected);
@@ -197,23 +214,31 @@ TEST_F(CApi, BadArgumentsGiveAStatusAndAMessage) {
   ramet_dataset* dataset = dataset_.get();
   ramet_trainer* trainer = nullptr;
   expect(ramet_trainer_create(nullptr, "", &trainer), RAMET_ERROR_ARGUMENT, "training is NULL");
-  expect(ramet_trainer_create(dataset, "num_leaves=1", &trainer), RAMET_ERROR_ARGUMENT, "num_leaves=1");
-  expect(ramet_trainer_create(dataset, "objective=binary", &trainer), RAMET_ERROR_DATA, "row 0: the label is");
-  expect(ramet_trainer_create(dataset, "gpu_device_id=99", &trainer), RAMET_ERROR_DEVICE, "gpu_device_id=99");
+  expect(ramet_trainer_create(dataset, "num_leaves=1", &trainer), RAMET_ERROR_ARGUMENT,
+         "num_leaves=1");
+  expect(ramet_trainer_create(dataset, "objective=binary", &trainer), RAMET_ERROR_DATA,
+         "row 0: the label is");
+  expect(ramet_trainer_create(dataset, "gpu_device_id=99", &trainer), RAMET_ERROR_DEVICE,
+         "gpu_device_id=99");
   EXPECT_EQ(trainer, nullptr);
 
   const auto predictor = predictor_of(model_);
   double result = 0;
-  expect(ramet_predictor_run(predictor.get(), table_of(features_).get(), nullptr, &result, 1), RAMET_ERROR_ARGUMENT, "capacity is 1");
+  expect(ramet_predictor_run(predictor.get(), table_of(features_).get(), nullptr, &result, 1),
+         RAMET_ERROR_ARGUMENT, "capacity is 1");
   ramet_matrix one_row = labels_;
   one_row.rows = 1;
-  expect(ramet_predictor_run(predictor.get(), table_of(one_row).get(), nullptr, &result, 1), RAMET_ERROR_DATA, "the model has 6 features");
-  expect(ramet_dataset_set_field(dataset, RAMET_FIELD_LABEL, &one_row), RAMET_ERROR_ARGUMENT, "500 rows");
-  expect(ramet_dataset_set_field(dataset, RAMET_FIELD_WEIGHT, &labels_), RAMET_ERROR_DATA, "not negative");
+  expect(ramet_predictor_run(predictor.get(), table_of(one_row).get(), nullptr, &result, 1),
+         RAMET_ERROR_DATA, "the model has 6 features");
+  expect(ramet_dataset_set_field(dataset, RAMET_FIELD_LABEL, &one_row), RAMET_ERROR_ARGUMENT,
+         "500 rows");
+  expect(ramet_dataset_set_field(dataset, RAMET_FIELD_WEIGHT, &labels_), RAMET_ERROR_DATA,
+         "not negative");
   expect(ramet_dataset_set_field(dataset, 77, &labels_), RAMET_ERROR_ARGUMENT, "77 is not a field");
   one_row.type = 99;
   ramet_table* table = nullptr;
-  expect(ramet_table_from_matrix(&one_row, nullptr, &table), RAMET_ERROR_ARGUMENT, "unknown type 99");
+  expect(ramet_table_from_matrix(&one_row, nullptr, &table), RAMET_ERROR_ARGUMENT,
+         "unknown type 99");
 }
 
 }  // namespace

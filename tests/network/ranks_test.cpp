@@ -55,27 +55,33 @@ Table shard_of(const RandomTable& whole, size_t first, size_t end) {
 }
 
 // The model and its training metrics. Ranks take the two devices in turn.
-std::string train_shards(const RandomTable& whole, const std::vector<size_t>& cuts, const std::string& parameters) {
+std::string train_shards(const RandomTable& whole, const std::vector<size_t>& cuts,
+                         const std::string& parameters) {
   const size_t ranks = cuts.size() - 1;
   SharedSums sums(ranks);
   std::vector<std::string> results(ranks);
   const auto run_rank = [&](size_t rank) {
     Collective collective(rank, ranks, [&](std::span<i64> values) { sums.sum(rank, values); });
-    const Config config = test_config(fmt::format("{} {} {} num_threads=1 device={}", parameters, whole.objective, whole.categorical, rank % 2 == 0 ? "cpu" : "opencl"));
+    const Config config =
+        test_config(fmt::format("{} {} {} num_threads=1 device={}", parameters, whole.objective,
+                                whole.categorical, rank % 2 == 0 ? "cpu" : "opencl"));
     const CallScope scope(config.num_threads, config.verbosity);
     collective.together([&] {
-      const auto data = std::make_shared<Dataset>(bin_table(shard_of(whole, cuts[rank], cuts[rank + 1]), config, nullptr, nullptr, collective));
+      const auto data = std::make_shared<Dataset>(bin_table(
+          shard_of(whole, cuts[rank], cuts[rank + 1]), config, nullptr, nullptr, collective));
       PhaseTimes times;
       Booster booster(data, config, times, nullptr, collective);
       booster.watch(data, "training");
       results[rank] = model_to_text(run_training(booster).value());
-      for (const MetricValue& metric : booster.evaluate()) results[rank] += fmt::format(" {}", metric.value);
+      for (const MetricValue& metric : booster.evaluate())
+        results[rank] += fmt::format(" {}", metric.value);
     });
   };
   std::vector<std::jthread> threads;
   threads.reserve(ranks);
   for (size_t rank = 0; rank < ranks; ++rank)
-    threads.emplace_back([&, rank] { EXPECT_EQ(error_of([&] { run_rank(rank); }), "no error") << parameters; });
+    threads.emplace_back(
+        [&, rank] { EXPECT_EQ(error_of([&] { run_rank(rank); }), "no error") << parameters; });
   threads.clear();
   for (const std::string& result : results) EXPECT_TRUE(result == results[0]) << parameters;
   return results[0];
@@ -83,11 +89,14 @@ std::string train_shards(const RandomTable& whole, const std::vector<size_t>& cu
 
 void expect_same_on_any_ranks(const std::string& options, u64 seed) {
   const RandomTable table = table_for(options, seed);
-  const std::string parameters = options + " num_trees=4 num_leaves=12 min_data_per_group=20 bin_construct_sample_cnt=700";
+  const std::string parameters =
+      options + " num_trees=4 num_leaves=12 min_data_per_group=20 bin_construct_sample_cnt=700";
   const std::vector<u32>& starts = table.targets.query_starts;
   const std::string alone = train_shards(table, {0, table.rows}, parameters);
   EXPECT_TRUE(train_shards(table, {0, starts[9], table.rows}, parameters) == alone) << options;
-  EXPECT_TRUE(train_shards(table, {0, 0, starts[1], starts[30], starts[30], table.rows}, parameters) == alone) << options;
+  EXPECT_TRUE(train_shards(table, {0, 0, starts[1], starts[30], starts[30], table.rows},
+                           parameters) == alone)
+      << options;
 }
 
 TEST(Ranks, EveryObjective) {
@@ -99,13 +108,16 @@ TEST(Ranks, EveryOption) {
 }
 
 TEST(Ranks, EveryMetricThatSorts) {
-  for (const char* options : {"objective=binary metric=auc,average_precision", "objective=multiclass metric=auc_mu,multi_error", "objective=lambdarank metric=ndcg,map"})
+  for (const char* options :
+       {"objective=binary metric=auc,average_precision",
+        "objective=multiclass metric=auc_mu,multi_error", "objective=lambdarank metric=ndcg,map"})
     expect_same_on_any_ranks(options, 2);
 }
 
 TEST(Ranks, BundlesAndSparseFeatures) {
   const RandomTable table({.categories = {600}, .one_hot = 30, .thin = 400});
-  EXPECT_TRUE(train_shards(table, {0, 40, 1500, table.rows}, "") == train_shards(table, {0, table.rows}, ""));
+  EXPECT_TRUE(train_shards(table, {0, 40, 1500, table.rows}, "") ==
+              train_shards(table, {0, table.rows}, ""));
 }
 
 }  // namespace
