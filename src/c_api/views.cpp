@@ -24,7 +24,7 @@ ColumnView values_of(const ramet_column& column, size_t rows, const ramet_queue*
   return {address_of(column.data, queue),
           type,
           column.stride,
-          address_of(column.bytes, queue),
+          address_of(is_text_type(type) ? column.bytes : nullptr, queue),
           address_of(column.validity, queue),
           count_of(column.first_bit, "first_bit")};
 }

@@ -50,8 +50,8 @@ const DeviceList& list_devices();
 // Whether this process was forked from one that had used OpenCL. The drivers would hang in it.
 bool is_inherited();
 
-// About what a context and the kernels cost, which `device_type=auto` must win back.
-inline constexpr double kStartUpSeconds = 1.5;
+// About what a context and cached kernels cost, which `device_type=auto` must win back.
+inline constexpr double kStartUpSeconds = 0.6;
 
 // That this process can use.
 bool has_gpu();

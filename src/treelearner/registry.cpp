@@ -7,6 +7,8 @@
 #include "ocl/devices.h"
 #include "treelearner/cpu/cpu_tree_learner.h"
 #if RAMET_OPENCL
+#include <cmath>
+
 #include "treelearner/opencl/opencl_tree_learner.h"
 #endif
 
@@ -30,10 +32,12 @@ constexpr LearnerEntry kLearners[] = {
 #endif
 };
 
-// Whether the CPU would take longer than a GPU takes to start.
+// Whether the CPU would take longer than a GPU takes to start. The constants are fitted to the CPU
+// tables of docs/performance.md.
 bool repays_start_up(const LearnerContext& context) {
-  constexpr double kSecondsPerCell = 2.5e-9;  // of a tree, on one core
-  constexpr double kSecondsPerBin = 6e-9;     // of a leaf
+  constexpr double kSecondsPerCell = 1e-9;  // and level of a tree, on one core
+  constexpr double kThreadExponent = 0.6;   // threads share the memory's bandwidth
+  constexpr double kSecondsPerBin = 6e-9;   // of a leaf
   const Dataset& data = context.data;
   const Config& config = context.config;
   double bins = 0;
@@ -43,8 +47,9 @@ bool repays_start_up(const LearnerContext& context) {
   const double leaves = std::min<double>(
       config.num_leaves, static_cast<double>(data.rows) / (config.min_data_in_leaf + 1.0));
   const double trees = config.num_iterations * static_cast<double>(context.objective.outputs());
-  return trees * (cells * kSecondsPerCell + leaves * bins * kSecondsPerBin) >
-         ocl::kStartUpSeconds * static_cast<double>(thread_count());
+  return trees *
+             (cells * std::log2(leaves + 1) * kSecondsPerCell + leaves * bins * kSecondsPerBin) >
+         ocl::kStartUpSeconds * std::pow(static_cast<double>(thread_count()), kThreadExponent);
 }
 
 std::string_view learner_name(const LearnerContext& context) {
