@@ -16,6 +16,30 @@ std::atomic<int> most_threads = -1;
 // LightGBM keeps the last one that a thread has given.
 thread_local int last_verbosity = 1;
 
+// LightGBM passes over the metrics that it does not know.
+std::string known_metrics(const Parameter& parameter, std::string_view list) {
+  std::vector<std::string> known;
+  for (const std::string_view name : split(list, ',')) {
+    try {
+      Config trial;
+      parameter.assign(trial, name);
+      known.emplace_back(name);
+    } catch (const Error&) {
+      log(LogLevel::kWarning, "the unknown metric {} is ignored", in_quotes(name));
+    }
+  }
+  return known.empty() ? "none" : join(known, ",");
+}
+
+void take_as_lightgbm_does(Setting& setting) {
+  const Parameter* parameter = find_parameter(setting.key);
+  if (parameter == nullptr || setting.value.empty()) return;
+  if (parameter->name == "metric") setting.value = known_metrics(*parameter, setting.value);
+  // Seeds of any size wrap.
+  if (const auto seed = parse_number<i64>(setting.value); seed && parameter->name.ends_with("seed"))
+    setting.value = std::to_string(static_cast<i32>(*seed));
+}
+
 }  // namespace
 
 int answer(FunctionRef<void()> body) noexcept {
@@ -36,11 +60,12 @@ int answer(const char* parameters, FunctionRef<void(const Config&)> body) noexce
 
 Settings parse(const char* parameters) {
   Settings settings = parse_parameter_string(parameters == nullptr ? "" : parameters);
+  std::ranges::for_each(settings, take_as_lightgbm_does);
   const auto is_verbosity = [](const Setting& setting) {
     return find_parameter(setting.key) == find_parameter("verbosity");
   };
   // A main name beats its aliases, wherever it stands.
-  std::ranges::stable_partition(settings, [](const Setting& setting) {
+  std::stable_partition(settings.begin(), settings.end(), [](const Setting& setting) {
     const Parameter* parameter = find_parameter(setting.key);
     return parameter != nullptr && parameter->name == setting.key;
   });

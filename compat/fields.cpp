@@ -62,7 +62,10 @@ int set_field(DataHandle* handle, const char* name, FunctionRef<Table()> table) 
       Targets changed = handle->targets();
       (changed.*field).assign(values.begin(), values.end());
       changed.labels.resize(rows);
+      // A dataset may hold any weights. A booster refuses those that it cannot use.
+      std::vector<float> weights = std::exchange(changed.weights, {});
       check_targets(changed, rows);
+      changed.weights = std::move(weights);
       handle->targets_to_change() = std::move(changed);
     });
   });

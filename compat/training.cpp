@@ -24,6 +24,7 @@ Settings without_bins(Settings settings) {
 // To LightGBM's binary objective, any label above 0 is positive.
 std::shared_ptr<const Dataset> data_for(const DataHandle* handle, const Config& config) {
   auto data = required(handle, "the dataset")->data();
+  check_targets(data->targets, data->rows);
   const auto is_plain = [](float label) { return label == 0 || label == 1; };
   if (config.objective != "binary" || std::ranges::all_of(data->targets.labels, is_plain))
     return data;
@@ -200,6 +201,10 @@ LGBM_API int LGBM_BoosterGetPredict(BoosterHandle* handle, int index, int64_t* c
   return answer_for(handle, [&](BoosterHandle& self) {
     const std::span scores(required(results, "out_result"), count_scores(self, index));
     give(count, scores.size());
+    // Custom gradients must see the scores without the trees that DART drops.
+    if (index == 0 && self.booster->config().objective == "custom" &&
+        self.booster->config().boosting == "dart")
+      return self.booster->read_training_scores(scores);
     self.booster->read_watched_scores(set_of(self, index), scores);
     const Link link = self.booster->link();
     const size_t rows = scores.size() / link.outputs;

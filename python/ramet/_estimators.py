@@ -164,6 +164,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             named["random_state"] = self.random_state.integers(2**31)
         elif isinstance(self.random_state, np.random.RandomState):
             named["random_state"] = self.random_state.randint(2**31)
+        elif self.random_state is not None:  # scikit-learn's seeds have 32 bits, without a sign
+            named["random_state"] = self.random_state % 2**31
         if callable(self.objective):
             named["objective"] = _from_labels(self.objective)
         return merged({"verbosity": 0}, named, self._further)

@@ -141,6 +141,12 @@ const std::shared_ptr<const Dataset>& Booster::data() const { return stage_->dat
 std::string Booster::device_name() const { return stage_->learner->device_name(); }
 void Booster::read_training_scores(std::span<double> scores) {
   stage_->learner->training_scores().read(scores);
+  const Dropout dropout = plan_dropout(config(), rounds(), weights_);
+  if (dropout.rounds.empty()) return;
+  HostScoreboard copy(stage_->encoding.encoded(), outputs());
+  copy.write(scores);
+  drop_out(dropout, copy);
+  copy.read(scores);
 }
 
 std::span<double> Booster::position_biases() {
@@ -222,7 +228,7 @@ void Booster::roll_back() {
   std::vector<Round> later(rounds_.data() + settled, rounds_.data() + rounds() - 1);
   restage(data(), config(), settled);
   for (Round& round : later) {
-    drop_out(round.dropout);
+    drop_out(round.dropout, stage_->learner->training_scores());
     finish_round(round.dropout, std::move(round.trees), false);
     rounds_.back().position_biases = std::move(round.position_biases);
   }
@@ -287,14 +293,15 @@ void Booster::add_to_watched(std::span<const Tree> trees, double factor) {
 
 Dropout Booster::start_round() {
   Dropout dropout = plan_dropout(config(), rounds(), weights_);
-  drop_out(dropout);
+  drop_out(dropout, stage_->learner->training_scores());
   return dropout;
 }
 
-void Booster::drop_out(const Dropout& dropout) {
+void Booster::drop_out(const Dropout& dropout, Scoreboard& scores) const {
   for (const size_t dropped : dropout.rounds) {
     const Round& round = rounds_[settled_rounds_ + dropped];
-    add_to_training(round.trees, -round.factor);
+    add_any_trees(scores, stage_->encoding.encoded(), outputs(),
+                  updates_for(round.trees, outputs(), -round.factor));
   }
 }
 
@@ -354,8 +361,8 @@ bool Booster::train_round(std::span<const GradientPair> custom) {
   if (is_custom && custom.empty() && data()->rows > 0) {
     fail(ErrorKind::kArgument, "objective=custom needs gradients, which only the C API can give");
   }
-  if (!custom.empty() && (!is_custom || config().boosting == "dart")) {
-    fail(ErrorKind::kArgument, "custom gradients need objective=custom, and no DART");
+  if (!custom.empty() && !is_custom) {
+    fail(ErrorKind::kArgument, "custom gradients need objective=custom");
   }
   const std::vector biases(position_biases().begin(), position_biases().end());
   const Dropout dropout = start_round();

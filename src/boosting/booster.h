@@ -102,7 +102,7 @@ class Booster {
   std::vector<double> starting_scores() const;
   Scoreboard& scores_of(Watched& set);
   void restage(std::shared_ptr<const Dataset> data, Config config, size_t kept_rounds);
-  void drop_out(const Dropout& dropout);
+  void drop_out(const Dropout& dropout, Scoreboard& scores) const;
   Dropout start_round();
   std::vector<Tree> grow(const Dropout& dropout, bool& added);
   void finish_round(const Dropout& dropout, std::vector<Tree> trees, bool added);

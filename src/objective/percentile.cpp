@@ -78,8 +78,8 @@ std::vector<double> select_together(std::span<WeightedValues> groups,
       const auto is_low = [&](const WeightedValue& item) {
         return ordered_key(item.value) <= search.middle();
       };
-      search.lower_half =
-          std::ranges::partition(search.values, is_low).begin() - search.values.begin();
+      search.lower_half = std::partition(search.values.begin(), search.values.end(), is_low) -
+                          search.values.begin();
       through[i] = weight_of(search.values.first(search.lower_half), search.below);
     });
     std::vector<ExactSum> totals = through;

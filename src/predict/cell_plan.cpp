@@ -23,7 +23,7 @@ struct CellPlan::Need {
     return {node.feature, kRankCell, knows_missing ? node.decision : 0U, node.threshold};
   }
   auto cell() const { return std::tuple(feature, kind, treatment); }
-  auto operator<=>(const Need&) const = default;
+  auto operator<=>(const Need&) const = default;  // NOLINT(modernize-use-nullptr)
 
   i32 feature;
   u32 kind;

@@ -118,9 +118,11 @@ TEST_F(CApi, PushedBatchesTrainLikeOneTable) {
 }
 
 TEST_F(CApi, CustomGradientsTrainLikeTheObjective) {
-  const std::vector<double> expected = predict(train(table_, "boost_from_average=false"), table_);
-  for (const std::string device : {"cpu", "opencl"}) {
-    const auto trainer = trainer_for("objective=custom verbose=-1 device=" + device);
+  for (const std::string options :
+       {"device=cpu", "device=opencl", "boosting=dart drop_rate=0.6 skip_drop=0 device=opencl"}) {
+    const std::vector<double> expected =
+        predict(train(table_, "boost_from_average=false " + options), table_);
+    const auto trainer = trainer_for("objective=custom verbose=-1 " + options);
     EXPECT_EQ(ramet_trainer_step(trainer.get(), nullptr, nullptr, nullptr), RAMET_ERROR_ARGUMENT);
     std::vector<double> errors(500);
     const float one = 1;

@@ -94,6 +94,13 @@ def test_text_is_hashed_in_opencl_buffers():
     np.testing.assert_array_equal(found, ramet.hash_buckets(["one", "eight"], 1000))
 
 
+def test_numbers_pass_over_a_stray_pointer_to_text():
+    values, found = np.arange(9), np.zeros(9, np.int32)
+    column = _structs.Column(None, values.ctypes.data, 8, 5, found.ctypes.data)
+    _library.call("hash_buckets", column, 9, 1000, 0, "device=opencl", None, found)
+    np.testing.assert_array_equal(found, ramet.hash_buckets(values, 1000))
+
+
 class InterfaceOnly:
     def __init__(self, array):
         self.array, self.__cuda_array_interface__ = array, array.__cuda_array_interface__

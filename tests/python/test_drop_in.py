@@ -303,6 +303,19 @@ def test_estimators_score_like_lightgbms(stock, x, y, kind, options):
     assert dict(found) == pytest.approx(stock(code, o=options, x=x, y=labels, f=fields), rel=0.1)
 
 
+def test_what_lightgbm_lets_pass(x, y):
+    assert lgb.Dataset(x, y, weight=y).construct().get_weight().min() < 0
+    data = lgb.Dataset(x, np.digitize(y, [0, 1]))
+    model = lgb.train(
+        QUIET | {"objective": "binary", "metric": ["odd", "auc"], "seed": 2**32 - 1},
+        data,
+        3,
+        [data],
+    )
+    assert list(model.best_score["training"]) == ["auc"]
+    assert trees(model) == trees(fit(lgb.Dataset(x, y >= 0), objective="binary"))
+
+
 def test_errors_and_the_log(x, y, caplog):
     lgb.register_logger(logging.getLogger("test"))
     with caplog.at_level(logging.INFO):
