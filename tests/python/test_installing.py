@@ -14,6 +14,10 @@ CLEAN = {
 }
 
 
+# As CMake would choose, so that ccache has the objects of the main build.
+CLEAN.setdefault("CXX", "c++")
+
+
 def run(*command, cwd, **env):
     done = subprocess.run(command, cwd=cwd, env=CLEAN | env, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
