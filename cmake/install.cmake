@@ -3,14 +3,14 @@ include(GNUInstallDirs)
 
 # The Python wheel has the library inside its package.
 if(SKBUILD)
-  install(TARGETS ramet LIBRARY DESTINATION ramet)
+  install(TARGETS libramet LIBRARY DESTINATION ramet)
   install(TARGETS ramet_cli RUNTIME DESTINATION "${SKBUILD_SCRIPTS_DIR}")
   return()
 endif()
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/ramet")
 install(TARGETS ramet_cli)
-install(TARGETS ramet EXPORT ramet INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(TARGETS libramet EXPORT ramet INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/ramet TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 install(EXPORT ramet NAMESPACE ramet:: FILE ramet-config.cmake DESTINATION "${package_folder}")

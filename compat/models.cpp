@@ -36,10 +36,10 @@ Model part_of(const Model& model, int first, int count, int importance) {
   return part;
 }
 
-// The Python package adds the last line itself.
-std::string text_of(const Model& model) {
-  const std::string text = model_to_text(model);
-  return text.substr(0, text.rfind("\npandas_categorical:"));
+// The Python package adds its own categories below.
+std::string text_of(Model model) {
+  model.foreign_categories.clear();
+  return model_to_text(model);
 }
 
 auto& leaf_of(auto& model, int tree, int leaf) {

@@ -9,7 +9,7 @@ target_include_directories(ramet_tests PRIVATE .)
 # The tests spend their time in the library, so they are compiled quickly instead of well.
 target_compile_options(ramet_tests PRIVATE -O0)
 target_compile_definitions(ramet_tests PRIVATE RAMET_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(ramet_tests PRIVATE ramet ramet_core GTest::gmock_main)
+target_link_libraries(ramet_tests PRIVATE libramet ramet_core GTest::gmock_main)
 
 # Waiting threads must sleep, since tests run side by side and some use more threads than cores.
 set(test_environment OMP_WAIT_POLICY=passive)
@@ -46,5 +46,5 @@ foreach(source IN LISTS python_tests)
   add_test(NAME ${name} COMMAND "${RAMET_TEST_PYTHON}" -m pytest -q -rs -p no:cacheprovider "${source}"
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
-    "${test_environment};RAMET_PROGRAM=$<TARGET_FILE:ramet_cli>;RAMET_LIBRARY=$<TARGET_FILE:ramet>;PYTHONPATH=${PROJECT_SOURCE_DIR}/python;CMAKE_ARGS=-DRAMET_WERROR=${RAMET_WERROR}")
+    "${test_environment};RAMET_PROGRAM=$<TARGET_FILE:ramet_cli>;RAMET_LIBRARY=$<TARGET_FILE:libramet>;PYTHONPATH=${PROJECT_SOURCE_DIR}/python;CMAKE_ARGS=-DRAMET_WERROR=${RAMET_WERROR}")
 endforeach()

@@ -1,4 +1,5 @@
 #include "common/error.h"
+#include "ocl/known_answers.h"
 #include "ocl/launcher.h"
 
 namespace ramet::ocl {
@@ -18,5 +19,7 @@ std::unique_ptr<Launcher> open_queue(const DeviceInfo& /*device*/) {
 std::unique_ptr<Launcher> borrow_queue(void* /*command_queue*/, const Config& /*config*/) {
   return open_queue({});
 }
+
+void check_known_answers(Launcher& /*launcher*/) { open_queue({}); }
 
 }  // namespace ramet::ocl

@@ -383,6 +383,12 @@ def test_rows_stream_in_as_the_java_binding_sends_them(x, y):
     assert trees(fit(streamed)) == trees(fit(data))
 
 
+def test_a_model_saved_from_c_loads_again(x, y, tmp_path):
+    model = fit(lgb.Dataset(x, y))
+    call("BoosterSaveModel", model._handle, 0, -1, 0, bytes(tmp_path / "m"))
+    assert lgb.Booster(model_file=tmp_path / "m").model_to_string() == model.model_to_string()
+
+
 def test_single_rows_as_servers_score_them(x, y):
     model, wide = fit(lgb.Dataset(x, y)), ctypes.c_int64
     fast, count, result = ctypes.c_void_p(), ctypes.byref(wide()), np.zeros(1)

@@ -14,7 +14,10 @@ std::vector<ForcedSplit> read_forced_splits(const std::string& path, const Binni
     for (std::vector<const Json*> pending{&root}; splits.size() < pending.size();) {
       const Json& node = *pending[splits.size()];
       const Json& index = node.at("feature");
-      const bool is_index = index.is_number_unsigned() && index.get<size_t>() < numbers.size();
+      if (!index.is_number_unsigned())
+        fail(ErrorKind::kData, "{}: feature {} must be an index from 0, in digits alone", path,
+             index.dump());
+      const bool is_index = index.get<size_t>() < numbers.size();
       const u32 feature = is_index ? numbers[index.get<size_t>()] : kNotBinned;
       if (feature == kNotBinned || binning.features[feature].encoding == Encoding::kTargetMeans) {
         fail(ErrorKind::kData, "{}: feature {} is absent, constant, ignored or under cat_encoding",
