@@ -81,7 +81,8 @@ EncodedFeature encode(const Dataset& data, size_t feature, const RowTerms& terms
   std::vector<double> held_out;
   i64 rows = 0;
   for (auto folds = sums.begin(); folds != sums.end(); folds += kFolds) {
-    const Sums all = std::accumulate(folds, folds + kFolds, no_sums(), add_sums);
+    const Sums all = std::accumulate(folds, folds + kFolds, no_sums(),
+                                     [](Sums a, Sums b) { return add_sums(a, b); });
     encoded.means.push_back(terms.mean(all));
     for (size_t fold = 0; fold < kFolds; ++fold)
       held_out.push_back(terms.mean(subtract_sums(all, folds[fold])));

@@ -65,7 +65,7 @@ class RecordWriter {
       const std::span values(&dataset_.raw_values[feature * dataset_.rows + first_row],
                              batch.rows());
       coder_.read(batch, binned, table_.columns[binned], 0, values);
-      std::ranges::transform(values, values.begin(), flush_tiny);
+      for (double& value : values) value = flush_tiny(value);
     }
     if (!thin_.features.empty()) write_thin(thin_.batches[index], first_row, first_sparse_value);
   }

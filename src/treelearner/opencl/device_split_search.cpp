@@ -114,7 +114,8 @@ void DeviceSplitSearch::read_results(const ocl::Mailbox& mail, std::span<FoundSp
   const u16* list = mail.at<u16>(best_lists_at_);
   const size_t count = host_picks() ? results_per_job() : 1;
   for (FoundSplit& split : found) {
-    split.candidate = *std::min_element(results, results + count, is_better);
+    split.candidate = *std::min_element(
+        results, results + count, [](const auto& a, const auto& b) { return is_better(a, b); });
     if (split.candidate.kind >= kLowestCategories)
       split.sorted_bins.assign(list, list + split.candidate.threshold);
     results += count;
