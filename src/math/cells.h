@@ -67,11 +67,14 @@ RAMET_FUNCTION void store_cell(CellRule rule, RAMET_GLOBAL const u64* keys, u64 
   }
 }
 
+RAMET_FUNCTION u32 place_of_test(u32 test) { return test & ~255U; }
+RAMET_FUNCTION i8 rank_of_test(u32 test) { return (i8)test; }
+
 // 1 if the lane goes right, else 0. A constant `has_sets` spares other models the check.
 RAMET_FUNCTION u32 side_of(u32 test, bool has_sets, RAMET_GLOBAL const u32* sets,
                            RAMET_CELLS const u8* block, size_t lane) {
   if (!has_sets || test < RAMET_SET_TEST)
-    return (i8)block[(test & ~255U) + lane] > (i8)test ? 1 : 0;
+    return (i8)block[place_of_test(test) + lane] > rank_of_test(test) ? 1 : 0;
   RAMET_GLOBAL const u32* set = sets + (test - RAMET_SET_TEST);
   return has_bit(set + 2, set[1], ((RAMET_CELLS const u32*)(block + set[0]))[lane]) ? 0 : 1;
 }

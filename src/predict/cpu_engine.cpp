@@ -7,17 +7,26 @@
 namespace ramet {
 namespace {
 
+#ifdef __x86_64__
+constexpr size_t kWidth = 32;
+#else
+constexpr size_t kWidth = 16;
+#endif
+
+// In explicit vectors, so that all lanes' leaves stay in registers.
 RAMET_VECTORIZED void sweep(std::span<const CpuEngine::Move> moves, const double* values,
                             const u8* block, double* __restrict scores) {
-  alignas(32) std::array<u8, kLanes> leaves{};
+  using Bytes [[gnu::vector_size(kWidth), gnu::aligned(1), gnu::may_alias]] = i8;
+  Bytes parts[kLanes / kWidth] = {};
   for (const CpuEngine::Move move : moves) {
+    const Bytes* ranks = reinterpret_cast<const Bytes*>(block + place_of_test(move.test));
 #pragma GCC unroll 8
-    for (size_t lane = 0; lane < kLanes; ++lane) {
-      const u8 moved =
-          (leaves[lane] == move.from ? 1 : 0) & side_of(move.test, false, nullptr, block, lane);
-      leaves[lane] += moved != 0 ? move.by : 0;
+    for (size_t i = 0; i < kLanes / kWidth; ++i) {
+      parts[i] += (parts[i] == static_cast<i8>(move.from)) & (ranks[i] > rank_of_test(move.test)) &
+                  static_cast<i8>(move.by);
     }
   }
+  const auto leaves = std::bit_cast<std::array<u8, kLanes>>(parts);
 #pragma GCC unroll 8
   for (size_t lane = 0; lane < kLanes; ++lane) scores[lane] += values[leaves[lane]];
 }
