@@ -96,6 +96,7 @@ std::vector<double> select_together(std::span<WeightedValues> groups,
     }
   }
   std::vector<double> found;
+  found.reserve(searches.size());
   for (const Search& search : searches)
     found.push_back(search.low == lowest ? 0 : value_of_key(search.low));
   return found;
