@@ -1,7 +1,5 @@
 #include "data_handle.h"
 
-#include <numeric>
-
 #include "calls.h"
 #include "io/data_file.h"
 #include "io/dataset_copy.h"
@@ -59,11 +57,7 @@ std::shared_ptr<const Dataset> DataHandle::data() const {
 }
 
 Dataset& DataHandle::data_to_change() {
-  if (data_.use_count() != 1) {
-    std::vector<u32> all(data()->rows);
-    std::iota(all.begin(), all.end(), 0);
-    data_ = std::make_shared<Dataset>(copy_rows(*data_, all));
-  }
+  if (data_.use_count() != 1) data_ = std::make_shared<Dataset>(copy_row_range(*data(), 0, rows()));
   return *data_;
 }
 

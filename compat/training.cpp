@@ -1,4 +1,3 @@
-#include <numeric>
 
 #include "booster_handle.h"
 #include "boosting/custom_gradients.h"
@@ -28,9 +27,7 @@ std::shared_ptr<const Dataset> data_for(const DataHandle* handle, const Config& 
   const auto is_plain = [](float label) { return label == 0 || label == 1; };
   if (config.objective != "binary" || std::ranges::all_of(data->targets.labels, is_plain))
     return data;
-  std::vector<u32> all(data->rows);
-  std::iota(all.begin(), all.end(), 0);
-  auto copy = std::make_shared<Dataset>(copy_rows(*data, all));
+  auto copy = std::make_shared<Dataset>(copy_row_range(*data, 0, data->rows));
   for (float& label : copy->targets.labels) label = label > 0 ? 1 : 0;
   return copy;
 }

@@ -7,18 +7,13 @@ import numpy as np
 from ._library import log
 from ._structs import Collective, SumCallback
 
-# A message counts its values in 32 bits.
-_MOST_VALUES = 1 << 27
-
 
 def collective_of(comm: Any) -> Collective:
     from mpi4py import MPI
 
     def add_up(_: Any, pointer: Any, count: int) -> int:
         try:
-            for first in range(0, count, _MOST_VALUES):
-                values = np.ctypeslib.as_array(pointer, (count,))[first : first + _MOST_VALUES]
-                comm.Allreduce(MPI.IN_PLACE, values)
+            comm.Allreduce(MPI.IN_PLACE, np.ctypeslib.as_array(pointer, (count,)))
         except BaseException as error:  # it cannot pass through the library
             log(f"Allreduce failed: {error!r}", is_warning=True)
             return 1

@@ -1,7 +1,5 @@
 #include "io/data_file.h"
 
-#include <numeric>
-
 #include "common/error.h"
 #include "common/log.h"
 #include "io/binary_dataset.h"
@@ -33,10 +31,9 @@ Dataset load_binary_shard(const std::string& path, const Config& config, Collect
                ? row
                : *std::ranges::lower_bound(all.targets.query_starts, row);
   };
-  std::vector<u32> rows(cut_at(collective.rank() + 1) - cut_at(collective.rank()));
-  std::iota(rows.begin(), rows.end(), cut_at(collective.rank()));
-  Dataset own = copy_rows(all, rows, config.two_round);
-  own.first_row = cut_at(collective.rank());
+  const u32 first = cut_at(collective.rank());
+  Dataset own = copy_row_range(all, first, cut_at(collective.rank() + 1), config.two_round);
+  own.first_row = first;
   return own;
 }
 

@@ -108,6 +108,12 @@ Dataset copy_rows(const Dataset& data, std::span<const u32> rows, bool is_on_dis
   return copy;
 }
 
+Dataset copy_row_range(const Dataset& data, size_t first, size_t end, bool is_on_disk) {
+  std::vector<u32> rows(end - first);
+  std::iota(rows.begin(), rows.end(), first);
+  return copy_rows(data, rows, is_on_disk);
+}
+
 u64 fingerprint_of(const Dataset& data, Collective& collective) {
   // A row's hash is the sum of a key for each cell outside its zero bin. The last list is of sparse
   // values.

@@ -17,6 +17,7 @@ Dataset copy_with_bins(const Dataset& data, std::shared_ptr<const Binning> binni
 
 // `rows` are in increasing order. A query keeps those of its rows that are among them.
 Dataset copy_rows(const Dataset& data, std::span<const u32> rows, bool is_on_disk = false);
+Dataset copy_row_range(const Dataset& data, size_t first, size_t end, bool is_on_disk = false);
 
 // A hash of the bins and the targets. It does not depend on how the bins are stored or shared out.
 u64 fingerprint_of(const Dataset& data, Collective& collective = single_process());
