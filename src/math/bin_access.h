@@ -43,11 +43,18 @@ typedef struct {
   RAMET_GLOBAL const u32* sparse_values;
 } BinRows;
 
+// Where row 0 has a dense feature.
+RAMET_FUNCTION RAMET_GLOBAL const u8* first_byte_of(BinRows rows, FeaturePlace place) {
+  return rows.dense + (place.bit_offset >> 3) * rows.byte_step;
+}
+
+RAMET_FUNCTION u32 value_in_byte(FeaturePlace place, u32 byte) {
+  return byte >> (place.bit_offset & 7) & ((1U << place.bits) - 1);
+}
+
 RAMET_FUNCTION u32 read_dense_value(BinRows rows, FeaturePlace place, u32 row) {
-  RAMET_GLOBAL const u8* at =
-      rows.dense + row * rows.row_step + (place.bit_offset >> 3) * rows.byte_step;
-  if (place.bits == 16) return at[0] | (u32)at[rows.byte_step] << 8;
-  return (u32)at[0] >> (place.bit_offset & 7) & ((1U << place.bits) - 1);
+  RAMET_GLOBAL const u8* at = first_byte_of(rows, place) + row * rows.row_step;
+  return place.bits == 16 ? at[0] | (u32)at[rows.byte_step] << 8 : value_in_byte(place, at[0]);
 }
 
 // For a sparse feature: the row's first value that is not below the feature's own.
@@ -84,6 +91,15 @@ typedef struct {
 RAMET_FUNCTION bool goes_left(SplitRule rule, RAMET_GLOBAL const u32* bitsets, u32 bin) {
   if (rule.bitset != kNoBitset) return (bitsets[rule.bitset + (bin >> 5)] >> (bin & 31) & 1) != 0;
   return (i32)bin == rule.missing_bin ? rule.missing_left != 0 : bin <= rule.threshold;
+}
+
+// Whether a feature's value lies in one byte of a record.
+RAMET_FUNCTION bool fits_byte(FeaturePlace place) { return place.bits == 4 || place.bits == 8; }
+
+// For such a feature, so that a table of 256 answers can stand for the rule.
+RAMET_FUNCTION bool byte_goes_left(SplitRule rule, RAMET_GLOBAL const u32* bitsets, u32 byte) {
+  const u32 bin = bin_of_value(rule.place, value_in_byte(rule.place, byte));
+  return bin < rule.place.bins && goes_left(rule, bitsets, bin);
 }
 
 RAMET_SHARED_END

@@ -7,12 +7,12 @@
 #define SUM_COPIES 32
 #define SUM_WORDS (kSumDigits * SUM_COPIES)
 
-static inline void begin_sum(__local i32* digits) {
+LOCAL_FUNCTION void begin_sum(__local i32* digits) {
   for (u32 i = get_local_id(0); i < SUM_WORDS; i += GROUP_SIZE) digits[i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-static inline void add_term(__local i32* digits, double value) {
+LOCAL_FUNCTION void add_term(__local i32* digits, double value) {
   const ExactTerm term = exact_term(value);
 #pragma unroll
   for (i32 i = 0; i < kTermDigits; ++i) {
@@ -21,7 +21,7 @@ static inline void add_term(__local i32* digits, double value) {
   }
 }
 
-static inline void end_sum(__local const i32* digits, __global i64* totals) {
+LOCAL_FUNCTION void end_sum(__local const i32* digits, __global i64* totals) {
   barrier(CLK_LOCAL_MEM_FENCE);
   const u32 digit = get_local_id(0);
   if (digit < kSumDigits) {

@@ -3,10 +3,30 @@
 // Most rows share a few exponents, so neighbouring work-items count in different copies.
 #define COPIES 8
 
+// Adds the sums of all work-items to `total`.
+LOCAL_FUNCTION void add_group_sums(__local Sums* partial, Sums sum, __global Sums* total) {
+  const u32 item = get_local_id(0);
+  partial[item] = sum;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item < 16) {
+    for (u32 i = item + 16; i < GROUP_SIZE; i += 16) sum = add_sums(sum, partial[i]);
+    partial[item] = sum;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item == 0) {
+    for (u32 i = 1; i < 16; ++i) sum = add_sums(sum, partial[i]);
+    add_atomically(&total->gradient, sum.gradient);
+    add_atomically(&total->hessian, sum.hessian);
+    add_atomically(&total->count, sum.count);
+  }
+}
+
 // A GradientCensus, in 64-bit words: the counts of gradients and of hessians, then their two peaks.
 #define CENSUS_WORDS (2 * kExponentBuckets + 2)
-KERNEL count_exponents(__global u8* mail, u32 counts_at, __global const float2* pairs, u32 rows,
-                       u32 groups_per_output) {
+// It also totals the rows at a guessed scale. If the census confirms that, sum_gradients is spared.
+KERNEL take_census(__global u8* mail, u32 guesses_at, u32 counts_at, u32 totals_at,
+                   __global const float2* pairs, u32 rows, u32 groups_per_output) {
+  __local Sums partial[GROUP_SIZE];
   __local u32 counts[2 * kExponentBuckets * COPIES];
   __local u32 peaks[2];
   const u32 item = get_local_id(0);
@@ -15,16 +35,20 @@ KERNEL count_exponents(__global u8* mail, u32 counts_at, __global const float2* 
   if (item < 2) peaks[item] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   pairs += (u64)output * rows;
+  const FixedScale guess = MAIL(const FixedScale, guesses_at)[output];
+  Sums sum = no_sums();
   uint2 peak = 0;
   for (u32 row = get_group_id(0) % groups_per_output * GROUP_SIZE + item; row < rows;
        row += groups_per_output * GROUP_SIZE) {
     const float2 pair = pairs[row];
+    sum = add_sums(sum, quantize((GradientPair){pair.x, pair.y}, guess));
     peak = max(peak, (uint2)(size_bits(pair.x), size_bits(pair.y)));
     atomic_inc(counts + exponent_bucket(pair.x) * COPIES + item % COPIES);
     atomic_inc(counts + (kExponentBuckets + exponent_bucket(pair.y)) * COPIES + item % COPIES);
   }
   atomic_max(peaks, peak.x);
   atomic_max(peaks + 1, peak.y);
+  add_group_sums(partial, sum, MAIL(Sums, totals_at) + output);
   barrier(CLK_LOCAL_MEM_FENCE);
   __global i64* census = MAIL(i64, counts_at) + output * CENSUS_WORDS;
   if (item < 2) atomic_max((__global u32*)(census + 2 * kExponentBuckets + item), peaks[item]);
@@ -49,18 +73,5 @@ KERNEL sum_gradients(__global u8* mail, u32 tasks_at, u32 totals_at,
                    fixed_point_of(pairs[task.first_pair + row_at(order, task.rows.list, position)],
                                   task.scale));
   }
-  partial[item] = sum;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (item < 16) {
-    for (u32 i = item + 16; i < GROUP_SIZE; i += 16) sum = add_sums(sum, partial[i]);
-    partial[item] = sum;
-  }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (item == 0) {
-    for (u32 i = 1; i < 16; ++i) sum = add_sums(sum, partial[i]);
-    __global Sums* total = MAIL(Sums, totals_at) + index;
-    add_atomically(&total->gradient, sum.gradient);
-    add_atomically(&total->hessian, sum.hessian);
-    add_atomically(&total->count, sum.count);
-  }
+  add_group_sums(partial, sum, MAIL(Sums, totals_at) + index);
 }

@@ -22,8 +22,8 @@ static inline Sums load_bin(Histogram histogram, const FeatureTraits* feature, S
   return load_entry(histogram, entry_of(feature, stored_index(feature->implied_bin, bin)));
 }
 
-static inline u32 best_among(__local const SplitCandidate* candidates, u32 best, u32 step,
-                             u32 end) {
+LOCAL_FUNCTION u32 best_among(__local const SplitCandidate* candidates, u32 best, u32 step,
+                              u32 end) {
   for (u32 i = best + step; i < end; i += step) {
     const bool may_win =
         candidates[i].feature != kNone && candidates[i].gain >= candidates[best].gain;
@@ -33,7 +33,7 @@ static inline u32 best_among(__local const SplitCandidate* candidates, u32 best,
 }
 
 // Leaves the best of all work-items' candidates in candidates[0], for work-item 0.
-static inline void reduce_candidates(__local SplitCandidate* candidates, SplitCandidate mine) {
+LOCAL_FUNCTION void reduce_candidates(__local SplitCandidate* candidates, SplitCandidate mine) {
   const u32 item = get_local_id(0);
   candidates[item] = mine;
   barrier(CLK_LOCAL_MEM_FENCE);

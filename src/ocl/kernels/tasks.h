@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
   u32 first_group;
+  u32 cursor;  // its job's place in the batch
   SplitRule rule;
   RowRange rows;
   u64 target_list;
@@ -64,8 +65,9 @@ typedef struct {
 } HistogramTask;
 
 // A *strip* is the columns that one work-group sums up, and a lane is one of them. Its bin b is
-// entry first_entry + b * (lanes in a strip). A strip's first lane has the most bins; an idle one
-// has none.
+// entry first_entry + b * (lanes in a strip), and the next lane starts one entry on. A strip's
+// first lane has the most bins. An idle one has none; its rows read as bin 0, whose entry nobody
+// reads.
 typedef struct {
   u32 first_entry;
   u32 bins;
@@ -119,6 +121,12 @@ RAMET_FUNCTION Histogram histogram_in(RAMET_GLOBAL u8* pool, u32 entries, u32 sl
   const Histogram histogram = {start, start + entries,
                                (RAMET_GLOBAL u32*)(start + 2 * (u64)entries)};
   return histogram;
+}
+
+RAMET_FUNCTION Histogram entries_from(Histogram histogram, u32 first) {
+  const Histogram rest = {histogram.gradients + first, histogram.hessians + first,
+                          histogram.counts + first};
+  return rest;
 }
 
 RAMET_FUNCTION Sums load_entry(Histogram histogram, u32 entry) {

@@ -94,16 +94,14 @@ size_t RowOrder::split_rows(const SplitRule& rule, const u32* bitsets, RowSpan r
                             u32* out) const {
   const FeaturePlace& place = rule.place;
   if (place.bits == kSparseBits) return split_by_sparse(rule, bitsets, rows, out);
-  if (place.bits == 16 || rows.size < 256) {
+  if (!fits_byte(place) || rows.size < 256) {
     return split_with(
         rows, out, [&](u32 row) { return goes_left(rule, bitsets, read_bin(bins_, place, row)); });
   }
   std::array<u8, 256> side_of_byte;
-  for (u32 byte = 0; byte < side_of_byte.size(); ++byte) {
-    const u32 bin = bin_of_value(place, byte >> place.bit_offset % 8 & ((1U << place.bits) - 1));
-    side_of_byte[byte] = static_cast<u8>(bin < place.bins && goes_left(rule, bitsets, bin));
-  }
-  const u8* column = bins_.dense + place.bit_offset / 8 * bins_.byte_step;
+  for (u32 byte = 0; byte < side_of_byte.size(); ++byte)
+    side_of_byte[byte] = static_cast<u8>(byte_goes_left(rule, bitsets, byte));
+  const u8* column = first_byte_of(bins_, place);
   const size_t step = bins_.row_step;
   return split_with(rows, out, [&](u32 row) { return side_of_byte[column[row * step]]; });
 }

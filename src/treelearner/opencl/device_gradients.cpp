@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace ramet {
 
 DeviceGradients::DeviceGradients(ocl::Queue& queue, const RowBlocks& blocks, const Dataset& data,
@@ -12,8 +14,9 @@ DeviceGradients::DeviceGradients(ocl::Queue& queue, const RowBlocks& blocks, con
       objective_(objective),
       pairs_(queue, blocks, objective.outputs(), sizeof(GradientPair)),
       mail_(queue),
-      count_exponents_(queue.kernel("gradient_totals.cl", "count_exponents", pair_defines)),
-      sum_gradients_(queue.kernel("gradient_totals.cl", "sum_gradients", pair_defines)) {}
+      take_census_(queue.kernel("gradient_totals.cl", "take_census", pair_defines)),
+      sum_gradients_(queue.kernel("gradient_totals.cl", "sum_gradients", pair_defines)),
+      guesses_(objective.outputs()) {}
 
 void DeviceGradients::compute(size_t round, const OutputBuffers& scores) {
   if (objective_.ranking() != nullptr) {
@@ -67,18 +70,28 @@ void DeviceGradients::round(std::span<const RoundingRule> rules) {
 std::vector<GradientCensus> DeviceGradients::take_census() {
   const size_t outputs = objective_.outputs();
   mail_.clear();
+  const u32 guesses = mail_.put(guesses_);
   const u32 counts = mail_.put_zeros(outputs * sizeof(GradientCensus));
+  const u32 totals = mail_.put_zeros(outputs * sizeof(Sums));
   mail_.send();
   for (size_t index = 0; index < blocks_.size(); ++index) {
     const u32 groups = groups_to_reduce(queue_, blocks_[index].rows, outputs);
-    queue_.run(count_exponents_, groups * outputs, mail_.buffer(), counts, pairs_[index],
-               blocks_[index].rows, groups);
+    queue_.run(take_census_, groups * outputs, mail_.buffer(), guesses, counts, totals,
+               pairs_[index], blocks_[index].rows, groups);
   }
   mail_.receive(counts);
+  guessed_totals_.assign(mail_.at<Sums>(totals), mail_.at<Sums>(totals) + outputs);
   return {mail_.at<GradientCensus>(counts), mail_.at<GradientCensus>(counts) + outputs};
 }
 
 void DeviceGradients::sum(std::span<TreeTask> tasks, const DeviceRowOrder& order) {
+  bool is_known = order.has_all_rows() && !levels_;
+  for (TreeTask& task : tasks) {
+    const FixedScale guess = std::exchange(guesses_[task.output], task.scale);
+    is_known &= guess.gradient == task.scale.gradient && guess.hessian == task.scale.hessian;
+    task.total = guessed_totals_[task.output];
+  }
+  if (is_known) return;
   mail_.clear();
   std::vector<u32> offsets;
   for (size_t index = 0; index < blocks_.size(); ++index) {

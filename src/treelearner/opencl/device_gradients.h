@@ -37,8 +37,11 @@ class DeviceGradients {
   const Objective& objective_;
   OutputBuffers pairs_;
   ocl::Mailbox mail_;
-  ocl::Kernel count_exponents_;
+  ocl::Kernel take_census_;
   ocl::Kernel sum_gradients_;
+  // For each output: its last scale, which seldom changes, and the census's total at that scale.
+  std::vector<FixedScale> guesses_;
+  std::vector<Sums> guessed_totals_;
   // Made at first use.
   std::optional<OutputBuffers> levels_;
   std::optional<ocl::Kernel> round_gradients_;

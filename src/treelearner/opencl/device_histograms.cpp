@@ -17,10 +17,11 @@ DeviceHistograms::DeviceHistograms(ocl::Queue& queue, const RowBlocks& blocks, c
       is_scratch_(is_scratch),
       pool_(queue.allocate(slots * shape.bytes())),
       lane_mail_(queue) {
-  // A large work-group shares the cost of its table among more rows; a CPU has no use for one.
+  // A large work-group shares the cost of its table among more rows, but two should fit in a
+  // compute unit, so that one adds while the other merges. A CPU has no use for large ones.
   const bool is_cpu = queue.device().kind == ocl::DeviceKind::kCpu;
   const size_t group_size =
-      std::bit_floor(std::min<size_t>(queue.device().group_size, is_cpu ? 256 : 1024));
+      std::bit_floor(std::min<size_t>(queue.device().group_size, is_cpu ? 256 : 512));
   for (const HistogramShape::Part& part : shape.parts) {
     passes_.push_back({queue.kernel("histogram.cl", "build_histograms", part.defines, group_size),
                        &part, part.first_entry, part.entries});
@@ -51,10 +52,10 @@ void DeviceHistograms::choose_lanes(Pass& pass, std::span<const std::vector<bool
   pass.packed_words = packs ? most * part.bits / 32 : 0;
   pass.lanes_at.assign(columns.size(), packs ? 0 : lane_mail_.put(all));
   pass.entries = part.entries;
-  if (packs && !is_scratch_) pass.entries = all[most].first_entry - part.first_entry;
+  if (packs) pass.entries = all[most].first_entry - part.first_entry;
   for (size_t tree = 0; packs && tree < chosen.size(); ++tree) {
     // Lanes are sorted by size, so each fits in the entries of the one whose place it takes.
-    for (size_t i = 0; !is_scratch_ && i < chosen[tree].size() && chosen[tree][i].bins > 0; ++i) {
+    for (size_t i = 0; i < chosen[tree].size() && chosen[tree][i].bins > 0; ++i) {
       columns_[tree][chosen[tree][i].column].first_entry = chosen[tree][i].first_entry =
           all[i].first_entry;
     }
@@ -201,7 +202,7 @@ void DeviceHistograms::fetch(const Batch& batch, HostHistograms& host) {
       Sums* to = host.slot(batch.histograms[i / columns].slot).data() + host.first_entry(column);
       const u32 values =
           column + 1 < columns ? layout_.column_values[column] : layout_.sparse_values;
-      const auto [first, stride] = shape_.columns[column];
+      const auto [first, stride] = columns_[batch.histograms[i / columns].tree][column];
       for (u32 value = 0; value < values; ++value)
         to[value] = load_entry(from, first + value * stride);
     }

@@ -21,7 +21,7 @@ class DeviceHistograms {
 
   // Packs the columns that each tree uses into shorter records, where that saves strips.
   void start_trees(std::span<const TreeTask> trees);
-  // Packed columns also lie together in a histogram, unless the host is to fetch it.
+  // Packed columns also lie together in a histogram.
   std::span<const HistogramShape::ColumnEntries> columns_of(size_t tree) const {
     return columns_[tree];
   }

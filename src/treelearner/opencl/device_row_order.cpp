@@ -1,5 +1,6 @@
 #include "treelearner/opencl/device_row_order.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace ramet {
@@ -69,13 +70,19 @@ RowRange DeviceRowOrder::target_of(size_t block, const PartitionJob& job) const 
 }
 
 void DeviceRowOrder::put_tasks(const Batch& batch, ocl::Mailbox& mail) {
+  // Tasks that read the same column run side by side, and so share it in the cache.
+  std::vector<u32> by_column(batch.partitions.size());
+  std::iota(by_column.begin(), by_column.end(), 0);
+  std::ranges::sort(by_column, {},
+                    [&](u32 job) { return batch.partitions[job].rule.place.bit_offset; });
   std::vector<PartitionTask> tasks;
   for (size_t block = 0; block < blocks_.size(); ++block) {
     tasks.clear();
     u32 groups = 0;
-    for (const PartitionJob& job : batch.partitions) {
+    for (const u32 index : by_column) {
+      const PartitionJob& job = batch.partitions[index];
       const RowRange rows = ranges_[block][job.node];
-      tasks.push_back({groups, job.rule, rows, target_of(block, job).list});
+      tasks.push_back({groups, index, job.rule, rows, target_of(block, job).list});
       groups += ceil_div(rows.end - rows.begin, kernel_.group_size * kPartitionRowsPerItem);
     }
     tasks_[block] = {mail.put(tasks), static_cast<u32>(tasks.size()), groups};

@@ -54,6 +54,7 @@ class DeviceRowOrder {
   const RowBlocks& blocks_;
   size_t trees_;
   ocl::Kernel kernel_;
+
   std::optional<ocl::Kernel> sample_rows_;
   std::vector<RowRange> roots_;
   std::vector<ocl::Buffer> buffers_;
