@@ -1,5 +1,6 @@
 // Partitions and histograms of both learners against plain loops, with gradients that no objective
 // would give: tiny, huge, of either sign, and piled on few bins so that 32-bit sums wrap.
+#include "common/call_scope.h"
 #include "support/fixtures.h"
 #include "treelearner/cpu/histogram_builder.h"
 #include "treelearner/opencl/device_histograms.h"
@@ -99,6 +100,7 @@ void build_on_device(const Scene& scene, const Config& config, HostHistograms& h
 TEST(Histograms, CpuEqualsPlainLoops) {
   for (u64 seed = 0; seed < 16; ++seed) {
     SCOPED_TRACE(seed);
+    const CallScope scope(seed % 2 == 0 ? 1 : 5, 0);  // many threads take narrower panels
     const Scene scene(seed, false);
     const SplitSettings settings(Config(), *scene.data);
     HostHistograms host(scene.data->layout, settings);

@@ -16,6 +16,7 @@ constexpr size_t kCountBits = 16;
 constexpr size_t kMostTableRows = (size_t{1} << kCountBits) - 1;
 // Below this, clearing and emptying a table costs more than it saves.
 constexpr size_t kFewestTableRows = 300;
+constexpr size_t kFewestWideRows = 8192;
 constexpr size_t kPrefetchRows = 24;
 // An odd number of cache lines apart, so that equal bins of different columns share no cache set.
 constexpr size_t kTableStride = 256 + 4;
@@ -44,23 +45,29 @@ Sums unpack(Packed packed) {
 }  // namespace
 
 HistogramBuilder::HistogramBuilder(const Dataset& data, const HostHistograms& histograms)
-    : data_(data), histograms_(histograms) {
-  for (const ColumnGroup& group : data.layout.groups) {
-    const u32 per_panel =
-        group.bits == 16 ? group.columns_per_tile() : kPanelBytes * 8 / group.bits;
+    : data_(data),
+      histograms_(histograms),
+      wide_panels_(cut_panels(kPanelBytes)),
+      narrow_panels_(cut_panels(kTileBytes)) {}
+
+std::vector<HistogramBuilder::Panel> HistogramBuilder::cut_panels(size_t bytes) const {
+  const Layout& layout = data_.layout;
+  std::vector<Panel> panels;
+  for (const ColumnGroup& group : layout.groups) {
+    const u32 per_panel = group.bits == 16 ? group.columns_per_tile() : bytes * 8 / group.bits;
     for (u32 done = 0; done < group.columns; done += per_panel) {
       const u32 first = group.first_column + done;
       const u32 columns = std::min(per_panel, group.columns - done);
-      panels_.push_back({group.bits, group.first_byte + done * group.bits / 8, first, columns,
-                         histograms.first_entry(first),
-                         histograms.first_entry(first + columns) - histograms.first_entry(first)});
+      panels.push_back({group.bits, group.first_byte + done * group.bits / 8, first, columns,
+                        histograms_.first_entry(first),
+                        histograms_.first_entry(first + columns) - histograms_.first_entry(first)});
     }
   }
-  if (data.layout.sparse_values > 0) {
-    panels_.push_back({kSparseBits, 0, static_cast<u32>(data.layout.bundles.size()), 1,
-                       histograms.first_entry(data.layout.bundles.size()),
-                       data.layout.sparse_values});
+  if (layout.sparse_values > 0) {
+    panels.push_back({kSparseBits, 0, static_cast<u32>(layout.bundles.size()), 1,
+                      histograms_.first_entry(layout.bundles.size()), layout.sparse_values});
   }
+  return panels;
 }
 
 void HistogramBuilder::add_directly(const Panel& panel, const HistogramRequest& request,
@@ -215,11 +222,11 @@ void HistogramBuilder::run_task(const Panel& panel, const HistogramRequest& requ
 
 // Enough pieces to keep all threads busy, but each with far more cells than the bins that it
 // merges.
-size_t HistogramBuilder::count_pieces(const Panel& panel, size_t rows, size_t batch_rows) const {
+size_t HistogramBuilder::count_pieces(const Panel& panel, size_t rows, size_t fair_rows) const {
   const size_t cells_per_row =
       panel.bits == kSparseBits ? data_.sparse_values.size() / (data_.rows + 1) + 1 : panel.columns;
   const size_t fewest_rows = std::max<size_t>(8 * panel.entries / cells_per_row, 1024);
-  const size_t fair_rows = batch_rows * panels_.size() / (2 * thread_count());
+
   size_t pieces = thread_count() == 1 ? 1 : ceil_div(rows, std::max(fewest_rows, fair_rows));
   if (panel.bits == 8 || panel.bits == 4) pieces = std::max(pieces, ceil_div(rows, kMostTableRows));
   return std::max<size_t>(pieces, 1);
@@ -233,13 +240,20 @@ void HistogramBuilder::build(std::span<const HistogramRequest> requests) {
   };
   size_t batch_rows = 0;
   for (const HistogramRequest& request : requests) batch_rows += request.rows.size;
+  const auto share_of = [&](const std::vector<Panel>& panels) {
+    return batch_rows * panels.size() / (2 * thread_count());
+  };
+  // Many threads that share few rows would mostly queue to merge their tables, so they share out
+  // the columns instead, at the price of gathering each row several times.
+  const bool is_light = thread_count() > 2 && share_of(wide_panels_) < kFewestWideRows;
+  const std::vector<Panel>& panels = is_light ? narrow_panels_ : wide_panels_;
   std::vector<Task> tasks;
   for (size_t request = 0; request < requests.size(); ++request) {
     const RowSpan rows = requests[request].rows;
-    for (size_t panel = 0; panel < panels_.size(); ++panel) {
-      const auto columns = requests[request].columns->begin() + panels_[panel].first_column;
-      if (std::count(columns, columns + panels_[panel].columns, true) == 0) continue;
-      const size_t pieces = count_pieces(panels_[panel], rows.size, batch_rows);
+    for (size_t panel = 0; panel < panels.size(); ++panel) {
+      const auto columns = requests[request].columns->begin() + panels[panel].first_column;
+      if (std::count(columns, columns + panels[panel].columns, true) == 0) continue;
+      const size_t pieces = count_pieces(panels[panel], rows.size, share_of(panels));
       for (size_t i = 0; i < pieces; ++i) {
         tasks.push_back(
             {request, panel, rows.part(rows.size * i / pieces, rows.size * (i + 1) / pieces)});
@@ -248,12 +262,12 @@ void HistogramBuilder::build(std::span<const HistogramRequest> requests) {
   }
   std::ranges::stable_sort(tasks, std::greater(),
                            [](const Task& task) { return std::bit_width(task.rows.size); });
-  std::vector<Target> targets(requests.size() * panels_.size());
+  std::vector<Target> targets(requests.size() * panels.size());
   scratch_.fit_thread_count();
   parallel_for(tasks.size(), [&](size_t i) {
     const Task& task = tasks[i];
-    run_task(panels_[task.panel], requests[task.request], task.rows,
-             targets[task.request * panels_.size() + task.panel]);
+    run_task(panels[task.panel], requests[task.request], task.rows,
+             targets[task.request * panels.size() + task.panel]);
   });
 }
 

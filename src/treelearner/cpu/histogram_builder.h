@@ -52,7 +52,8 @@ class HistogramBuilder {
     std::vector<Sums> sums;
   };
 
-  size_t count_pieces(const Panel& panel, size_t rows, size_t batch_rows) const;
+  std::vector<Panel> cut_panels(size_t bytes) const;
+  size_t count_pieces(const Panel& panel, size_t rows, size_t fair_rows) const;
   void add_directly(const Panel& panel, const HistogramRequest& request, RowSpan rows,
                     Sums* entries) const;
   void fill_table(const Panel& panel, const HistogramRequest& request, RowSpan rows,
@@ -64,7 +65,8 @@ class HistogramBuilder {
 
   const Dataset& data_;
   const HostHistograms& histograms_;
-  std::vector<Panel> panels_;
+  std::vector<Panel> wide_panels_;
+  std::vector<Panel> narrow_panels_;
   PerWorker<Scratch> scratch_;
 };
 
