@@ -10,11 +10,6 @@
 #include "common/paged_file.h"
 
 namespace ramet {
-namespace {
-
-constexpr size_t kCacheLine = 64;
-
-}  // namespace
 
 std::shared_ptr<void> allocate_aligned(size_t bytes) {
   constexpr size_t kHugePage = size_t{2} << 20;

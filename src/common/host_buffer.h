@@ -8,6 +8,8 @@
 
 namespace ramet {
 
+inline constexpr size_t kCacheLine = 64;
+
 std::shared_ptr<void> allocate_aligned(size_t bytes);
 
 // Backed by a nameless file in the temporary folder, so that the system can page it out.

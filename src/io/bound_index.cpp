@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "common/host_buffer.h"
 #include "common/parallel.h"
 
 namespace ramet {
@@ -58,6 +59,12 @@ void BoundIndex::count_below(std::span<const double> values, u16 of_nan, u16* co
     search(grid_, firsts_.data(), bounds_.data(), span_,
            values.subspan(done, std::min(kValuesAtOnce, values.size() - done)), of_nan,
            counts + done);
+  }
+}
+
+void BoundIndex::prefetch() const {
+  for (const auto bytes : {std::as_bytes(std::span(firsts_)), std::as_bytes(bounds_)}) {
+    for (size_t at = 0; at < bytes.size(); at += kCacheLine) __builtin_prefetch(&bytes[at]);
   }
 }
 

@@ -18,6 +18,9 @@ class BoundIndex {
   // How many bounds are below each value. Tiny values read as 0, and NaN gives `of_nan`.
   void count_below(std::span<const double> values, u16 of_nan, u16* counts) const;
 
+  // With thousands of indexes in turn, each has left the cache before it is needed again.
+  void prefetch() const;
+
  private:
   std::span<const double> bounds_;
   ValueGrid grid_;

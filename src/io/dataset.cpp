@@ -77,13 +77,27 @@ class RecordWriter {
   static constexpr size_t kBlockRows = 1024;
   static constexpr size_t kBlockBytes = size_t{2} << 20;
 
+  // The values of a few features lie this far apart, an odd number of cache lines.
+  static constexpr size_t kTileStride = kBlockRows + 8;
+
+  void read_tile(const RowBatch& batch, size_t first_row, size_t rows, size_t first_feature,
+                 double* tile) const {
+    const size_t end = std::min(first_feature + kColumnsTogether, layout_.places.size());
+    for (size_t row = 0; row < rows; row += kRowsTogether) {
+      for (size_t feature = first_feature; feature < end; ++feature) {
+        if (thin_.contains(feature)) continue;
+        const u32 index = dataset_.features()[feature].index;
+        coder_.read(batch, index, table_.columns[index], first_row + row,
+                    {tile + (feature - first_feature) * kTileStride + row,
+                     std::min(kRowsTogether, rows - row)});
+      }
+    }
+  }
+
   // Fills the records' transpose, column by column, and then turns it round.
   void write_columns(const RowBatch& batch, size_t first, size_t rows, u8* records) {
-    std::vector<double>& values = tiles_.local();
-    values.resize(kColumnsTogether * (kBlockRows + 8));
-    const auto values_of = [&](size_t i) {
-      return &values[i % kColumnsTogether * (kBlockRows + 8)];
-    };
+    std::vector<double>& tile = tiles_.local();
+    tile.resize(kColumnsTogether * kTileStride);
     std::array<u16, kBlockRows> bins;
     const size_t step = round_up(rows, 64) | 64;  // odd in cache lines, to spread over the sets
     std::vector<u8>& block = blocks_.local();
@@ -92,19 +106,12 @@ class RecordWriter {
       std::fill_n(&block[byte * step], rows, zero_record_[byte]);
     u8* const columns = block.data();
     for (size_t feature = 0; feature < layout_.places.size(); ++feature) {
-      for (size_t row = 0; feature % kColumnsTogether == 0 && row < rows; row += kRowsTogether) {
-        for (size_t i = feature; i < std::min(feature + kColumnsTogether, layout_.places.size());
-             ++i) {
-          const u32 index = dataset_.features()[i].index;
-          if (!thin_.contains(i))
-            coder_.read(batch, index, table_.columns[index], first + row,
-                        {values_of(i) + row, std::min(kRowsTogether, rows - row)});
-        }
-      }
+      if (feature % kColumnsTogether == 0) read_tile(batch, first, rows, feature, tile.data());
       if (thin_.contains(feature)) continue;
       const FeaturePlace place = layout_.places[feature];
-      dataset_.features()[feature].mapper.map(indexes_[feature], {values_of(feature), rows},
-                                              bins.data());
+      indexes_[feature].prefetch();
+      dataset_.features()[feature].mapper.map(
+          indexes_[feature], {&tile[feature % kColumnsTogether * kTileStride], rows}, bins.data());
       for (size_t row = 0; row < rows; ++row) store_value(columns + row, place, bins[row], step);
     }
     transpose_bytes(columns, step, records, layout_.record_bytes, layout_.record_bytes, rows);

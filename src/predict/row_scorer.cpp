@@ -28,21 +28,26 @@ constexpr size_t kVectorBytes = 32;
   return -(below[0] + below[1] + below[2] + below[3]);
 }
 
-// Two steps of vector comparisons for each, where halving would take about eight.
+// Two steps of vector comparisons for each, where halving would take about eight. Each step is a
+// loop of its own, so that many features wait for the cache at once.
 template <typename Feature>
 RAMET_VECTORIZED void find_lines(std::span<const Feature> features, const double* all_bounds,
                                  const double* keys, u32* lines) {
   for (size_t i = 0; i < features.size(); ++i) {
+    const double* signposts = all_bounds + features[i].first_bound;
+    lines[i] = kStretch * count_below(signposts, features[i].signposts, keys[i]);
+    __builtin_prefetch(signposts + features[i].signposts + lines[i]);
+  }
+  for (size_t i = 0; i < features.size(); ++i) {
     const Feature feature = features[i];
-    const double* bounds = all_bounds + feature.first_bound;
-    const size_t first = kStretch * count_below(bounds, feature.signposts, keys[i]);
-    const size_t range = first + count_below(bounds + feature.signposts + first, kStretch, keys[i]);
+    const double* bounds = all_bounds + feature.first_bound + feature.signposts;
+    const size_t range = lines[i] + count_below(bounds + lines[i], kStretch, keys[i]);
     const u32 is_ordinary = 0 - static_cast<u32>(fabs(keys[i]) > RAMET_ZERO);
     lines[i] = feature.first_line + (std::isnan(keys[i]) ? 0 : 1) + (is_ordinary & (1 + range));
   }
 }
 
-void pad_to_stretches(std::vector<double>& bounds) {
+void pad_to_stretches(auto& bounds) {
   bounds.resize(round_up(bounds.size(), kStretch), std::numeric_limits<double>::infinity());
 }
 

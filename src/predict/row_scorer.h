@@ -1,8 +1,11 @@
 #pragma once
 
+#include <boost/align/aligned_allocator.hpp>
+
 #include <variant>
 #include <vector>
 
+#include "common/host_buffer.h"
 #include "predict/compiled_model.h"
 
 namespace ramet {
@@ -22,6 +25,9 @@ class RowScorer {
   void score(const Value* row, double* results) const;
 
  private:
+  // So that no vector load spans two cache lines.
+  template <typename Item>
+  using AlignedList = std::vector<Item, boost::alignment::aligned_allocator<Item, kCacheLine>>;
   template <typename Word>
   struct MaskedTrees {
     struct Feature {
@@ -44,8 +50,8 @@ class RowScorer {
     size_t count;
     size_t line_words;
     std::vector<Feature> features;
-    std::vector<double> bounds;
-    std::vector<Word> lines;
+    AlignedList<double> bounds;
+    AlignedList<Word> lines;
     std::vector<MaskedNode> category_nodes;
     std::vector<double> leaf_values;
   };
