@@ -1,6 +1,7 @@
 #include "treelearner/best_first.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ramet {
 
@@ -15,25 +16,36 @@ void BestFirst::pop() {
   heap_.pop_back();
 }
 
-void BestFirst::list_wanted(std::span<const GrowthNode> nodes, size_t leaves, size_t most_leaves,
-                            double caution, size_t most, std::vector<u32>& wanted) const {
-  if (most == 1) return wanted.push_back(top());
-  BestFirst replay = *this;
-  // The children of the last split are never split, so it needs no work.
-  for (size_t listed = 0; !replay.empty() && listed < most &&
-                          static_cast<double>(leaves + 1) + caution * static_cast<double>(listed) <
-                              static_cast<double>(most_leaves);
-       ++leaves) {
-    const Entry next = replay.heap_.front();
-    replay.pop();
-    const GrowthNode& node = nodes[next.node];
-    if (node.is_expanded()) {
-      replay.push(node.left_child, nodes[node.left_child], next.leaf);
-      replay.push(node.left_child + 1, nodes[node.left_child + 1], leaves);
-    } else {
-      wanted.push_back(next.node);
-      ++listed;
+// The device waits for this. New children cannot reorder the splits already foreseen, so they are
+// merged in, each from its parent's turn on. What comes before top() has been committed since.
+void BestFirst::update_forecast(std::span<const GrowthNode> nodes, size_t splits, BestFirst fresh) {
+  const std::vector<Step> old = std::exchange(forecast_, {});
+  forecast_.reserve(std::min(splits, nodes.size()));
+  for (auto next = old.begin();
+       forecast_.size() < splits && (next != old.end() || !fresh.empty());) {
+    const bool is_fresh =
+        next == old.end() || (!fresh.empty() && next->entry < fresh.heap_.front());
+    Step step = is_fresh ? Step{fresh.heap_.front()} : *next++;
+    if (is_fresh) fresh.pop();
+    if (const GrowthNode& node = nodes[step.entry.node]; !step.is_expanded && node.is_expanded()) {
+      step.is_expanded = true;
+      for (const u32 child : {node.left_child, node.left_child + 1})
+        fresh.push(child, nodes[child], child);
     }
+    if (!forecast_.empty() || step.entry.node == top()) forecast_.push_back(step);
+  }
+}
+
+void BestFirst::list_wanted(std::span<const GrowthNode> nodes, size_t splits, double caution,
+                            size_t most, std::vector<u32>& wanted) {
+  wanted.assign(1, top());
+  if (most == 1) return;
+  update_forecast(nodes, splits, {});
+  // At the root, or if the forecast broke a tie the other way.
+  if (forecast_.empty()) update_forecast(nodes, splits, *this);
+  for (size_t turn = 1; turn < forecast_.size() && wanted.size() < most; ++turn) {
+    if (caution * static_cast<double>(wanted.size()) >= static_cast<double>(splits - turn)) return;
+    if (!forecast_[turn].is_expanded) wanted.push_back(forecast_[turn].entry.node);
   }
 }
 

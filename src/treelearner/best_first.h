@@ -16,11 +16,11 @@ class BestFirst {
   void push(u32 id, const GrowthNode& node, u32 leaf);
   void pop();
 
-  // Replays growth from a tree of `leaves` leaves with the gains known so far, and lists up to
-  // `most` nodes that it would split but that are not expanded yet. Those may have better children,
-  // so `caution` further splits are assumed for each.
-  void list_wanted(std::span<const GrowthNode> nodes, size_t leaves, size_t most_leaves,
-                   double caution, size_t most, std::vector<u32>& wanted) const;
+  // Lists up to `most` nodes that are not expanded yet, but would be among the next `splits` with
+  // the gains known so far. Those may have better children, so `caution` further splits are assumed
+  // for each. The first is top(); the others are only a guess at useful work.
+  void list_wanted(std::span<const GrowthNode> nodes, size_t splits, double caution, size_t most,
+                   std::vector<u32>& wanted);
 
  private:
   struct Entry {
@@ -36,7 +36,16 @@ class BestFirst {
     u32 node;
   };
 
+  struct Step {
+    Entry entry;
+    bool is_expanded = false;  // and its children are in the forecast, if they are good enough
+  };
+
+  void update_forecast(std::span<const GrowthNode> nodes, size_t splits, BestFirst fresh);
+
   std::vector<Entry> heap_;
+  // The next splits in order, committed leaves or not.
+  std::vector<Step> forecast_;
 };
 
 }  // namespace ramet
