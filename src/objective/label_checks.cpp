@@ -4,16 +4,20 @@
 #include <cmath>
 
 #include "common/error.h"
+#include "common/parallel.h"
 
 namespace ramet {
 
 void check_labels(const Targets& targets, LabelRange range, size_t classes, std::string_view user) {
   const std::vector<float>& labels = targets.labels;
   const auto require = [&](std::string_view allowed, const auto& is_valid) {
-    const auto bad = std::ranges::find_if_not(labels, is_valid);
-    if (bad == labels.end()) return;
-    fail(ErrorKind::kData, "{}: the label is {}, but {} takes {}",
-         targets.locate_label(bad - labels.begin()), *bad, user, allowed);
+    parallel_ranges(labels.size(), 1 << 16, [&](size_t begin, size_t end) {
+      for (size_t row = begin; row < end; ++row) {
+        if (is_valid(labels[row])) continue;
+        fail(ErrorKind::kData, "{}: the label is {}, but {} takes {}", targets.locate_label(row),
+             labels[row], user, allowed);
+      }
+    });
   };
   switch (range) {
     case LabelRange::kAny: return;
