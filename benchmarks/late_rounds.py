@@ -4,6 +4,8 @@ import argparse
 import time
 from typing import Any
 
+import numpy as np
+
 import ramet
 import workloads
 from measuring import print_heading, print_row
@@ -11,11 +13,14 @@ from measuring import print_heading, print_row
 WINDOW = 50
 
 
-def rows_histogrammed(node: dict[str, Any]) -> int:
-    """Below this node. Of two children, only the smaller is built from its rows."""
+def work_below(node: dict[str, Any]) -> tuple[int, int, int]:
+    """Rows histogrammed, rows partitioned, and depth. Only a smaller child is built from rows."""
     children = [node[side] for side in ("left_child", "right_child") if side in node]
+    if not children:
+        return 0, 0, 0
     counts = [child.get("leaf_count") or child["internal_count"] for child in children]
-    return int(min(counts, default=0) + sum(map(rows_histogrammed, children)))
+    summed, moved, depths = zip(*map(work_below, children), strict=True)
+    return min(counts) + sum(summed), sum(counts) + sum(moved), 1 + max(depths)
 
 
 def main() -> None:
@@ -29,18 +34,19 @@ def main() -> None:
     parameters = {"objective": "binary", "num_leaves": work.leaves, "verbosity": 0}
     data = ramet.Dataset(rows.features, rows.labels)
     booster = ramet.Booster(parameters | {"device_type": options.device}, data)
-    print_heading("rounds", "ms/round", "rows histogrammed per row", "ns per such row")
+    print_heading("rounds", "ms/round", "ns/row summed", "passes summed", "partitioned", "depth")
     ends: list[float] = []
     for last in options.rounds:
         while len(ends) < last:
             booster.update()
             ends.append(time.perf_counter())
-        seconds = ends[-1] - ends[-1 - WINDOW]
+        seconds = (ends[-1] - ends[-1 - WINDOW]) / WINDOW
         trees = booster.dump_model(WINDOW, last - WINDOW)["tree_info"]
-        summed = sum(len(rows.labels) + rows_histogrammed(tree["tree_structure"]) for tree in trees)
-        passes = summed / WINDOW / len(rows.labels)
+        summed, moved, depth = np.mean([work_below(tree["tree_structure"]) for tree in trees], 0)
+        summed += len(rows.labels)
+        passes = summed / len(rows.labels), moved / len(rows.labels)
         print_row(
-            f"{last - WINDOW + 1}-{last}", 1e3 * seconds / WINDOW, passes, 1e9 * seconds / summed
+            f"{last - WINDOW + 1}-{last}", 1e3 * seconds, 1e9 * seconds / summed, *passes, depth
         )
 
 
