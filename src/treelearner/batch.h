@@ -56,6 +56,7 @@ struct TreeTask {
   FixedScale scale{};
   FixedUnit unit{};
   Sums total{};
+  double last_cutoff = 0;  // see Thrift
   // Each has no words if it has all features.
   BitSet sampled_features{};
   BitSet features{};  // that its histograms must hold

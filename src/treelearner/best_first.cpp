@@ -36,16 +36,20 @@ void BestFirst::update_forecast(std::span<const GrowthNode> nodes, size_t splits
   }
 }
 
-void BestFirst::list_wanted(std::span<const GrowthNode> nodes, size_t splits, double caution,
+void BestFirst::list_wanted(std::span<const GrowthNode> nodes, size_t splits, Thrift thrift,
                             size_t most, std::vector<u32>& wanted) {
   wanted.assign(1, top());
   if (most == 1) return;
   update_forecast(nodes, splits, {});
   // At the root, or if the forecast broke a tie the other way.
   if (forecast_.empty()) update_forecast(nodes, splits, *this);
+  // The second bound lets the batches widen again if this tree turns out weaker than the last.
+  const double least_gain = std::min(0.92 * thrift.last_cutoff, 0.7 * heap_.front().gain);
   for (size_t turn = 1; turn < forecast_.size() && wanted.size() < most; ++turn) {
-    if (caution * static_cast<double>(wanted.size()) >= static_cast<double>(splits - turn)) return;
-    if (!forecast_[turn].is_expanded) wanted.push_back(forecast_[turn].entry.node);
+    if (thrift.caution * static_cast<double>(wanted.size()) >= static_cast<double>(splits - turn))
+      return;
+    const auto& [entry, is_expanded] = forecast_[turn];
+    if (!is_expanded && entry.gain >= least_gain) wanted.push_back(entry.node);
   }
 }
 

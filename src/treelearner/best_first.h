@@ -7,6 +7,14 @@
 
 namespace ramet {
 
+// How sparing a guess at useful work is.
+struct Thrift {
+  // A node may have better children, so this many further splits are assumed for each.
+  double caution = 0;
+  // The least gain that made it into the tree before, which foretells this tree's; or 0.
+  double last_cutoff = 0;
+};
+
 // The committed leaves of one tree that have a split, in the order that sequential growth takes
 // them.
 class BestFirst {
@@ -17,9 +25,8 @@ class BestFirst {
   void pop();
 
   // Lists up to `most` nodes that are not expanded yet, but would be among the next `splits` with
-  // the gains known so far. Those may have better children, so `caution` further splits are assumed
-  // for each. The first is top(); the others are only a guess at useful work.
-  void list_wanted(std::span<const GrowthNode> nodes, size_t splits, double caution, size_t most,
+  // the gains known so far. The first is top(); the others are only a guess at useful work.
+  void list_wanted(std::span<const GrowthNode> nodes, size_t splits, Thrift thrift, size_t most,
                    std::vector<u32>& wanted);
 
  private:

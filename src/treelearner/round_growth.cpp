@@ -162,8 +162,9 @@ bool RoundGrowth::plan_tree(GrowingTree& tree, size_t& room, Batch& batch) {
   }
   // The children of the last split are never split, so it needs no work.
   const size_t splits = config_.num_leaves - tree.builder.leaves() - 1;
-  tree.open.list_wanted(nodes_, splits, plan_.caution,
-                        goes_alone(nodes_[tree.open.top()]) ? 1 : room, wanted_);
+  const GrowthNode& top = nodes_[tree.open.top()];
+  tree.open.list_wanted(nodes_, splits, {plan_.caution, tasks_[top.tree].last_cutoff},
+                        goes_alone(top) ? 1 : room, wanted_);
   room -= wanted_.size();
   return std::ranges::all_of(wanted_, [&](u32 id) { return plan_expansion(id, batch); });
 }

@@ -18,7 +18,7 @@ namespace ramet {
 struct GrowthPlan {
   size_t batch_width = 1;
   size_t histogram_slots = 2;
-  // See BestFirst::list_wanted. More means less wasted work, but more batches.
+  // See Thrift. More means less wasted work, but more batches.
   double caution = 0;
 };
 

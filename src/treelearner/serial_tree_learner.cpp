@@ -14,12 +14,19 @@ float level_scale(i64 peak_bits, int levels) {
   return peak == 0 ? 1 : static_cast<float>(clamped(levels / peak, 1e-37, 1e37));
 }
 
+// A tree with room left took every split that it found.
+double cutoff_of(const Tree& tree, size_t most_leaves) {
+  return tree.leaves.size() < most_leaves ? 0
+                                          : std::ranges::min(tree.nodes, {}, &TreeNode::gain).gain;
+}
+
 }  // namespace
 
 SerialTreeLearner::SerialTreeLearner(const LearnerContext& context)
     : context_(context),
       settings_(context.config, context.data),
-      policy_(context.config, context.data, settings_, context.collective) {}
+      policy_(context.config, context.data, settings_, context.collective),
+      cutoffs_(context.objective.outputs()) {}
 
 GrowthPlan SerialTreeLearner::make_plan(size_t histogram_bytes, size_t most_slots,
                                         double caution) const {
@@ -44,6 +51,7 @@ void SerialTreeLearner::prepare_tasks(u64 first_index) {
     TreeTask& task = tasks_[output];
     task.output = output;
     task.index = first_index + output;
+    task.last_cutoff = cutoffs_[output];
     policy_.choose_features(task);
     FixedScale scale{};
     if (config.use_quantized_grad) {
@@ -90,7 +98,10 @@ std::vector<Tree> SerialTreeLearner::grow_trees(u64 first_index) {
     times.measure("record splits", [&] { growth.record(batch_, found); });
   }
   regions_ = growth.regions();
-  return growth.finish();
+  std::vector<Tree> trees = growth.finish();
+  for (size_t output = 0; output < trees.size(); ++output)
+    cutoffs_[output] = cutoff_of(trees[output], context_.config.num_leaves);
+  return trees;
 }
 
 LeafRows SerialTreeLearner::rows_by_leaf(const Tree& tree, size_t output) {

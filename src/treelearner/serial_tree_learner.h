@@ -95,6 +95,7 @@ class SerialTreeLearner {
   SplitSettings settings_;
   SplitPolicy policy_;
   std::vector<TreeTask> tasks_;
+  std::vector<double> cutoffs_;  // of each output's last tree
   std::vector<RowRegion> regions_;
   Batch batch_;
 };

@@ -104,8 +104,8 @@ GrowthPlan OpenCLTreeLearner::choose_plan() const {
   const size_t leaves = std::min<size_t>(config.num_leaves,
                                          context().data.rows / split_settings().rules.min_rows + 1);
   // A batch has a fixed cost, and a wasted split one that grows with the histogram and the rows.
-  double caution = context().data.rows * outputs_ > 500000 ? 1 : 0;
-  if (host_splits_ || bytes > size_t{2} << 20) caution = 4;
+  double caution = context().data.rows * outputs_ > 500000 ? 0.5 : 0;
+  if (host_splits_ || bytes > size_t{2} << 20) caution = 2;
   GrowthPlan plan = make_plan(bytes, std::min(fitting, leaves * outputs_), caution);
   constexpr size_t kLargestFetch = size_t{256} << 20;
   if (host_splits_)
