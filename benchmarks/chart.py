@@ -1,4 +1,4 @@
-"""Draws docs/speed.svg from the first table of timings in docs/performance.md."""
+"""Draws docs/speed.svg from the table of all peers in docs/performance.md."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ WORKLOADS = "tall", "wide", "multi", "small"
 
 
 def read_timings() -> dict[str, list[str]]:
-    text = (DOCS / "performance.md").read_text().partition("\n| ms per round")[2]
+    text = (DOCS / "performance.md").read_text().partition("\n| H100, ms per round")[2]
     rows = (line.split("|")[1:-1] for line in text.partition("\n\n")[0].splitlines()[2:])
     return {row[0].strip(" `*"): [cell.split()[0].strip("*") for cell in row[1:]] for row in rows}
 
