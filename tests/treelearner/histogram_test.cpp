@@ -21,6 +21,8 @@ struct Scene {
                                      draws.pick({2, 16, 17, 64, 255, 256, 257, 5000}),
                                      draws.below(2)));
     const auto value = [&] {
+      // At the scales below, these lie on the ends of the 32-bit range.
+      if (draws.below(50) == 0) return draws.pick({-4096.0, -2048.0, 2048.0, 4096.0});
       return draws.bell() * draws.pick({0.0, 1e-9, 1.0, 1.0, 700.0, 700.0, 1e8});
     };
     for (size_t row = 0; row < data->rows; ++row) {

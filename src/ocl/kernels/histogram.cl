@@ -2,8 +2,8 @@
 //
 //   BITS           4, 8 or 16 in a column
 //   WORDS          Feature4 words in a strip: as many as local memory has tables for
-//   TABLE_BINS     bins of a column in local memory. Higher ones, of 16-bit columns, go straight
-//   out UNIT_HESSIANS  all hessians are 1, so the second sum counts rows and there is no third
+//   TABLE_BINS     bins of a column in local memory. Higher ones, of 16 bits, go straight out
+//   UNIT_HESSIANS  all hessians are 1, so the second sum counts rows and there is no third
 //   QUANTIZED      gradients are small levels, and chunks are short enough that nothing wraps
 //   COUNT_BITS     if so, this many low bits of the first sum count rows
 //
@@ -27,7 +27,6 @@
 #define COLUMNS (WORDS * PER_WORD)
 #define HALF_WAY 0x80000000U
 #define HAS_COUNTS (!UNIT_HESSIANS && !QUANTIZED)
-
 // Steps that share one test for carries.
 #define RUN (COLUMNS < 4 ? COLUMNS : 4)
 // Places in the table are reckoned in bytes, which saves a shift for each atomic.
