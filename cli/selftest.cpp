@@ -9,7 +9,7 @@
 #include "common/call_scope.h"
 #include "common/fingerprint.h"
 #include "common/text.h"
-#include "io/data_file.h"
+#include "dataset/data_file.h"
 #include "io/memory_table.h"
 #include "model/model_file.h"
 #include "ocl/known_answers.h"

@@ -101,7 +101,7 @@ void give_texts(std::span<const std::string> texts, int slots, int* count, size_
   }
 }
 
-std::vector<std::string> names_of(const Schema& schema) {
+std::vector<std::string> names_of(const InputSchema& schema) {
   std::vector<std::string> names(schema.features);
   for (size_t feature = 0; feature < names.size(); ++feature)
     names[feature] = schema.feature_name(feature);

@@ -7,7 +7,7 @@
 
 #include "c_api/boundary.h"
 #include "config/config.h"
-#include "io/schema.h"
+#include "io/input_schema.h"
 
 #define LGBM_API extern "C" __attribute__((visibility("default")))
 
@@ -32,6 +32,6 @@ void give_text(const std::string& text, int64_t room, int64_t* needed, char* tar
 void give_texts(std::span<const std::string> texts, int slots, int* count, size_t room,
                 size_t* needed, char** targets);
 
-std::vector<std::string> names_of(const Schema& schema);
+std::vector<std::string> names_of(const InputSchema& schema);
 
 }  // namespace ramet::compat

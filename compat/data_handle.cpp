@@ -1,8 +1,8 @@
 #include "data_handle.h"
 
 #include "calls.h"
-#include "io/data_file.h"
-#include "io/dataset_copy.h"
+#include "dataset/data_file.h"
+#include "dataset/dataset_copy.h"
 #include "tables.h"
 
 namespace ramet::compat {
@@ -28,7 +28,7 @@ DataHandle::DataHandle(size_t rows, Config config, std::shared_ptr<const Binning
   targets_.labels.resize(rows);
 }
 
-const Schema& DataHandle::schema() const {
+const InputSchema& DataHandle::schema() const {
   return data_ ? data_->binning->schema : bins_ ? bins_->schema : sample_.schema;
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "config/config.h"
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 
 namespace ramet::compat {
 
@@ -17,7 +17,7 @@ class DataHandle {
   DataHandle(size_t rows, Config config, std::shared_ptr<const Binning> bins, Table sample);
 
   size_t rows() const { return data_ ? data_->rows : rows_; }
-  const Schema& schema() const;
+  const InputSchema& schema() const;
   std::shared_ptr<const Binning> binning();
   const Config& config() const { return config_; }
   const Targets& targets() const { return data_ ? data_->targets : targets_; }

@@ -5,9 +5,9 @@
 #include "calls.h"
 #include "config/parameter_table.h"
 #include "data_handle.h"
-#include "io/binary_dataset.h"
-#include "io/data_file.h"
-#include "io/dataset_copy.h"
+#include "dataset/binary_dataset.h"
+#include "dataset/data_file.h"
+#include "dataset/dataset_copy.h"
 #include "tables.h"
 
 namespace ramet::compat {

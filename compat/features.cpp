@@ -11,7 +11,7 @@
 namespace ramet::compat {
 namespace {
 
-std::vector<std::string> joined_names(const Schema& left, const Schema& right) {
+std::vector<std::string> joined_names(const InputSchema& left, const InputSchema& right) {
   std::vector<std::string> names = names_of(left);
   std::set<std::string> taken(names.begin(), names.end());
   for (const std::string& name : names_of(right)) {

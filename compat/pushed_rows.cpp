@@ -5,7 +5,7 @@
 #include "calls.h"
 #include "common/files.h"
 #include "data_handle.h"
-#include "io/binary_dataset.h"
+#include "dataset/binary_dataset.h"
 #include "tables.h"
 
 namespace ramet::compat {

@@ -4,7 +4,7 @@
 #include "boosting/earlier_model.h"
 #include "config/parameter_table.h"
 #include "data_handle.h"
-#include "io/dataset_copy.h"
+#include "dataset/dataset_copy.h"
 #include "math/link.h"
 #include "tables.h"
 

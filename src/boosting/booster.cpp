@@ -9,7 +9,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "config/parameter_table.h"
-#include "io/dataset_copy.h"
+#include "dataset/dataset_copy.h"
 #include "treelearner/cpu/host_scoreboard.h"
 #include "treelearner/registry.h"
 

@@ -5,7 +5,7 @@
 
 #include "common/error.h"
 #include "common/files.h"
-#include "io/dataset_copy.h"
+#include "dataset/dataset_copy.h"
 
 namespace ramet {
 namespace {

@@ -5,7 +5,7 @@
 #include "common/error.h"
 #include "common/parallel.h"
 #include "common/text.h"
-#include "io/preparation.h"
+#include "features/preparation.h"
 #include "network/exact_sum.h"
 #include "predict/predictor.h"
 #include "treelearner/cpu/host_gradients.h"
@@ -27,14 +27,14 @@ std::vector<double> predict_table(const Model& model, const Table& table,
 }
 
 void require_same_features(const Model& model, const Table& table) {
-  const Schema& schema = model.schema;
+  const InputSchema& schema = model.schema;
   const std::vector<bool> needed = model.needed_features();
   if (table.schema.features != schema.features) {
     fail(ErrorKind::kData, "{} has {} features, but input_model has {}", table.source,
          table.schema.features, schema.features);
   }
   for (size_t feature = 0; feature < schema.features; ++feature) {
-    const auto spelled = [&](const Schema& names) {
+    const auto spelled = [&](const InputSchema& names) {
       std::string name = names.feature_name(feature);
       std::ranges::replace(name, ' ', '_');
       return name;
@@ -100,7 +100,7 @@ void start_from(const Model& model, Table& table) {
     fail(ErrorKind::kArgument,
          "input_model was trained with other values of missing or the hash parameters");
   // LibSVM rows may simply lack the last features.
-  for (Schema& schema = table.schema;
+  for (InputSchema& schema = table.schema;
        (table.is_sparse() || table.batches.empty()) && schema.features < model.schema.features;
        ++schema.features) {
     table.columns.push_back(schema.features);

@@ -7,8 +7,8 @@
 #include "common/log.h"
 #include "common/parallel.h"
 #include "common/text.h"
-#include "io/bin_edges.h"
-#include "io/dataset_copy.h"
+#include "dataset/bin_edges.h"
+#include "dataset/dataset_copy.h"
 #include "network/exact_sum.h"
 
 namespace ramet {

@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "model/tree.h"
 #include "objective/objective.h"
 

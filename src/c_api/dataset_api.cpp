@@ -4,12 +4,12 @@
 #include "c_api/handles.h"
 #include "c_api/views.h"
 #include "common/call_scope.h"
-#include "io/binary_dataset.h"
+#include "dataset/binary_dataset.h"
+#include "dataset/data_file.h"
+#include "dataset/dataset_copy.h"
+#include "dataset/fields.h"
 #include "io/column_choice.h"
-#include "io/data_file.h"
-#include "io/dataset_copy.h"
 #include "io/feature_match.h"
-#include "io/fields.h"
 #include "io/schema_json.h"
 
 using namespace ramet;

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "c_api/boundary.h"
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "io/memory_table.h"
 #include "model/model.h"
 #include "predict/binned_rows.h"

@@ -66,7 +66,7 @@ ramet_status ramet_table_append(ramet_table** table, const ramet_table* batch) {
 
 ramet_status ramet_table_set_names(ramet_table* table, const char* const* names, int64_t count) {
   return guarded([&] {
-    Schema& schema = required(table, "table")->table.schema;
+    InputSchema& schema = required(table, "table")->table.schema;
     if (count_of(count, "count") != schema.features)
       fail(ErrorKind::kArgument, "there are {} names for {} columns", count, schema.features);
     std::vector<SourceColumn> named = table->device_columns;

@@ -4,7 +4,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/preparation.h"
+#include "features/preparation.h"
 
 namespace ramet {
 namespace {

@@ -46,7 +46,7 @@ void refuse_absent_feature(std::string_view source, const std::string& name) {
   fail(ErrorKind::kData, "{} has no column for the feature {}", source, in_quotes(name));
 }
 
-std::vector<size_t> match_features(const Schema& given, const Schema& known,
+std::vector<size_t> match_features(const InputSchema& given, const InputSchema& known,
                                    const std::vector<bool>& is_needed, bool checks_shape) {
   const bool by_name = given.has_names() && known.has_names();
   if (!by_name && checks_shape && given.features != known.features) {
@@ -64,7 +64,7 @@ std::vector<size_t> match_features(const Schema& given, const Schema& known,
   return columns;
 }
 
-Table matched_table(Table table, const Schema& known, const std::vector<bool>& is_needed,
+Table matched_table(Table table, const InputSchema& known, const std::vector<bool>& is_needed,
                     bool checks_shape) {
   table.columns = match_features(table.schema, known, is_needed, checks_shape);
   for (size_t feature = 0; feature < known.features; ++feature) {

@@ -24,11 +24,11 @@ class NamedColumns {
 // Each feature's column among those of `given`: by name if both sides have names, and else by
 // position. A feature that is not needed gets kNoColumn. So does one beyond the last column, unless
 // the shapes must agree.
-std::vector<size_t> match_features(const Schema& given, const Schema& known,
+std::vector<size_t> match_features(const InputSchema& given, const InputSchema& known,
                                    const std::vector<bool>& is_needed, bool checks_shape);
 
 // The same for a whole table in memory, whose columns must also have the features' types.
-Table matched_table(Table table, const Schema& known, const std::vector<bool>& is_needed,
+Table matched_table(Table table, const InputSchema& known, const std::vector<bool>& is_needed,
                     bool checks_shape = true);
 
 }  // namespace ramet

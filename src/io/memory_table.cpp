@@ -123,8 +123,8 @@ Table empty_table(size_t columns) {
   return table;
 }
 
-Schema schema_of(std::span<const SourceColumn> columns) {
-  Schema schema;
+InputSchema schema_of(std::span<const SourceColumn> columns) {
+  InputSchema schema;
   schema.features = columns.size();
   if (std::ranges::all_of(columns, &std::string::empty, &SourceColumn::name)) return schema;
   for (const SourceColumn& column : columns) {
@@ -179,7 +179,7 @@ std::vector<SourceColumn> columns_of(const MatrixView& matrix) {
 }
 
 void append_rows(Table& table, const Table& more) {
-  const Schema& schema = table.schema;
+  const InputSchema& schema = table.schema;
   const bool has_rows = !table.batches.empty() && !more.batches.empty();
   bool fits = schema.features == more.schema.features &&
               (!has_rows || table.is_sparse() == more.is_sparse()) &&

@@ -29,7 +29,7 @@ struct SparseView {
 };
 
 std::vector<SourceColumn> columns_of(const MatrixView& matrix);
-Schema schema_of(std::span<const SourceColumn> columns);
+InputSchema schema_of(std::span<const SourceColumn> columns);
 
 // These read numbers where they lie, for as long as the table lives, and copy text. The table keeps
 // `owner` alive.

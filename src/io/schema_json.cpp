@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "common/text.h"
-#include "io/bin_mapper.h"
+#include "dataset/bin_mapper.h"
 
 namespace ramet {
 
@@ -16,7 +16,7 @@ Json dictionary_to_json(const Dictionary& dictionary) {
   return values;
 }
 
-Json schema_summary(const Schema& schema) {
+Json schema_summary(const InputSchema& schema) {
   Json names = Json::array();
   Json categories = Json::array();
   for (size_t feature = 0; feature < schema.features; ++feature) {
@@ -33,7 +33,7 @@ Json schema_summary(const Schema& schema) {
   return summary;
 }
 
-Json schema_to_json(const Schema& schema) {
+Json schema_to_json(const InputSchema& schema) {
   Json dictionaries = Json::array();
   for (const auto& [feature, dictionary] : schema.dictionaries) {
     dictionaries.push_back(
@@ -54,14 +54,14 @@ Json schema_to_json(const Schema& schema) {
   return json;
 }
 
-Schema schema_from_json(const Json& json, std::string_view source) {
+InputSchema schema_from_json(const Json& json, std::string_view source) {
   const auto index = [&](const Json& value, size_t most) {
     if (!value.is_number_unsigned() || value.get<size_t>() > most) {
       fail(ErrorKind::kData, "{}: a feature number, or another count, is out of range", source);
     }
     return value.get<size_t>();
   };
-  Schema schema;
+  InputSchema schema;
   schema.features = index(json.at("features"), kMostFeatures);
   schema.label_index = index(json.at("label_index"), schema.features);
   json.at("feature_names").get_to(schema.feature_names);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/json.h"
-#include "io/schema.h"
+#include "io/input_schema.h"
 
 namespace ramet {
 
@@ -9,9 +9,9 @@ namespace ramet {
 Json dictionary_to_json(const Dictionary& dictionary);
 
 // For callers of the C API, with a name and categories, or null, for every feature.
-Json schema_summary(const Schema& schema);
+Json schema_summary(const InputSchema& schema);
 
-Json schema_to_json(const Schema& schema);
-Schema schema_from_json(const Json& json, std::string_view source);
+Json schema_to_json(const InputSchema& schema);
+InputSchema schema_from_json(const Json& json, std::string_view source);
 
 }  // namespace ramet

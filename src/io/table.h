@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "io/input_schema.h"
 #include "io/row_batch.h"
-#include "io/schema.h"
 #include "io/targets.h"
 
 namespace ramet {
@@ -23,7 +23,7 @@ struct Table {
   }
 
   std::string source;  // for messages
-  Schema schema;       // binning adds dictionaries, or extends those that it has
+  InputSchema schema;  // binning adds dictionaries, or extends those that it has
   RowBatches batches;
   // Each feature's column in the batches, or kNoColumn if it is left out. In a sparse table, a
   // feature and its column have the same number.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "config/settings.h"
-#include "io/schema.h"
+#include "io/input_schema.h"
 #include "math/link.h"
 #include "model/tree.h"
 
@@ -28,7 +28,7 @@ struct Model {
   std::vector<bool> needed_features() const;
   std::vector<double> importance(Importance kind) const;
 
-  Schema schema;
+  InputSchema schema;
   std::string objective;  // with its options, such as "binary sigmoid:1"; empty if custom
   size_t outputs = 1;     // a round has one tree for each
   bool averages_rounds = false;

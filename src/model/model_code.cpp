@@ -79,7 +79,7 @@ std::vector<u32> codes_in_order(const std::vector<Item>& items) {
   return codes;
 }
 
-std::string feature_tables(const Schema& schema) {
+std::string feature_tables(const InputSchema& schema) {
   Array features;
   Array categories;
   for (size_t feature = 0; feature < schema.features; ++feature) {

@@ -22,6 +22,6 @@ Model load_model(const std::string& path);
 std::string hash_of_trees(const Model& model);
 
 // Names without blanks, quotes or JSON's punctuation, and all different, as LightGBM needs them.
-std::vector<std::string> safe_feature_names(const Schema& schema);
+std::vector<std::string> safe_feature_names(const InputSchema& schema);
 
 }  // namespace ramet

@@ -78,7 +78,7 @@ class ModelReader {
     } catch (const Error& error) {
       header.refuse("objective", fmt::format("cannot be used: {}", error.what()));
     }
-    Schema& schema = model_.schema;
+    InputSchema& schema = model_.schema;
     schema.features = header.integer("max_feature_idx", 0, kMostFeatures - 1) + 1;
     schema.label_index = header.integer("label_index", 0, schema.features);
     header.require(is_utf8(header.text("feature_names")), "feature_names", "is not UTF-8");
@@ -113,7 +113,7 @@ class ModelReader {
   void read_schema(std::string_view text) {
     require_whole(line_is_whole_);
     const std::string place = fmt::format("{}:{}", source_, line_number_);
-    Schema schema =
+    InputSchema schema =
         read_json(text, place, [&](const Json& json) { return schema_from_json(json, place); });
     if (schema.features != model_.schema.features) {
       fail(ErrorKind::kData, "{}: the number of features differs from the header's", place);

@@ -109,7 +109,7 @@ std::string pandas_categories(const Model& model) {
 
 }  // namespace
 
-std::vector<std::string> safe_feature_names(const Schema& schema) {
+std::vector<std::string> safe_feature_names(const InputSchema& schema) {
   constexpr std::string_view kUnsafe = " \"'\\,:[]{}=";
   std::vector<std::string> names;
   std::unordered_set<std::string> taken;
@@ -119,7 +119,7 @@ std::vector<std::string> safe_feature_names(const Schema& schema) {
       return static_cast<u8>(c) < ' ' || kUnsafe.find(c) != std::string_view::npos;
     };
     std::ranges::replace_if(name, is_unsafe, '_');
-    if (name.empty()) name = Schema().feature_name(feature);
+    if (name.empty()) name = InputSchema().feature_name(feature);
     while (schema.has_names() && !taken.insert(name).second) name += fmt::format("_{}", feature);
     names.push_back(std::move(name));
   }

@@ -44,7 +44,7 @@ constexpr ObjectiveEntry kObjectives[] = {
     {"multiclass", kSoftmaxObjective, LabelRange::kClass, "multi_logloss", false},
 };
 
-size_t count_outputs(const Config& config, const ObjectiveEntry& entry, const Schema& schema) {
+size_t count_outputs(const Config& config, const ObjectiveEntry& entry, const InputSchema& schema) {
   const size_t named = schema.classes.size();
   const bool by_class = entry.labels == LabelRange::kClass;
   const size_t outputs =

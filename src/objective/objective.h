@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "config/config.h"
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "math/gradients.h"
 #include "network/collective.h"
 #include "objective/label_checks.h"

@@ -61,7 +61,7 @@ bool keeps_bins_whole(const Tree& tree, const TreeNode& node, const BinMapper& m
           std::ranges::binary_search(mapper.bounds(), node.threshold));
 }
 
-[[noreturn]] void refuse_bins(const Schema& schema, size_t feature) {
+[[noreturn]] void refuse_bins(const InputSchema& schema, size_t feature) {
   fail(ErrorKind::kData,
        "the dataset's bins of the feature {} are not those that the model was trained on; predict "
        "from the raw values",
@@ -70,7 +70,7 @@ bool keeps_bins_whole(const Tree& tree, const TreeNode& node, const BinMapper& m
 
 void check_bins(const CompiledModel& model, const Dataset& data) {
   const Request& request = model.request;
-  const Schema& schema = request.model.schema;
+  const InputSchema& schema = request.model.schema;
   const Binning& binning = *data.binning;
   if (binning.schema.features != schema.features ||
       binning.schema.preparation != request.preparation ||

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "predict/host_rows.h"
 
 namespace ramet {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "io/bound_index.h"
+#include "dataset/bound_index.h"
 #include "math/cells.h"
 #include "model/tree.h"
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "io/category_coder.h"
+#include "features/category_coder.h"
 #include "predict/flat_forest.h"
 #include "predict/shap_paths.h"
 

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "common/error.h"
-#include "io/preparation.h"
+#include "features/preparation.h"
 
 namespace ramet {
 namespace {

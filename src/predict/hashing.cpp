@@ -4,7 +4,7 @@
 
 #include "common/error.h"
 #include "common/parallel.h"
-#include "io/preparation.h"
+#include "features/preparation.h"
 #include "predict/device_columns.h"
 
 namespace ramet {

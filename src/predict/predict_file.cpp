@@ -3,8 +3,8 @@
 #include "common/error.h"
 #include "common/files.h"
 #include "common/text.h"
-#include "io/binary_dataset.h"
-#include "io/preparation.h"
+#include "dataset/binary_dataset.h"
+#include "features/preparation.h"
 #include "io/text/column_match.h"
 #include "io/text/side_files.h"
 #include "predict/binned_rows.h"
@@ -79,7 +79,7 @@ size_t predict_file(const Predictor& predictor, const Config& config) {
     writer.write(rows);
     return writer.commit();
   }
-  const Schema& schema = model.request.model.schema;
+  const InputSchema& schema = model.request.model.schema;
   TextFile file(config.data, config, &schema);
   const ColumnMatch match = match_columns(file, schema, model.needed, config);
   size_t first_row = 0;

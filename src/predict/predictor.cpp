@@ -1,8 +1,8 @@
 #include "predict/predictor.h"
 
 #include "common/error.h"
+#include "features/preparation.h"
 #include "io/feature_match.h"
-#include "io/preparation.h"
 #include "predict/resident_rows.h"
 #include "predict/streamed_rows.h"
 

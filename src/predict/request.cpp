@@ -3,7 +3,7 @@
 #include "common/error.h"
 #include "common/log.h"
 #include "common/parallel.h"
-#include "io/preparation.h"
+#include "features/preparation.h"
 
 namespace ramet {
 namespace {

@@ -30,7 +30,7 @@ ResidentRows::ResidentRows(const CompiledModel& model, ocl::Launcher& launcher)
       keys_(launcher.upload(model.plan.keys)),
       offsets_(launcher.allocate(model.plan.features.size() * sizeof(i64))) {
   const CellPlan& plan = model.plan;
-  const Schema& schema = model.request.model.schema;
+  const InputSchema& schema = model.request.model.schema;
   std::vector<FeatureTask> features;
   std::vector<DictionaryEntry> entries;
   for (size_t column = 0; column < plan.features.size(); ++column) {
@@ -54,7 +54,7 @@ ResidentRows::ResidentRows(const CompiledModel& model, ocl::Launcher& launcher)
 std::vector<DeviceColumn> ResidentRows::find_columns(ocl::Launcher& launcher,
                                                      const DeviceTable& table) const {
   const Request& request = model_.request;
-  const Schema& schema = request.model.schema;
+  const InputSchema& schema = request.model.schema;
   const std::vector<size_t> places =
       match_features(schema_of(table.columns), schema, model_.needed, request.checks_shape);
   std::vector<DeviceColumn> columns;

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "common/parallel.h"
-#include "io/preparation.h"
+#include "features/preparation.h"
 
 namespace ramet {
 namespace {

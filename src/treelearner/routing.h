@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "math/routed_tree.h"
 #include "model/tree.h"
 #include "treelearner/constraints/bit_set.h"

@@ -4,7 +4,7 @@
 
 #include "common/error.h"
 #include "config/config.h"
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "math/split_scan.h"
 
 namespace ramet {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "model/tree.h"
 #include "treelearner/growth_node.h"
 

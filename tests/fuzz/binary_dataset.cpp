@@ -1,4 +1,4 @@
-#include "io/binary_dataset.h"
+#include "dataset/binary_dataset.h"
 
 #include "boosting/booster.h"
 #include "harness.h"

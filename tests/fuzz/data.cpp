@@ -1,5 +1,5 @@
+#include "dataset/data_file.h"
 #include "harness.h"
-#include "io/data_file.h"
 #include "io/text/text_table.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {

@@ -1,7 +1,7 @@
 #include "model/model_file.h"
 
 #include "common/files.h"
-#include "io/data_file.h"
+#include "dataset/data_file.h"
 #include "predict/predict_file.h"
 #include "predict/predictor.h"
 #include "support/fixtures.h"

@@ -5,7 +5,7 @@
 
 #include "boosting/training.h"
 #include "common/call_scope.h"
-#include "io/data_file.h"
+#include "dataset/data_file.h"
 #include "io/memory_table.h"
 #include "model/model_file.h"
 #include "support/options.h"

@@ -7,7 +7,7 @@
 #include "common/call_scope.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "io/data_file.h"
+#include "dataset/data_file.h"
 #include "io/memory_table.h"
 #include "predict/predictor.h"
 

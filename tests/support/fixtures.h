@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "io/memory_table.h"
 #include "model/model.h"
 

@@ -11,7 +11,7 @@
 namespace ramet {
 namespace {
 
-void match_by_name(const TextLayout& layout, const Schema& schema, ColumnMatch& match) {
+void match_by_name(const TextLayout& layout, const InputSchema& schema, ColumnMatch& match) {
   NamedColumns named(layout.names);
   for (size_t feature = 0; feature <= schema.features; ++feature) {
     if (feature == schema.label_index) match.label = named.take(schema.label_name);
@@ -20,7 +20,7 @@ void match_by_name(const TextLayout& layout, const Schema& schema, ColumnMatch& 
   }
 }
 
-void match_by_position(const TextFile& file, const Schema& schema, const Config& config,
+void match_by_position(const TextFile& file, const InputSchema& schema, const Config& config,
                        ColumnMatch& match) {
   const TextLayout& layout = file.layout();
   if (layout.columns != schema.features) {
@@ -43,7 +43,7 @@ void match_by_position(const TextFile& file, const Schema& schema, const Config&
 
 }  // namespace
 
-ColumnMatch match_columns(const TextFile& file, const Schema& schema,
+ColumnMatch match_columns(const TextFile& file, const InputSchema& schema,
                           const std::vector<bool>& is_needed, const Config& config) {
   const TextLayout& layout = file.layout();
   ColumnMatch match{kNoColumn, std::vector(schema.features, kNoColumn),

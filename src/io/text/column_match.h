@@ -16,7 +16,7 @@ struct ColumnMatch {
 
 // Goes by name if both sides have names, and else by position. A needed feature that the file lacks
 // is an error.
-ColumnMatch match_columns(const TextFile& file, const Schema& schema,
+ColumnMatch match_columns(const TextFile& file, const InputSchema& schema,
                           const std::vector<bool>& is_needed, const Config& config);
 
 }  // namespace ramet

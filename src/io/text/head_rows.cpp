@@ -61,7 +61,7 @@ Verdict judge_first_row(std::span<const HeadRow> rows, NumberStyle style) {
   return above_numbers.words > 0 || numbered ? Verdict::kInDoubt : Verdict::kData;
 }
 
-bool names_known_columns(const HeadRow& row, const Schema& known) {
+bool names_known_columns(const HeadRow& row, const InputSchema& known) {
   const std::set<std::string_view> names(known.feature_names.begin(), known.feature_names.end());
   const size_t matches = std::ranges::count_if(row.cells, [&](const std::string& cell) {
     return !cell.empty() && (names.contains(cell) || cell == known.label_name);
@@ -133,7 +133,7 @@ size_t count_title_rows(std::span<const HeadRow> rows, NumberStyle style) {
 }
 
 bool starts_with_header(std::span<const HeadRow> rows, NumberStyle style, const std::string& place,
-                        const Config& config, const Schema* known) {
+                        const Config& config, const InputSchema* known) {
   if (config.header) return *config.header;
   if (known == nullptr && chooses_by_name(config)) return true;
   if (known != nullptr && known->has_names() && names_known_columns(rows[0], *known)) return true;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/config.h"
-#include "io/schema.h"
+#include "io/input_schema.h"
 #include "io/text/cells.h"
 
 namespace ramet {
@@ -41,6 +41,6 @@ Census census_of(std::span<const HeadRow> rows, size_t column, NumberStyle style
 size_t count_title_rows(std::span<const HeadRow> rows, NumberStyle style);
 // Throws if it cannot be told.
 bool starts_with_header(std::span<const HeadRow> rows, NumberStyle style, const std::string& place,
-                        const Config& config, const Schema* known);
+                        const Config& config, const InputSchema* known);
 
 }  // namespace ramet

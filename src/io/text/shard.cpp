@@ -119,7 +119,7 @@ std::string joined_heads(std::string_view own, Collective& collective) {
 
 // A rank's own file may start with the titles and the header, with the header alone, or with data.
 std::unique_ptr<TextFile> open_own_file(const std::string& path, const Config& config,
-                                        const Schema* known, Collective& collective) {
+                                        const InputSchema* known, Collective& collective) {
   const std::string whole_head = TextFile::read_head(path);
   const std::string_view head = without_byte_order_mark(whole_head);
   const std::string joined = joined_heads(head, collective);
@@ -158,7 +158,7 @@ size_t first_query_row(const TargetReader& reader, size_t rows, size_t group_col
 }  // namespace
 
 std::unique_ptr<TextFile> open_shard(const std::string& path, const Config& config,
-                                     const Schema* known, Collective& collective) {
+                                     const InputSchema* known, Collective& collective) {
   if (!collective.is_shared()) return std::make_unique<TextFile>(path, config, known);
   if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path))
     fail(ErrorKind::kFile, "{} is no regular file, which several ranks need", path);

@@ -10,7 +10,7 @@ namespace ramet {
 // Opens this rank's rows: a stretch of a file that all ranks share, or with `pre_partition` a file
 // of its own. The layout is the one that a single process would find in the rows of all ranks.
 std::unique_ptr<TextFile> open_shard(const std::string& path, const Config& config,
-                                     const Schema* known, Collective& collective);
+                                     const InputSchema* known, Collective& collective);
 
 // Moves the cuts of a shared file to the starts of queries, or checks that the ranks' own files
 // split none. Call it before any row is read. `group_column` may be kNoColumn.

@@ -23,7 +23,7 @@ RAMET_VECTORIZED size_t count_lines(std::string_view text, char newline) {
 
 }  // namespace
 
-TextFile::TextFile(const std::string& path, const Config& config, const Schema* known)
+TextFile::TextFile(const std::string& path, const Config& config, const InputSchema* known)
     : file_(path) {
   layout_ = find_text_layout(buffer_head(), path, config, known);
   pending_.erase(0, layout_.skipped_bytes);

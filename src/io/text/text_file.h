@@ -26,7 +26,7 @@ struct FileStretch {
 // A CSV, TSV or LibSVM file, parsed in parallel a few blocks at a time.
 class TextFile {
  public:
-  TextFile(const std::string& path, const Config& config, const Schema* known = nullptr);
+  TextFile(const std::string& path, const Config& config, const InputSchema* known = nullptr);
 
   TextFile(const std::string& path, TextLayout layout);
 

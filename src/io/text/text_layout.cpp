@@ -90,7 +90,7 @@ void take_header(const HeadRow& row, const std::string& path, TextLayout& layout
 }
 
 void describe_delimited(std::string_view head, const std::string& path, const Config& config,
-                        const Schema* known, TextLayout& layout) {
+                        const InputSchema* known, TextLayout& layout) {
   layout.delimiter = choose_delimiter(head, config, layout);
   const HeadRows all_rows =
       read_head_rows(head.substr(layout.skipped_bytes), layout.delimiter, layout.newline);
@@ -134,7 +134,7 @@ void describe_delimited(std::string_view head, const std::string& path, const Co
 }  // namespace
 
 TextLayout find_text_layout(std::string_view head, const std::string& path, const Config& config,
-                            const Schema* known) {
+                            const InputSchema* known) {
   refuse_binary(head, path);
   TextLayout layout;
   layout.skipped_bytes = head.size() - without_byte_order_mark(head).size();

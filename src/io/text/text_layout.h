@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/config.h"
-#include "io/schema.h"
+#include "io/input_schema.h"
 #include "io/text/cells.h"
 
 namespace ramet {
@@ -34,6 +34,6 @@ inline char newline_of(std::string_view head) {
 
 // `head` holds whole lines. `known` is the schema that the file is expected to follow, if any.
 TextLayout find_text_layout(std::string_view head, const std::string& path, const Config& config,
-                            const Schema* known);
+                            const InputSchema* known);
 
 }  // namespace ramet

@@ -26,7 +26,7 @@ struct TargetColumns {
 
 // Weights and groups keep their feature numbers, as in LightGBM.
 struct TargetFeatures {
-  TargetFeatures(const Config& config, const Schema& schema)
+  TargetFeatures(const Config& config, const InputSchema& schema)
       : weight(choose_column("weight_column", config.weight_column, schema.features,
                              schema.feature_names)),
         group(choose_column("group_column", config.group_column, schema.features,
@@ -129,7 +129,7 @@ Table describe_delimited(const TextFile& file, const Config& config) {
          file.path());
   }
   Table table;
-  Schema& schema = table.schema;
+  InputSchema& schema = table.schema;
   schema.features = layout.columns - 1;
   schema.label_index =
       choose_column("label_column", config.label_column, layout.columns, layout.names).value_or(0);
@@ -222,7 +222,7 @@ Table read_training_table(const std::string& path, const Config& config, Collect
   return table;
 }
 
-Table read_table_like(const std::string& path, const Config& config, const Schema& schema,
+Table read_table_like(const std::string& path, const Config& config, const InputSchema& schema,
                       std::vector<bool> is_needed, Collective& collective) {
   const std::unique_ptr<TextFile> shard = open_shard(path, config, &schema, collective);
   TextFile& file = *shard;

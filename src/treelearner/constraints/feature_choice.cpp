@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "common/json.h"
-#include "io/thin_features.h"
+#include "dataset/thin_features.h"
 
 namespace ramet {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "config/config.h"
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "treelearner/constraints/bit_set.h"
 
 namespace ramet {

@@ -2,7 +2,7 @@
 
 #include "common/files.h"
 #include "common/json.h"
-#include "io/thin_features.h"
+#include "dataset/thin_features.h"
 
 namespace ramet {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/binning.h"
+#include "dataset/binning.h"
 
 namespace ramet {
 

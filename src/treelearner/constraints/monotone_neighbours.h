@@ -12,7 +12,7 @@
 #include <span>
 #include <vector>
 
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "treelearner/constraints/bit_set.h"
 #include "treelearner/growth_node.h"
 

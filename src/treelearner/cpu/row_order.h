@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/function_ref.h"
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "treelearner/batch.h"
 
 namespace ramet {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "ocl/queue.h"
 
 namespace ramet {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "io/dataset.h"
+#include "dataset/dataset.h"
 #include "ocl/queue.h"
 #include "treelearner/opencl/bin_pager.h"
 #include "treelearner/opencl/bin_storage.h"

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "io/layout.h"
+#include "dataset/layout.h"
 #include "ocl/devices.h"
 #include "ocl/kernels/tasks.h"
 

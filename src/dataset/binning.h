@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "config/config.h"
+#include "dataset/bin_mapper.h"
+#include "io/table.h"
+#include "network/collective.h"
+
+namespace ramet {
+
+enum class Encoding {
+  kPlain,
+  kMayUseTargetMeans,  // categories that `cat_encoding` applies to
+  kTargetMeans,        // their means, in the dataset that trees are grown on
+};
+
+// A feature that has more than one bin. Learners number features by their place among these.
+struct BinnedFeature {
+  bool operator==(const BinnedFeature&) const = default;
+
+  u32 index = 0;  // in the schema
+  BinMapper mapper;
+  Encoding encoding = Encoding::kPlain;
+};
+
+// How a training table's values become bins. Its validation sets share it.
+struct Binning {
+  bool gives_same_bins(const Binning& other) const {
+    return this == &other ||
+           (features == other.features && schema.classes == other.schema.classes &&
+            schema.dictionaries == other.schema.dictionaries &&
+            schema.preparation == other.schema.preparation);
+  }
+  // Of a feature of the schema that is among `features`.
+  size_t number_of(size_t index) const {
+    return std::ranges::lower_bound(features, index, {}, &BinnedFeature::index) - features.begin();
+  }
+
+  // For each feature of the schema, whether it is among `features`.
+  std::vector<bool> needed_features() const {
+    std::vector<bool> needed(schema.features);
+    for (const BinnedFeature& feature : features) needed[feature.index] = true;
+    return needed;
+  }
+
+  InputSchema schema;
+  std::vector<BinnedFeature> features;
+  Settings settings;  // the parameters of Role::kBins that made it
+};
+
+Binning find_binning(const Table& table, const Config& config, Collective& collective);
+
+}  // namespace ramet

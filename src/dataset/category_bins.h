@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+
+#include "dataset/bin_edges.h"
+#include "dataset/binning.h"
+#include "io/table.h"
+#include "network/collective.h"
+
+namespace ramet {
+
+// How many rows have each category of a feature.
+struct CategoryCounts {
+  CategoryCounts() = default;
+  CategoryCounts(const Table& table, size_t feature);
+
+  void add_other_ranks(Collective& collective);
+
+  struct WordHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+
+  bool is_text = false;
+  std::unordered_map<std::string, size_t, WordHash, std::equal_to<>> of_words;
+  std::unordered_map<double, size_t> of_numbers;
+  bool are_codes = true;  // whether the numbers can serve as their own
+  size_t negatives = 0;   // rows whose negative number counts as missing
+};
+
+struct CategoryBins {
+  BinMapper mapper;
+  std::optional<Dictionary> dictionary;  // absent if the values serve as their own codes
+  Encoding encoding = Encoding::kPlain;
+  size_t distinct = 0;
+  size_t present = 0;  // rows that have a category
+};
+
+// Keeps the commonest categories, or all that fit if `cat_encoding` applies to the feature.
+CategoryBins find_category_bins(const CategoryCounts& counts, const Table& table, size_t feature,
+                                const EdgeRules& rules, std::string_view cat_encoding);
+
+}  // namespace ramet

@@ -1,0 +1,97 @@
+#include "dataset/fields.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/error.h"
+#include "common/parallel.h"
+#include "dataset/dataset_copy.h"
+
+namespace ramet {
+namespace {
+
+// Column after column.
+template <typename Value>
+std::vector<Value> copy_values(const MatrixView& matrix) {
+  std::vector<Value> values(matrix.rows * matrix.columns);
+  for (size_t column = 0; column < matrix.columns; ++column) {
+    parallel_ranges(matrix.rows, 65536, [&](size_t begin, size_t end) {
+      std::vector<double> cells(end - begin);
+      matrix.column(column).read(begin, cells);
+      for (size_t i = 0; i < cells.size(); ++i) {
+        if (std::is_integral_v<Value> &&
+            !(cells[i] >= 0 && cells[i] <= kMostRows && cells[i] == std::floor(cells[i])))
+          fail(ErrorKind::kData, "row {}: {} is not a whole number from 0 to {}", begin + i,
+               cells[i], kMostRows);
+        values[column * matrix.rows + begin + i] = static_cast<Value>(cells[i]);
+      }
+    });
+  }
+  return values;
+}
+
+std::vector<u32> query_starts_of(const MatrixView& sizes) {
+  std::vector<u32> starts;
+  size_t total = 0;
+  if (sizes.rows > 0) starts.push_back(0);
+  for (const u32 size : copy_values<u32>(sizes))
+    starts.push_back(std::min(total += size, kMostRows + 1));
+  return starts;
+}
+
+template <typename Values>
+void replace(Dataset& data, Values Targets::*field, Values values) {
+  Targets checked;
+  checked.*field = std::move(values);
+  check_targets(checked, data.rows);
+  data.targets.*field = std::move(checked.*field);
+}
+
+}  // namespace
+
+void set_field(Dataset& data, Field field, const MatrixView& values) {
+  const bool fits =
+      values.rows == data.rows || (field == Field::kQuerySize && values.rows < data.rows);
+  const bool is_narrow =
+      values.columns == 1 || (field == Field::kInitialScore && values.columns > 0);
+  if (values.rows != 0 && !(fits && is_narrow)) {
+    fail(ErrorKind::kArgument,
+         "values of {} rows and {} columns do not suit this field of a dataset of {} rows",
+         values.rows, values.columns, data.rows);
+  }
+  switch (field) {
+    case Field::kLabel: return replace(data, &Targets::labels, copy_values<float>(values));
+    case Field::kWeight: return replace(data, &Targets::weights, copy_values<float>(values));
+    case Field::kInitialScore:
+      return replace(data, &Targets::initial_scores, copy_values<double>(values));
+    case Field::kQuerySize: return replace(data, &Targets::query_starts, query_starts_of(values));
+    case Field::kPosition: return replace(data, &Targets::positions, copy_values<i32>(values));
+  }
+}
+
+std::vector<double> field_values(const Targets& targets, Field field) {
+  const auto doubles = [](const auto& values) {
+    return std::vector<double>(values.begin(), values.end());
+  };
+  if (field == Field::kLabel) return doubles(targets.labels);
+  if (field == Field::kWeight) return doubles(targets.weights);
+  if (field == Field::kInitialScore) return targets.initial_scores;
+  if (field == Field::kPosition) return doubles(targets.positions);
+  std::vector<double> sizes(targets.queries());
+  for (size_t query = 0; query < sizes.size(); ++query) sizes[query] = targets.query_size(query);
+  return sizes;
+}
+
+Dataset subset_of(const Dataset& data, const MatrixView& rows, Collective& collective) {
+  if (!collective.any(rows.rows > 0) || rows.columns != 1)
+    fail(ErrorKind::kArgument, "a subset needs one column of row numbers, and at least one row");
+  const std::vector<u32> chosen = copy_values<u32>(rows);
+  if (std::ranges::adjacent_find(chosen, std::greater_equal()) != chosen.end() ||
+      (!chosen.empty() && chosen.back() >= data.rows))
+    fail(ErrorKind::kArgument, "the rows of a subset must increase, and be below {}", data.rows);
+  Dataset subset = copy_rows(data, chosen);
+  subset.first_row = collective.total_before(subset.rows);
+  return subset;
+}
+
+}  // namespace ramet

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "dataset/dataset.h"
+#include "io/column_view.h"
+
+namespace ramet {
+
+// A dataset's targets, as a caller gives and takes them.
+enum class Field { kLabel, kWeight, kInitialScore, kQuerySize, kPosition };
+
+// A matrix of no rows removes the field. On failure nothing changes.
+void set_field(Dataset& data, Field field, const MatrixView& values);
+// Column after column.
+std::vector<double> field_values(const Targets& targets, Field field);
+
+// `rows` is a column of increasing row numbers.
+Dataset subset_of(const Dataset& data, const MatrixView& rows, Collective& collective);
+
+}  // namespace ramet

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "config/config.h"
+#include "io/input_schema.h"
+#include "io/row_batch.h"
+
+namespace ramet {
+
+// With the config's `missing` in place of its own, if that is given.
+Preparation with_missing_of(const Config& config, Preparation preparation);
+
+// What one number of a feature becomes.
+double prepare_value(const InputSchema& schema, const Preparation& preparation, size_t feature,
+                     double value);
+
+// Batches in which hashed features are buckets, and the `missing` value is NaN. `columns` has each
+// feature's column. Messages count rows from `first_row`.
+RowBatches prepare_batches(RowBatches batches, const InputSchema& schema,
+                           const Preparation& preparation, std::span<const size_t> columns,
+                           size_t first_row = 0);
+
+[[noreturn]] void refuse_to_hash(std::string_view place);
+
+}  // namespace ramet
