@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/call_scope.h"
+#include "common/error.h"
 #include "config/parameter_help.h"
 #include "mpi_world.h"
 #include "ocl/devices.h"
@@ -60,6 +61,16 @@ int reporting(bool prints, FunctionRef<int()> work) {
   return 1;
 }
 
+// Each process would take itself for the only one, and train on its own shard.
+void require_all_ranks(const Config& config, const Collective& collective) {
+  if (config.tree_learner == "serial" || MpiWorld::launched_processes() <= collective.ranks())
+    return;
+  fail(ErrorKind::kArgument,
+       "the launcher has started {} processes, but MPI knows of {}; use the mpirun of the MPI that "
+       "ramet was built with, or srun --mpi=pmix",
+       MpiWorld::launched_processes(), collective.ranks());
+}
+
 // Rank 0 speaks for all.
 int run_on_ranks(Arguments arguments) {
   MpiWorld world;
@@ -69,6 +80,7 @@ int run_on_ranks(Arguments arguments) {
     int status = 0;
     collective.together([&] {
       Config config = config_of(arguments);
+      require_all_ranks(config, collective);
       const size_t share =
           std::thread::hardware_concurrency() / collective.largest(collective.local_rank() + 1);
       if (config.num_threads <= 0)
@@ -112,6 +124,7 @@ int run(Arguments arguments) {
   } else {
     const Config config = config_of(arguments);
     const CallScope scope(config.num_threads, config.verbosity);
+    require_all_ranks(config, single_process());
     if (MpiWorld::is_launched())
       log(LogLevel::kWarning,
           "each rank works by itself; to train together, set tree_learner=data");

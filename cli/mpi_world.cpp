@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "common/error.h"
+#include "common/text.h"
 
 #if RAMET_MPI
 #include <mpi.h>
@@ -12,6 +13,13 @@ namespace ramet {
 
 bool MpiWorld::is_launched() {
   return std::getenv("PMIX_RANK") != nullptr || std::getenv("PMI_RANK") != nullptr;
+}
+
+size_t MpiWorld::launched_processes() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* value = std::getenv(name)) return parse_number<size_t>(value).value_or(1);
+  }
+  return 1;
 }
 
 #if RAMET_MPI

@@ -8,6 +8,8 @@ namespace ramet {
 class MpiWorld {
  public:
   static bool is_launched();
+  // How many processes the launcher says that it has started, whether or not MPI knows of them.
+  static size_t launched_processes();
 
   MpiWorld();
   MpiWorld(const MpiWorld&) = delete;

@@ -66,7 +66,7 @@ struct Sample {
       const double signal =
           own[0] + own[3] * own[4] / 4 + own[5] / 2 + std::fmod(own[1], 3) + 4 * own[kDenseColumns];
       if (row % 7 == 0) own[5] = std::nan("");
-      targets.labels.push_back(static_cast<float>((signal > 0 ? 1 : 0) + (signal > 3 ? 1 : 0)));
+      targets.labels.push_back((signal > 0 ? 1 : 0) + (signal > 3 ? 1 : 0));
       targets.positions.push_back(static_cast<i32>(row % 3));
       if (row % 20 == 0) targets.query_starts.push_back(row);
     }
@@ -104,8 +104,8 @@ std::string run_job(const Job& job, Config config, const Sample& sample) {
       parse_parameter_string(fmt::format("{} num_leaves=7 min_data_in_leaf=5", job.parameters)));
   Table table = matrix_table(sample.view(Sample::kRows, sample.cells.data()));
   table.targets = sample.targets;
-  for (float& label : table.targets.labels)
-    label = std::min(label, config.objective == "binary" ? 1.0F : 2.0F);
+  for (double& label : table.targets.labels)
+    label = std::min(label, config.objective == "binary" ? 1.0 : 2.0);
   const auto data = std::make_shared<Dataset>(bin_table(std::move(table), config));
 
   Fingerprint hash;
@@ -121,7 +121,7 @@ std::string run_job(const Job& job, Config config, const Sample& sample) {
   config.predict_contrib = !config.linear_tree;
   add_predictions(model, config, sample, hash);
   std::vector<i32> buckets(Sample::kRows);
-  hash_column(sample.view(Sample::kRows, sample.cells.data()).column(2), {1000, 1}, config,
+  hash_column(sample.view(Sample::kRows, sample.cells.data()).column(2), {1000, 1, 0}, config,
               buckets);
   hash.add(buckets);
   return hash.text();

@@ -2,16 +2,20 @@
 
 #include <algorithm>
 #include <csignal>
-#include <filesystem>
 
+#include "boosting/checkpoint.h"
 #include "boosting/cross_validation.h"
 #include "boosting/earlier_model.h"
+#include "boosting/refit.h"
 #include "common/error.h"
 #include "common/files.h"
 #include "common/log.h"
 #include "common/text.h"
+#include "config/task_files.h"
+#include "config/unused_parameters.h"
 #include "dataset/binary_dataset.h"
 #include "dataset/data_file.h"
+#include "io/text/side_files.h"
 #include "io/text/text_table.h"
 #include "model/model_code.h"
 #include "model/model_file.h"
@@ -19,42 +23,21 @@
 #include "predict/predict_file.h"
 #include "predict/predictor.h"
 #include "progress_bar.h"
+#include "stop_signals.h"
 #include "treelearner/registry.h"
 
 namespace ramet {
 namespace {
 
-volatile std::sig_atomic_t caught_signal = 0;
-
-// Lets the current round end first. A second signal ends the process at once.
-void catch_interruptions() {
-  struct sigaction action {};
-  action.sa_handler = [](int signal) { caught_signal = signal; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
-
-bool is_same_file(const std::string& a, const std::string& b) {
-  std::error_code either_is_absent;
-  return a == b || std::filesystem::equivalent(a, b, either_is_absent);
-}
-
 void require_given(const Config& config, std::string_view name, const std::string& value) {
   if (value.empty()) fail(ErrorKind::kArgument, "task={} needs {}=FILE", config.task, name);
 }
 
-// Finds out before the work, not after it, if its result could not be saved.
-void check_output(std::string_view name, const std::string& path,
-                  std::span<const std::string> inputs) {
-  if (path.empty()) return;
-  if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path) &&
-      !std::filesystem::is_directory(path))
-    return;
-  if (std::ranges::any_of(inputs,
-                          [&](const std::string& input) { return is_same_file(input, path); })) {
-    fail(ErrorKind::kArgument, "{}={}: this would overwrite an input file", name, path);
-  }
-  const OutputFile trial(path);
+void check_files(const Config& config) {
+  std::vector<std::string> side_files = side_files_of(config.data);
+  for (const std::string& path : config.valid)
+    std::ranges::move(side_files_of(path), std::back_inserter(side_files));
+  check_task_files(config, std::move(side_files));
 }
 
 std::shared_ptr<const Dataset> load(const std::string& path, const Config& config,
@@ -95,19 +78,11 @@ void save_code(const Model& model, const Config& config) {
   log(LogLevel::kInfo, "saved {}", config.convert_model);
 }
 
-void check_training(const Config& config) {
-  std::vector<std::string> inputs = config.valid;
-  inputs.push_back(config.data);
-  if (config.task != "cv") check_output("output_model", config.output_model, inputs);
-  check_output("metrics_file", config.metrics_file, inputs);
-  check_output("importance_file", config.importance_file, inputs);
-  if (wants_code(config)) check_output("convert_model", config.convert_model, inputs);
-}
-
 int train(Config config, Collective& collective) {
   const bool writes_files = collective.rank() == 0;
-  if (writes_files) check_training(config);
+  wants_code(config);
   with_devices_checked(config, collective);
+  config = with_columns_of_checkpoint(std::move(config));
   config.given.emplace("output_model");  // even the default has its checkpoint
   std::optional<Model> earlier;
   std::optional<TableHook> hook;
@@ -116,10 +91,10 @@ int train(Config config, Collective& collective) {
       fail(ErrorKind::kArgument,
            "save_binary would store the predictions of input_model; save it without");
     earlier = load_model(config.input_model);
-    config = with_preparation_of(*earlier, with_objective_of(*earlier, config));
-    hook = {earlier->needed_features(), [&](Table& table) { start_from(*earlier, table); }};
+    config = with_parameters_of(*earlier, config);
+    hook = hook_to_continue(*earlier, config);
   }
-
+  report_unused_options(config);
   PhaseTimes times;
   const auto training =
       load(config.data, config, nullptr, times, hook ? &*hook : nullptr, collective);
@@ -139,19 +114,21 @@ int train(Config config, Collective& collective) {
   Booster booster(training, config, times, earlier ? &*earlier : nullptr, collective);
   if (watches_training) booster.watch(training, "training");
   for (size_t i = 0; i < valid.size(); ++i) booster.watch(valid[i], fmt::format("valid_{}", i + 1));
-  catch_interruptions();
+  catch_stop_signals();
   const u64 bytes_before = collective.bytes_summed();
-  const std::optional<Model> model = [&] {
+  const TrainingResult result = [&] {
     ProgressBar bar(writes_files ? config.num_iterations : 0);
     return run_training(booster, [&](size_t done) {
       bar.update(done);
-      return caught_signal == 0;
+      return caught_signal() == 0;
     });
   }();
+  const std::optional<Model>& model = result.model;
   if (!model) {
     log(LogLevel::kWarning, "interrupted after round {}; add resume={} to finish", booster.rounds(),
         checkpoint_path(config));
-    return 128 + (caught_signal != 0 ? caught_signal : SIGTERM);
+    if (writes_files) write_reports(result, config);
+    return 128 + (caught_signal() != 0 ? caught_signal() : SIGTERM);
   }
   if (!writes_files) return 0;
   if (collective.is_shared() && !model->trees.empty())
@@ -162,16 +139,14 @@ int train(Config config, Collective& collective) {
   log(LogLevel::kInfo, "trained {} rounds in {:.2f} s on {}", booster.rounds(), seconds,
       booster.device_name());
   log(LogLevel::kInfo, "saved {} (trees {})", config.output_model, hash_of_trees(*model));
+  write_reports(result, config);
   if (wants_code(config)) save_code(*model, config);
   times.log_table();
   return 0;
 }
 
 void cross_validate(const Config& config) {
-  for (const char* name : {"valid", "input_model", "resume", "snapshot_freq", "importance_file"}) {
-    if (config.is_given(name)) log(LogLevel::kWarning, "{} has no effect on task=cv", name);
-  }
-  check_training(config);
+  report_unused_options(config);
   with_devices_checked(config, single_process());
   PhaseTimes times;
   const auto data = load(config.data, config, nullptr, times);
@@ -188,11 +163,12 @@ void cross_validate(const Config& config) {
 
 void refit(Config config) {
   require_given(config, "input_model", config.input_model);
-  check_output("output_model", config.output_model, {&config.data, 1});
   Model model = load_model(config.input_model);
-  config = with_objective_of(model, config);
-  const Table table = read_table_like(config.data, config, model.schema, model.needed_features());
-  model = refit(std::move(model), table, config);
+  config = with_parameters_of(model, config);
+  const InputSchema schema = schema_to_continue(model, config, nullptr);
+  const Table table =
+      read_table_like(config.data, config, schema, needs_of(schema, model.needed_features()));
+  model = refit(model, table, config);
   save_model(model, config.output_model);
   log(LogLevel::kInfo, "refitted on the CPU, and saved {} (trees {})", config.output_model,
       hash_of_trees(model));
@@ -200,8 +176,6 @@ void refit(Config config) {
 
 void predict(const Config& config) {
   require_given(config, "input_model", config.input_model);
-  check_output("output_result", config.output_result,
-               std::vector{config.data, config.input_model, config.base_margin});
   const Model model = load_model(config.input_model);
   if (!model.schema.classes.empty())
     log(LogLevel::kInfo, "classes, from 0: {}", join(model.schema.classes, ", "));
@@ -217,11 +191,9 @@ void export_model(const Config& config) {
                           .slice(config.start_iteration_predict, config.num_iteration_predict);
   if (config.task == "convert_model") {
     wants_code(config);
-    check_output("convert_model", config.convert_model, {&config.input_model, 1});
     return save_code(model, config);
   }
   if (!config.is_given("output_result")) return fmt::print("{}", model_to_json(model));
-  check_output("output_result", config.output_result, {&config.input_model, 1});
   write_file(config.output_result, model_to_json(model));
 }
 
@@ -231,6 +203,8 @@ int run_task(const Config& config, Collective& collective) {
   if (collective.is_shared() && (config.task != "train" || config.save_binary))
     fail(ErrorKind::kArgument, "{} runs in one process; start it without mpirun",
          config.save_binary ? "save_binary" : "task=" + config.task);
+  report_unused_by_task(config, config.task);
+  if (collective.rank() == 0) check_files(config);
   if (config.task == "convert_model" || config.task == "dump") {
     export_model(config);
     return 0;

@@ -53,13 +53,27 @@ int answer(FunctionRef<void()> body) noexcept {
 
 int answer(const char* parameters, FunctionRef<void(const Config&)> body) noexcept {
   return answer([&] {
-    const Config config(parse(parameters));
+    const Config config = config_of(parse(parameters));
     run_with(config, [&] { body(config); });
   });
 }
 
+Config config_of(const Settings& settings) {
+  Config config(settings);
+  config.follows_lightgbm = true;
+  return config;
+}
+
 Settings parse(const char* parameters) {
-  Settings settings = parse_parameter_string(parameters == nullptr ? "" : parameters);
+  Settings settings;
+  for (const std::string_view word :
+       split_parameter_string(parameters == nullptr ? "" : parameters)) {
+    if (word.find('=') == std::string_view::npos) {
+      log(LogLevel::kWarning, "Unknown parameter {}", word);
+    } else {
+      settings.push_back(parse_setting(word));
+    }
+  }
   std::ranges::for_each(settings, take_as_lightgbm_does);
   const auto is_verbosity = [](const Setting& setting) {
     return find_parameter(setting.key) == find_parameter("verbosity");

@@ -18,6 +18,8 @@ int answer(FunctionRef<void()> body) noexcept;
 int answer(const char* parameters, FunctionRef<void(const Config&)> body) noexcept;
 
 Settings parse(const char* parameters);
+// One that follows LightGBM's conventions.
+Config config_of(const Settings& settings);
 
 // With the config's threads and verbosity in force.
 void run_with(const Config& config, FunctionRef<void()> body);

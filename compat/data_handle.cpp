@@ -10,9 +10,7 @@ namespace ramet::compat {
 Dataset bin_in_memory(Table table, Config config, const std::shared_ptr<const Binning>& binning) {
   config.apply(parse_parameter_string(fmt::format(
       "label_column= weight_column= group_column= ignore_column= verbosity={}", config.verbosity)));
-  // Sparse rows may simply lack the last features.
-  while (binning && table.is_sparse() && table.schema.features < binning->schema.features)
-    table.columns.push_back(table.schema.features++);
+  config.follows_lightgbm = true;
   return bin_table(std::move(table), config, binning);
 }
 
@@ -37,6 +35,15 @@ std::shared_ptr<const Binning> DataHandle::binning() {
   const std::scoped_lock lock(mutex_);
   if (!bins_) bins_ = bin_in_memory(sample_, config_, nullptr).binning;
   return bins_;
+}
+
+const std::vector<float>& DataHandle::float_labels() const {
+  const std::scoped_lock lock(mutex_);
+  const std::vector<double>& labels = targets().labels;
+  const auto narrowed = [](double label) { return static_cast<float>(label); };
+  if (!std::ranges::equal(labels, float_labels_, {}, narrowed))
+    float_labels_.assign(labels.begin(), labels.end());
+  return float_labels_;
 }
 
 void DataHandle::rename(std::vector<std::string> names) {

@@ -22,6 +22,8 @@ class DataHandle {
   const Config& config() const { return config_; }
   const Targets& targets() const { return data_ ? data_->targets : targets_; }
   Targets& targets_to_change() { return data_ ? data_to_change().targets : targets_; }
+  // As LightGBM hands them out. They last until the labels change.
+  const std::vector<float>& float_labels() const;
   void rename(std::vector<std::string> names);
 
   // Throws while rows are missing.
@@ -45,7 +47,7 @@ class DataHandle {
  private:
   std::shared_ptr<Dataset> data_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   size_t rows_ = 0;
   size_t pushed_rows_ = 0;
   Config config_;
@@ -54,6 +56,7 @@ class DataHandle {
   std::map<size_t, Table> batches_;
   Targets targets_;
   std::vector<int32_t> queries_;
+  mutable std::vector<float> float_labels_;
 };
 
 // Parameters that pick a file's columns mean nothing for a table.

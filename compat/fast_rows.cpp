@@ -68,10 +68,9 @@ LGBM_API int LGBM_BoosterPredictForCSRSingleRowFast(const FastConfig* fast, cons
         matrix_of(values, required(fast, "fastConfig_handle")->type, entries, 1, true).column(0);
     std::vector<double> row(fast->columns);
     for (auto i = static_cast<i64>(range[0]); i < static_cast<i64>(range[1]); ++i) {
-      if (i < 0 || i >= entries ||
-          static_cast<size_t>(required(indices, "indices")[i]) >= row.size())
+      if (i < 0 || required(indices, "indices")[i] < 0)
         fail(ErrorKind::kData, "entry {} is outside the row", i);
-      given.read(i, {&row[indices[i]], 1});
+      if (static_cast<size_t>(indices[i]) < row.size()) given.read(i, {&row[indices[i]], 1});
     }
     fast->score(row.data(), kDoubles, count, results);
   });

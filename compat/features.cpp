@@ -27,8 +27,8 @@ std::shared_ptr<Binning> joined_binning(const Binning& left, const Binning& righ
   auto both = std::make_shared<Binning>(left);
   both->schema.features += right.schema.features;
   both->schema.feature_names = joined_names(left.schema, right.schema);
-  for (const auto& [feature, dictionary] : right.schema.dictionaries)
-    both->schema.dictionaries[left.schema.features + feature] = dictionary;
+  for (const auto& [feature, column] : right.schema.columns)
+    both->schema.columns[left.schema.features + feature] = column;
   for (const BinnedFeature& feature : right.features)
     both->features.emplace_back(feature).index += left.schema.features;
   return both;

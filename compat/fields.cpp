@@ -96,8 +96,10 @@ LGBM_API int LGBM_DatasetGetField(const DataHandle* handle, const char* name, in
   return answer([&] {
     visit_field(name, [&](auto field, DataType own_type) {
       const auto& all = required(handle, "handle")->targets().*field;
+      const bool is_narrowed = own_type == kFloats && sizeof(all[0]) == sizeof(double);
+      const void* first = all.data();
       give(count, all.size());
-      give(values, all.empty() ? nullptr : all.data());
+      give(values, all.empty() ? nullptr : is_narrowed ? handle->float_labels().data() : first);
       give(type, own_type);
     });
   });

@@ -1,10 +1,10 @@
 // Loading, saving, reading and editing a booster's trees.
 #include "booster_handle.h"
 #include "common/files.h"
-#include "common/json.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "config/parameter_table.h"
+#include "config/typed_parameters.h"
 #include "model/model_file.h"
 #include "model/model_json.h"
 
@@ -38,7 +38,7 @@ Model part_of(const Model& model, int first, int count, int importance) {
 
 // The Python package adds its own categories below.
 std::string text_of(Model model) {
-  model.foreign_categories.clear();
+  model.pandas_lists.clear();
   return model_to_text(model);
 }
 
@@ -56,24 +56,6 @@ double bound_of(const Model& model, double sign) {
              return sign * leaf.value;
            }).value;
   return sum;
-}
-
-Json typed_value(const Parameter& parameter, const std::string& text) {
-  if (parameter.name == "interaction_constraints" || parameter.name == "categorical_feature") {
-    const Json list = Json::parse('[' + text + ']', nullptr, false);
-    return list.is_discarded() ? Json(text) : list;
-  }
-  Config config;
-  parameter.assign(config, text);
-  return std::visit(
-      [&]<typename Value>(Value Config::*field) -> Json {
-        if constexpr (std::is_same_v<Value, Config::Switch>) {
-          return (config.*field).value_or(false);
-        } else {
-          return config.*field;
-        }
-      },
-      parameter.field);
 }
 
 }  // namespace
@@ -112,17 +94,14 @@ LGBM_API int LGBM_BoosterDumpModel(BoosterHandle* handle, int first, int count, 
 LGBM_API int LGBM_BoosterGetLoadedParam(BoosterHandle* handle, int64_t room, int64_t* needed,
                                         char* text) {
   return with_model(handle, [&](const Model& model) {
-    Json values = Json::object();
     for (const Setting& setting : model.parameters) {
-      const Parameter* parameter = find_parameter(setting.key);
-      if (parameter == nullptr) {
-        log(LogLevel::kWarning, "Ignoring unrecognized parameter '{}' found in model string.",
-            setting.key);
-      } else if (!setting.value.empty()) {
-        values[setting.key] = typed_value(*parameter, setting.value);
-      }
+      if (find_parameter(setting.key) != nullptr) continue;
+      log(LogLevel::kWarning, "Ignoring unrecognized parameter '{}' found in model string.",
+          setting.key);
     }
-    give_text(values.dump(-1, ' ', true, Json::error_handler_t::replace), room, needed, text);
+    give_text(
+        typed_parameters(model.parameters).dump(-1, ' ', true, Json::error_handler_t::replace),
+        room, needed, text);
   });
 }
 
@@ -133,7 +112,7 @@ LGBM_API int LGBM_BoosterMerge(BoosterHandle* handle, BoosterHandle* other) {
   return answer_for(handle, [&](BoosterHandle& self) {
     Model& model = self.model_to_change();
     if (earlier->outputs != model.outputs || earlier->schema.features > model.schema.features ||
-        earlier->schema.dictionaries != model.schema.dictionaries)
+        !earlier->schema.has_codes_of(model.schema))
       fail(ErrorKind::kArgument, "the two models differ in their classes, features or categories");
     model.trees.insert(model.trees.begin(), earlier->trees.begin(), earlier->trees.end());
   });

@@ -11,7 +11,12 @@ namespace {
 Config config_of(const Wish& wish) {
   if (wish.kind < Wish::kNormal || wish.kind > Wish::kContributions)
     fail(ErrorKind::kArgument, "{} is not a type of prediction", wish.kind);
-  Config config(parse(wish.parameters));
+  Config config = compat::config_of(parse(wish.parameters));
+  // LightGBM always predicts on the CPU, and its estimators pass their training parameters on.
+  if (config.device_type == "gpu") {
+    config.device_type = "auto";
+    config.gpu_platform_id = config.gpu_device_id = -1;
+  }
   config.predict_raw_score = wish.kind == Wish::kRawScore;
   config.predict_leaf_index = wish.kind == Wish::kLeafIndex;
   config.predict_contrib = wish.kind == Wish::kContributions;

@@ -13,7 +13,7 @@ using Lists = std::vector<std::vector<std::vector<std::pair<i32, double>>>>;
 Lists contributions(const KeptPredictor& predictor, Table table, bool is_by_column) {
   constexpr size_t kValuesAtOnce = size_t{1} << 24;
   check_columns(predictor, table.schema.features);
-  HostRows rows = predictor.batches.rows_of(std::move(table));
+  HostRows rows = predictor.batches.input().rows_of(std::move(table));
   const size_t width = predictor.batches.width();
   const size_t columns = width / predictor.model->outputs;
   const size_t step = std::max<size_t>(1, kValuesAtOnce / width);

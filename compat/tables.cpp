@@ -3,6 +3,7 @@
 #include "c_api/boundary.h"
 #include "c_api/views.h"
 #include "io/arrow_table.h"
+#include "io/column_types.h"
 
 namespace ramet::compat {
 namespace {
@@ -14,7 +15,7 @@ ramet_type type_of(int code) {
 }
 
 Table unnamed(Table table) {
-  table.schema.feature_names.clear();
+  set_names(table, {});
   return table;
 }
 
@@ -33,10 +34,14 @@ MatrixView matrix_of(const void* data, int type, int64_t rows, int64_t columns, 
 
 Table table_of(const Compressed& sparse, bool is_by_column) {
   const int64_t lists = sparse.start_count - 1;
-  return sparse_table(view_of(ramet_sparse{
+  SparseView view = view_of(ramet_sparse{
       is_by_column ? sparse.extent : lists, is_by_column ? lists : sparse.extent, sparse.entries,
       is_by_column ? 1 : 0, sparse.starts, sparse.indices, sparse.values,
-      type_of(sparse.start_type), RAMET_INT32, type_of(sparse.value_type)}));
+      type_of(sparse.start_type), RAMET_INT32, type_of(sparse.value_type)});
+  // LightGBM goes by the starts alone, which may be a window into a larger matrix.
+  view.entries = std::max<size_t>(view.entries, view.starts.raw(lists));
+  view.is_lenient = true;
+  return sparse_table(view);
 }
 
 Table table_of(ArrowArrayStream* stream) {
@@ -60,6 +65,7 @@ std::vector<double> cells_of(const Table& table) {
   std::vector<double> cells(table.rows() * table.columns.size());
   double* next = cells.data();
   for (size_t feature = 0; feature < table.columns.size(); ++feature) {
+    require_readable(table, feature);
     if (table.is_text(feature)) fail(ErrorKind::kData, "a field must be of numbers, not text");
     for (const auto& batch : table.batches) {
       batch->read_numbers(table.columns[feature], 0, {next, batch->rows()});

@@ -1,7 +1,8 @@
 
 #include "booster_handle.h"
 #include "boosting/custom_gradients.h"
-#include "boosting/earlier_model.h"
+#include "boosting/linear_leaves.h"
+#include "boosting/refit.h"
 #include "config/parameter_table.h"
 #include "data_handle.h"
 #include "dataset/dataset_copy.h"
@@ -24,11 +25,11 @@ Settings without_bins(Settings settings) {
 std::shared_ptr<const Dataset> data_for(const DataHandle* handle, const Config& config) {
   auto data = required(handle, "the dataset")->data();
   check_targets(data->targets, data->rows);
-  const auto is_plain = [](float label) { return label == 0 || label == 1; };
+  const auto is_plain = [](double label) { return label == 0 || label == 1; };
   if (config.objective != "binary" || std::ranges::all_of(data->targets.labels, is_plain))
     return data;
   auto copy = std::make_shared<Dataset>(copy_row_range(*data, 0, data->rows));
-  for (float& label : copy->targets.labels) label = label > 0 ? 1 : 0;
+  for (double& label : copy->targets.labels) label = label > 0 ? 1 : 0;
   return copy;
 }
 
@@ -60,7 +61,7 @@ size_t count_scores(BoosterHandle& self, int index) {
 LGBM_API int LGBM_BoosterCreate(const DataHandle* data, const char* parameters,
                                 BoosterHandle** out) {
   return answer([&] {
-    const Config config(without_bins(parse(parameters)));
+    const Config config = config_of(without_bins(parse(parameters)));
     auto self = std::make_unique<BoosterHandle>();
     run_with(config, [&] {
       self->booster = std::make_unique<Booster>(data_for(data, config), config, self->times);
@@ -154,7 +155,7 @@ LGBM_API int LGBM_BoosterRefit(BoosterHandle* handle, const int32_t* leaves, int
       fail(ErrorKind::kArgument, "leaf_preds must have {} rows and {} columns",
            booster.data()->rows, old->trees.size());
     required(leaves, "leaf_preds");
-    Model fitted = refit(*old, booster.data()->targets, booster.config(), [&](size_t round) {
+    const auto leaves_of = [&](size_t round) {
       std::vector<double> own(rows * old->outputs);
       for (size_t i = 0; i < own.size(); ++i) {
         const size_t tree = round * old->outputs + i % old->outputs;
@@ -164,7 +165,15 @@ LGBM_API int LGBM_BoosterRefit(BoosterHandle* handle, const int32_t* leaves, int
         own[i] = leaf;
       }
       return own;
-    });
+    };
+    const Dataset& data = *booster.data();
+    const auto values_of = [&, is_binned = data.binning->needed_features()](size_t feature) {
+      require_raw_values(data);
+      if (!is_binned[feature])
+        fail(ErrorKind::kData, "feature {} of a linear leaf is constant in the new rows", feature);
+      return data.raw_column(feature);
+    };
+    Model fitted = refit(*old, data.targets, {leaves_of, values_of}, booster.config());
     self.model_to_change() = std::move(fitted);
   });
 }

@@ -14,11 +14,17 @@ target_link_libraries(ramet_tests PRIVATE libramet ramet_core GTest::gmock_main)
 # Waiting threads must sleep, since tests run side by side and some use more threads than cores.
 set(test_environment OMP_WAIT_POLICY=passive)
 
-# A CTest test for each file, named like its suite, so that a process compiles each kernel once.
+# A CTest test for each suite, and not for each case, so that a process compiles each kernel once.
 list(FILTER test_sources INCLUDE REGEX "_test.cpp$")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${test_sources})
+set(suites)
 foreach(source IN LISTS test_sources)
-  file(STRINGS "${source}" first_test REGEX "^TEST" LIMIT_COUNT 1)
-  string(REGEX REPLACE "^TEST[_A-Z]*\\(([A-Za-z]+),.*" "\\1" suite "${first_test}")
+  file(STRINGS "${source}" cases REGEX "^(TYPED_)?TEST[_A-Z]*\\(")
+  list(TRANSFORM cases REPLACE "^[_A-Z]+\\(([A-Za-z0-9]+),.*" "\\1")
+  list(APPEND suites ${cases})
+endforeach()
+list(REMOVE_DUPLICATES suites)
+foreach(suite IN LISTS suites)
   add_test(NAME ${suite} COMMAND ramet_tests "--gtest_filter=${suite}.*:*/${suite}.*")
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
 endforeach()

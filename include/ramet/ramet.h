@@ -74,6 +74,10 @@ RAMET_API ramet_status ramet_parameters(char** json);
 typedef void (*ramet_log_callback)(void* context, int32_t level, const char* message);
 RAMET_API ramet_status ramet_set_log_callback(ramet_log_callback callback, void* context);
 
+/* Gets the warnings that something asked for is not done, or that a result is probably not what was
+ * meant, whatever the `verbosity`. They also go to the log. The rules above hold. */
+RAMET_API ramet_status ramet_set_alert_callback(ramet_log_callback callback, void* context);
+
 /* ---- The caller's arrays ---- */
 
 typedef int32_t ramet_type;
@@ -110,7 +114,7 @@ typedef struct ramet_column {
   const void* data;
   int64_t stride; /* in bytes */
   ramet_type type;
-  const void* bytes;    /* of text. A feature that is text is categorical, and "" is missing */
+  const void* bytes;    /* of text, which is read as the cells of a file are */
   const void* validity; /* a bit for each row, from the lowest on: 0 if it has no value */
   int64_t first_bit;
   /* With one, the feature is categorical, and `data` has positions in it; negative for missing. */
@@ -165,6 +169,19 @@ RAMET_API ramet_status ramet_table_from_columns(const ramet_column* columns, int
                                                 int64_t rows, const ramet_queue* queue,
                                                 ramet_table** table);
 
+/* The same in host memory, with a kind for each column. */
+typedef int32_t ramet_kind;
+enum {
+  RAMET_AS_STORED = 0,
+  RAMET_VALUES = 1,    /* its dictionary only saves room, and does not make it categorical */
+  RAMET_ORDERED = 2,   /* categories in the order of their dictionary */
+  RAMET_DATE = 3,      /* seconds since 1970, in UTC */
+  RAMET_TIME = 4,      /* a time of day or a duration, in seconds */
+  RAMET_UNREADABLE = 5 /* it has only a name. It is an error only where its values are needed */
+};
+RAMET_API ramet_status ramet_table_from_typed_columns(const ramet_column* columns,
+                                                      const ramet_kind* kinds, int64_t count,
+                                                      int64_t rows, ramet_table** table);
 /* Copies the entries. */
 RAMET_API ramet_status ramet_table_from_sparse(const ramet_sparse* sparse, ramet_table** table);
 
@@ -179,6 +196,9 @@ RAMET_API ramet_status ramet_table_append(ramet_table** table, const ramet_table
 RAMET_API ramet_status ramet_table_set_names(ramet_table* table, const char* const* names,
                                              int64_t count);
 
+/* Copies a weight for each row, which its datasets take over. Rows of weight 0 then do not even
+ * move the bin edges, as they do if a dataset gets its weights afterwards. */
+RAMET_API ramet_status ramet_table_set_weights(ramet_table* table, const ramet_matrix* weights);
 RAMET_API ramet_status ramet_table_shape(const ramet_table* table, int64_t* rows, int64_t* columns);
 RAMET_API void ramet_table_free(ramet_table* table);
 
@@ -199,7 +219,8 @@ typedef struct ramet_collective {
 typedef struct ramet_basis {
   /* For a validation set: the training set. Its bins and its own basis are taken over. */
   const ramet_dataset* reference;
-  /* A model to add trees to. Its predictions become the initial scores. */
+  /* A model to add trees to. The data is read as its own was, and its predictions are added to the
+   * initial scores. */
   const ramet_model* earlier;
   const ramet_collective* collective;
 } ramet_basis;
@@ -211,8 +232,8 @@ RAMET_API ramet_status ramet_dataset_from_table(const ramet_table* table, const 
 RAMET_API ramet_status ramet_dataset_from_file(const char* path, const char* parameters,
                                                const ramet_basis* basis, ramet_dataset** dataset);
 
-/* `rows` is a column of increasing row numbers. A query keeps those of its rows that are among
- * them. */
+/* `rows` is a column of row numbers in order, which may repeat. A query keeps those of its rows
+ * that are among them. */
 RAMET_API ramet_status ramet_dataset_subset(const ramet_dataset* whole, const ramet_matrix* rows,
                                             ramet_dataset** dataset);
 
@@ -235,7 +256,8 @@ RAMET_API ramet_status ramet_dataset_set_field(ramet_dataset* dataset, ramet_fie
 RAMET_API ramet_status ramet_dataset_get_field(const ramet_dataset* dataset, ramet_field field,
                                                double* values, int64_t capacity, int64_t* count);
 
-/* JSON: {"rows", "feature_names", "has_names", "categories", "classes", "bins"}. */
+/* JSON: {"rows", "feature_names", "has_names", "roles", "types", "categories", "classes", "bins"}.
+ */
 RAMET_API ramet_status ramet_dataset_describe(const ramet_dataset* dataset, char** json);
 
 /* As a binary dataset. Like every file, it is replaced whole or not at all. */
@@ -258,8 +280,9 @@ RAMET_API ramet_status ramet_trainer_run(ramet_trainer* trainer, ramet_progress_
 
 /* Trains one round, and leaves stopping and files to the caller. Under `objective=custom`,
  * `gradients` and `hessians` have a row for each training row and a column for each class;
- * otherwise both are NULL. `*has_split`, unless NULL, becomes 0 if no tree found a split; such a
- * round is kept only if it is the first. After a device's failure, only the model can be taken. */
+ * otherwise both are NULL. `*has_split`, unless NULL, becomes 0 if no tree found a split and no
+ * other sample of rows or features could; such a round is kept only if it is the first. After a
+ * device's failure, only the model can be taken. */
 RAMET_API ramet_status ramet_trainer_step(ramet_trainer* trainer, const ramet_matrix* gradients,
                                           const ramet_matrix* hessians, int32_t* has_split);
 
@@ -288,6 +311,8 @@ typedef struct ramet_metric {
 RAMET_API ramet_status ramet_trainer_evaluate(ramet_trainer* trainer, ramet_metric* metrics,
                                               int64_t capacity, int64_t* count);
 
+/* How many rounds it has trained. */
+RAMET_API ramet_status ramet_trainer_rounds(const ramet_trainer* trainer, int64_t* rounds);
 /* A copy of the model as it stood after that many of this trainer's rounds; 0 for all. */
 RAMET_API ramet_status ramet_trainer_model(const ramet_trainer* trainer, int64_t rounds,
                                            ramet_model** model);
@@ -304,8 +329,9 @@ enum {
   RAMET_FORMAT_MODEL = 0, /* what ramet_model_save writes */
   RAMET_FORMAT_DUMP = 1,  /* LightGBM's JSON */
   RAMET_FORMAT_CODE = 2,  /* C that predicts the same */
-  /* JSON: {"feature_names", "has_names", "categories", "classes", "objective", "outputs", "rounds",
-   * "parameters"} */
+  /* JSON: {"feature_names", "has_names", "roles", "types", "categories", "classes", "objective",
+   * "outputs", "rounds", "parameters", "typed_parameters"}. A category that no split uses is null.
+   */
   RAMET_FORMAT_SUMMARY = 3
 };
 RAMET_API ramet_status ramet_model_to_text(const ramet_model* model, ramet_format format,
@@ -329,7 +355,8 @@ RAMET_API ramet_status ramet_predictor_create(const ramet_model* model, const ch
 RAMET_API ramet_status ramet_predictor_width(const ramet_predictor* predictor, int64_t* width);
 
 /* Writes doubles, each row's in turn. `margins` is NULL, or has the raw scores that each row starts
- * from. Both are where the table is. Numbers given for a feature that was text are its codes. */
+ * from. Both are where the table is. In a table without names, numbers given for a feature that was
+ * text are its codes, unless all its words were numerals. */
 RAMET_API ramet_status ramet_predictor_run(const ramet_predictor* predictor,
                                            const ramet_table* table, const ramet_matrix* margins,
                                            void* results, int64_t capacity);

@@ -16,7 +16,7 @@ from ._callbacks import (
 from ._cross_validation import CVBooster, cv
 from ._dataset import Dataset
 from ._hashing import hash_buckets
-from ._library import RametError, devices, register_logger, version
+from ._library import RametError, RametWarning, devices, register_logger, version
 from ._plots import plot_importance, plot_metric, plot_shap_summary, plot_tree
 from ._training import train
 
@@ -36,6 +36,7 @@ __all__ = [
     "Dataset",
     "EarlyStopException",
     "RametError",
+    "RametWarning",
     "cv",
     "devices",
     "early_stopping",

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._dataset import Dataset
-from ._library import InputError, call
+from ._library import InputError, call, warn
 from ._model import Model
-from ._parameters import Parameters, merged
+from ._parameters import Parameters, for_training, merged
 from ._trainer import CustomMetric, Evaluation, Objective, Trainer
 
 FilePath = str | os.PathLike[str]
@@ -54,13 +54,17 @@ class Booster:
             self._snapshot = Model("model_load", os.fspath(model_file))
         else:
             self._snapshot = Model("model_from_text", model_str)
+        if self._snapshot is not None:
+            if unused := sorted(for_training(self.params)):
+                warn(f"{', '.join(unused)}: no effect on a model that is loaded")
+            self.params = merged(self._snapshot.summary["typed_parameters"], self.params)
 
     def add_valid(self, data: Dataset, name: str) -> "Booster":
         self._training().watch(data, name)
         return self
 
     def update(self, train_set: Dataset | None = None, fobj: Objective | None = None) -> bool:
-        """Trains a round. Returns True if training is finished, since no tree found a split."""
+        """Trains a round. Returns True if training is finished, since no split is left."""
         if train_set is not None:
             self._training().change(train_set, {})
         return not self._changing().step(fobj)
@@ -134,10 +138,12 @@ class Booster:
         return len(self.feature_name())
 
     def current_iteration(self) -> int:
+        if self._trainer is not None:
+            return self._trainer.iterations()
         return int(self._model().summary["rounds"])
 
     def num_model_per_iteration(self) -> int:
-        return int(self._model().summary["outputs"])
+        return self._trainer.outputs if self._trainer else int(self._model().summary["outputs"])
 
     def num_trees(self) -> int:
         return self.current_iteration() * self.num_model_per_iteration()

@@ -1,5 +1,6 @@
 """Functions that training calls after each round, or with `before_iteration` set, before it."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -121,7 +122,8 @@ class early_stopping:
         if not watched or self.stopping_rounds < 1:
             raise InputError("early stopping needs a validation set, a metric and at least 1 round")
         for index, merit in watched:
-            if env.is_first or merit - self._best[index][0] > self.min_delta:
+            is_unset = env.is_first or math.isnan(self._best[index][0])
+            if is_unset or merit - self._best[index][0] > self.min_delta:
                 self._best[index] = merit, env.iteration, results
         for index, _ in watched:
             if env.iteration - self._best[index][1] >= self.stopping_rounds:

@@ -11,8 +11,8 @@ from ._booster import Booster, FilePath, Metrics
 from ._callbacks import Callback, CallbackEnv, Results, record_evaluation, run_rounds
 from ._dataset import Dataset
 from ._library import InputError
-from ._parameters import Parameters, merged
-from ._training import trees_per_round, with_early_stopping
+from ._parameters import Parameters, merged, trees_per_round
+from ._training import with_early_stopping
 
 _CLASS_OBJECTIVES = ("binary", "multiclass", "multiclassova")
 
@@ -90,6 +90,7 @@ def cv(
     whole = Booster(parameters | {"device_type": "cpu"}, train_set, init_model=init_model)
     has_classes = whole.free_dataset()._model().summary["objective"].startswith(_CLASS_OBJECTIVES)
     labels = train_set.get_label()
+    parameters["num_class"] = whole.num_model_per_iteration()  # a fold may lack the last class
     if folds is None:
         strata = labels if stratified and has_classes else None
         folds = _deal(train_set, nfold, strata, shuffle, seed)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arrays import matrix_of
 from ._collective import collective_of
-from ._columns import matrix_of
 from ._library import Handle, InputError, call, call_for_count, call_for_text
 from ._parameters import COLUMN_LISTS, Parameters, as_text, for_datasets, is_list, merged
 from ._structs import FIELDS, Basis
@@ -36,14 +36,18 @@ def _numbered(columns: Any, names: list[str] | None) -> Any:
     """Names may hold commas, which the library's lists cannot."""
     if names is None or not is_list(columns):
         return columns
-    absent = [name for name in columns if isinstance(name, str) and name not in names]
+    numbers = {name: number for number, name in reversed(list(enumerate(names)))}
+    absent = [name for name in columns if isinstance(name, str) and name not in numbers]
     if absent:
         raise InputError(f"there is no column {absent[0]!r}")
-    return [names.index(name) if isinstance(name, str) else name for name in columns]
+    return [numbers[name] if isinstance(name, str) else name for name in columns]
 
 
 class Dataset:
-    """`data` is a file's path, an array, a sparse matrix, a frame, or a dictionary of columns."""
+    """`data` is a file's path, an array, a sparse matrix, a frame, or a dictionary of columns.
+
+    `label` may be the name of one of its columns. `base_margin` is another name for `init_score`.
+    """
 
     def __init__(
         self,
@@ -58,7 +62,15 @@ class Dataset:
         params: Parameters | None = None,
         free_raw_data: bool = False,
         position: Any = None,
+        base_margin: Any = None,
     ) -> None:
+        if base_margin is not None and init_score is not None:
+            raise InputError("base_margin and init_score are the same thing; give only one")
+        init_score = init_score if base_margin is None else base_margin
+        if isinstance(label, str):
+            if label not in getattr(data, "column_names", getattr(data, "columns", [label])):
+                raise InputError(f"label={label!r}: there is no such column")
+            params, label = merged(params, {"label_column": f"name:{label}"}), None
         self.reference = reference
         listed = None if _is_auto(categorical_feature) else categorical_feature
         self.params = merged(params, {"categorical_feature": listed})
@@ -79,8 +91,9 @@ class Dataset:
         return Dataset(data, label, self, params=fields.pop("params", None), **fields)
 
     def subset(self, used_indices: Any) -> "Dataset":
-        """Those rows, in their order here, with the same bins."""
-        part = Dataset(np.sort(used_indices))
+        """Those rows, by number or by mask, in their order here, with the same bins."""
+        rows = np.asarray(used_indices)
+        part = Dataset(np.flatnonzero(rows) if rows.dtype == bool else np.sort(rows))
         part._whole = self
         return part
 
@@ -207,8 +220,13 @@ class Dataset:
             table = table_of(self._data)
             if self._names is not None:
                 table.rename(self._names)
+            # Numbers do not count the label.
+            label = parameters.get("label_column")
+            names = table.names and [name for name in table.names if f"name:{name}" != label]
             for key in parameters.keys() & COLUMN_LISTS:
-                parameters[key] = _numbered(parameters[key], table.names)
+                parameters[key] = _numbered(parameters[key], names)
+            if self._fields["weight"] is not None:
+                call("table_set_weights", table.handle, matrix_of(self._fields["weight"], "weight"))
             source = "dataset_from_table", table.handle
         # The shards of a collective call back into it for as long as they live.
         made = Handle(

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._columns import matrix_at, type_code
+from ._arrays import matrix_at, type_code
 from ._library import InputError
 from ._structs import CUDA_STREAM, Column, Matrix, Queue
 
@@ -58,6 +58,8 @@ class DeviceArray:
     validity: int = 0
 
     def matrix(self) -> Matrix:
+        if self.validity:
+            raise InputError("only a column can have a mask; put NaN for a matrix's missing values")
         size = self.dtype.itemsize
         packed = (size * self.shape[-1], size) if len(self.shape) == 2 else (size,)
         return matrix_at(self.address, self.shape, self.strides or packed, self.dtype)
@@ -65,18 +67,30 @@ class DeviceArray:
     def column(self) -> Column:
         if len(self.shape) != 1:
             raise InputError(f"a column must have one dimension, not the shape {self.shape}")
-        stride = self.matrix().row_stride
+        stride = self.strides[0] if self.strides else self.dtype.itemsize
         return Column(None, self.address, stride, type_code(self.dtype), None, self.validity)
 
     def queue(self) -> Queue:
         return Queue(CUDA_STREAM, self.stream)
 
 
+def _library_of(value: Any) -> str:
+    return type(value).__module__.partition(".")[0]
+
+
+def _export(value: Any) -> Any:
+    """The producer makes the legacy stream wait for its own work."""
+    if _library_of(value) == "tensorflow":  # it takes no stream, and waits by itself
+        return value.__dlpack__()
+    if _library_of(value) != "torch":
+        return value.__dlpack__(stream=_LEGACY_STREAM)
+    with importlib.import_module("torch").cuda.device(value.device):
+        return value.detach().__dlpack__(stream=_LEGACY_STREAM)
+
+
 def _from_dlpack(value: Any) -> DeviceArray:
-    # The producer makes that stream wait for its own work. Nothing consumes the capsule, so it
-    # releases the array when it goes.
-    untracked = value.detach() if hasattr(value, "detach") else value
-    capsule = untracked.__dlpack__(stream=_LEGACY_STREAM)
+    # Nothing consumes the capsule, so it releases the array when it goes.
+    capsule = _export(value)
     tensor = _Tensor.from_address(capsule_pointer(capsule, b"dltensor"))
     if tensor.kind not in _DLPACK_KINDS or tensor.lanes != 1:
         raise InputError(f"values of type {value.dtype} are not supported")
@@ -106,12 +120,15 @@ def device_array(value: Any) -> DeviceArray:
 
 def empty_beside(like: Any, shape: tuple[int, ...], dtype: str) -> Any:
     """An array of the same library as `like`, on its device; CuPy's for any other library."""
-    library = type(like).__module__.partition(".")[0]
+    library = _library_of(like)
     if library == "torch":
         return like.new_empty(shape, dtype=getattr(importlib.import_module("torch"), dtype))
     if library in ("jax", "jaxlib"):
         jax = importlib.import_module("jax")
-        with jax.enable_x64(True):
+        switches = (
+            jax if hasattr(jax, "enable_x64") else importlib.import_module("jax.experimental")
+        )
+        with switches.enable_x64(True):
             return jax.numpy.zeros(shape, dtype, device=like.device).block_until_ready()
     if library == "tensorflow":
         tensorflow = importlib.import_module("tensorflow")

@@ -11,8 +11,8 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from ._arrays import as_numbers
 from ._callbacks import Callback, record_evaluation
-from ._columns import as_numbers
 from ._dataset import Dataset
 from ._device_arrays import is_on_device
 from ._library import InputError
@@ -32,6 +32,31 @@ def _from_labels(function: Callable[..., Any]) -> Callable[[Any, Dataset], Any]:
 
 def _listed(value: Any) -> list[Any]:
     return [] if value is None else list(value) if is_list(value) else [value]
+
+
+def _for_each_set(name: str, values: Any, sets: int) -> list[Any]:
+    if values is None:
+        return [None] * sets
+    if isinstance(values, dict):
+        return [values.get(index) for index in range(sets)]
+    if not isinstance(values, list | tuple) or len(values) not in (0, sets):
+        raise InputError(f"{name} must be a list with an item for each of {sets} validation sets")
+    return list(values) or [None] * sets
+
+
+def _validation_pairs(eval_set: Any, features: Any, labels: Any) -> list[tuple[Any, Any]]:
+    if features is None and labels is None:
+        return [eval_set] if isinstance(eval_set, tuple) else list(eval_set or [])
+    if eval_set is not None or features is None or labels is None:
+        raise InputError("give eval_X with eval_y, or else eval_set")
+    is_one = not isinstance(features, tuple)
+    return [(features, labels)] if is_one else list(zip(features, labels, strict=True))
+
+
+def _asks_for_other_output(options: Parameters) -> bool:
+    names = ("raw_score", "pred_leaf", "pred_contrib", "predict_leaf_index", "predict_contrib")
+    given = merged(options) | options
+    return any(given.get(name) for name in (*names, "predict_raw_score"))
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -63,17 +88,30 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         **kwargs: Any,
     ) -> None:
         given = locals()
-        for name in self._get_param_names():
+        for name in _Estimator._get_param_names():
             setattr(self, name, given[name])
         self._further = kwargs
 
+    def __getattr__(self, name: str) -> Any:
+        if name not in self.__dict__.get("_further", ()):
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return self._further[name]
+
     def get_params(self, deep: bool = True) -> Parameters:
-        return {**super().get_params(deep), **self._further}
+        """With those that a subclass passes on as further keywords."""
+        slots = inspect.signature(type(self).__init__).parameters.values()
+        passes_on = any(slot.kind == slot.VAR_KEYWORD for slot in slots)
+        names = [*(_Estimator._get_param_names() if passes_on else ()), *self._further]
+        return {**super().get_params(deep), **{name: getattr(self, name) for name in names}}
 
     def set_params(self, **params: Any) -> Any:
-        named = set(self._get_param_names())
-        self._further = self._further | {k: v for k, v in params.items() if k not in named}
-        return super().set_params(**{k: v for k, v in params.items() if k in named})
+        named = {*self._get_param_names(), *_Estimator._get_param_names()}
+        for name, value in params.items():
+            if name in named or name in self.__dict__:
+                setattr(self, name, value)
+            else:
+                self._further = self._further | {name: value}
+        return self
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -100,6 +138,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         categorical_feature: Sequence[str | int] | str = "auto",
         callbacks: Sequence[Callback] | None = None,
         init_model: Any = None,
+        *,
+        eval_X: Any = None,
+        eval_y: Any = None,
+        eval_at: Sequence[int] | None = None,
+        base_margin: Any = None,
     ) -> Any:
         """A custom objective or metric takes `y_true, y_pred`, and may take weights and groups."""
         if y is None:
@@ -107,22 +150,31 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
         features, labels = self._features(X, reset=True), column_or_1d(y, warn=True)
-        parameters = merged(self._learn_labels(labels), self._parameters())
+        suited = self._learn_labels(labels, init_model)
+        parameters = merged(suited, self._parameters(), {"eval_at": eval_at})
         fields = self._weights(labels, sample_weight), group, init_score
         columns = feature_name, categorical_feature
-        data = Dataset(features, self._encode(labels), None, *fields, *columns)
+        data = Dataset(
+            features, self._encode(labels), None, *fields, *columns, base_margin=base_margin
+        )
 
+        pairs = _validation_pairs(eval_set, eval_X, eval_y)
         valid_sets = []
-        others = eval_sample_weight, eval_group, eval_init_score
-        for i, (x, truth) in enumerate(
-            [eval_set] if isinstance(eval_set, tuple) else eval_set or []
+        for (x, truth), weight, sizes, scores in zip(
+            pairs,
+            _for_each_set("eval_sample_weight", eval_sample_weight, len(pairs)),
+            _for_each_set("eval_group", eval_group, len(pairs)),
+            _for_each_set("eval_init_score", eval_init_score, len(pairs)),
+            strict=True,
         ):
-            weight, sizes, scores = (each[i] if each else None for each in others)
             valid = Dataset(
                 self._features(x), self._encode(column_or_1d(truth)), data, weight, sizes, scores
             )
-            valid_sets.append(data if x is X and truth is y else valid)
+            is_same = weight is None or weight is sample_weight
+            valid_sets.append(data if x is X and truth is y and is_same else valid)
         if named := [metric for metric in _listed(eval_metric) if not callable(metric)]:
+            family = "multi" if "num_class" in suited else "binary"
+            named = [f"{family}_{name}" if name in ("logloss", "error") else name for name in named]
             parameters["metric"] = named + _listed(parameters.get("metric"))
 
         curves: dict[str, dict[str, list[float]]] = {}
@@ -142,9 +194,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any, **options: Any) -> Any:
-        """The options are those of `Booster.predict`."""
+        """The options are those of `Booster.predict`, and `init_score` for its `base_margin`."""
         check_is_fitted(self)
-        return self.booster_.predict(self._features(X), **merged({"n_jobs": self.n_jobs}, options))
+        if "init_score" in options:
+            options["base_margin"] = options.pop("init_score")
+        return self.booster_.predict(self._features(X), **{"n_jobs": self.n_jobs} | options)
 
     @property
     def feature_importances_(self) -> Any:
@@ -158,7 +212,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return validate_data(self, X, reset=reset, accept_sparse=True, ensure_all_finite=False)
 
     def _parameters(self) -> Parameters:
-        named = super().get_params(deep=False)
+        named = {name: getattr(self, name) for name in _Estimator._get_param_names()}
         del named["class_weight"], named["importance_type"]
         if isinstance(self.random_state, np.random.Generator):
             named["random_state"] = self.random_state.integers(2**31)
@@ -168,7 +222,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             named["random_state"] = self.random_state % 2**31
         if callable(self.objective):
             named["objective"] = _from_labels(self.objective)
-        return merged({"verbosity": 0}, named, self._further)
+        return merged({"verbosity": 0}, named, {key: getattr(self, key) for key in self._further})
 
     def _weights(self, labels: Any, given: Any) -> Any:
         weights = None if given is None else as_numbers(given, "sample_weight")
@@ -178,7 +232,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             return weights
         return compute_sample_weight(self.class_weight, labels) * (1 if given is None else weights)
 
-    def _learn_labels(self, labels: Any) -> Parameters:
+    def _learn_labels(self, labels: Any, earlier: Any) -> Parameters:
         """Returns the parameters that suit them."""
         return {}
 
@@ -193,7 +247,7 @@ class RametRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
 class RametRanker(_Estimator):
     """Ranks the rows of each query. `fit` needs `group`: the sizes of the queries in turn."""
 
-    def _learn_labels(self, labels: Any) -> Parameters:
+    def _learn_labels(self, labels: Any, earlier: Any) -> Parameters:
         return {"objective": "lambdarank"}
 
 
@@ -202,7 +256,7 @@ class RametClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
 
     def predict(self, X: Any, **options: Any) -> Any:
         """The likeliest class, unless the options ask for scores, leaves or contributions."""
-        if any(options.get(key) for key in ("raw_score", "pred_leaf", "pred_contrib")):
+        if _asks_for_other_output(options):
             return super().predict(X, **options)
         chances = self.predict_proba(X, **options)
         best = chances.argmax(1)
@@ -211,12 +265,16 @@ class RametClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def predict_proba(self, X: Any, **options: Any) -> Any:
         """Under a custom objective, raw scores go through the logistic function or softmax."""
         scores = super().predict(X, **options)
+        if _asks_for_other_output(options):
+            return scores
         if callable(self.objective):
             from scipy.special import expit, softmax
 
             scores = expit(scores) if scores.ndim == 1 else softmax(scores, axis=1)
         if scores.ndim == 2:
-            return scores
+            # One against the rest, each class has a chance of its own.
+            is_apart = self.booster_._model().summary["objective"].startswith("multiclassova")
+            return scores / scores.sum(1)[:, None] if is_apart else scores
         # By indexing and arithmetic alone, which the arrays of every GPU library have.
         pair = scores[:, None][:, np.zeros(2, int)]
         if hasattr(pair, "at"):
@@ -224,12 +282,14 @@ class RametClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         pair[:, 0] = 1 - scores
         return pair
 
-    def decision_function(self, X: Any) -> Any:
-        return super().predict(X, raw_score=True)
+    def decision_function(self, X: Any, **options: Any) -> Any:
+        """For two classes, how far the second is ahead."""
+        scores = super().predict(X, **options | {"raw_score": True})
+        return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
 
-    def _learn_labels(self, labels: Any) -> Parameters:
+    def _learn_labels(self, labels: Any, earlier: Any) -> Parameters:
         check_classification_targets(labels)
-        self.classes_ = np.unique(labels)
+        self.classes_ = earlier.classes_ if hasattr(earlier, "classes_") else np.unique(labels)
         self.n_classes_ = len(self.classes_)
         if self.n_classes_ < 2:
             raise InputError("y has only one class")

@@ -9,6 +9,7 @@ from ._columns import HostColumn, column_of
 from ._device_arrays import device_array, empty_beside, is_on_device
 from ._library import InputError, call
 from ._parameters import as_text
+from ._structs import UNREADABLE
 
 
 def hash_buckets(values: Any, buckets: int, seed: int = 0, device_type: str = "auto") -> Any:
@@ -22,6 +23,8 @@ def hash_buckets(values: Any, buckets: int, seed: int = 0, device_type: str = "a
     how = ctypes.c_int32(buckets), ctypes.c_uint32(seed), parameters
 
     def on_host(column: HostColumn) -> Any:
+        if column.kind == UNREADABLE:
+            raise InputError("values: only text and whole numbers can be hashed")
         if column.dictionary is not None:
             return np.append(on_host(column.dictionary), np.int32(-1))[column.codes]
         results = np.empty(column.rows, np.int32)

@@ -6,6 +6,8 @@ import json
 import logging
 import os
 import sys
+import threading
+import warnings
 import weakref
 from pathlib import Path
 from typing import Any
@@ -37,6 +39,19 @@ class OutOfMemoryError(RametError, MemoryError):
     pass
 
 
+class RametWarning(UserWarning):
+    """Something asked for is not done, or a result is probably not what was meant."""
+
+
+class _Alerts(threading.local):
+    """Those of this thread's current call. A warning may raise, and so must wait for its end."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+
+_alerts = _Alerts()
+
 _ERRORS: dict[int, type[RametError]] = {
     1: InputError,
     2: InputError,
@@ -63,12 +78,23 @@ def _as_argument(value: Any) -> Any:
     return ctypes.byref(value) if isinstance(value, ctypes.Structure) else value
 
 
+def warn(message: str) -> None:
+    """As a warning at the user's line."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, RametWarning, stacklevel=level)
+
+
 def call(function: str, *arguments: Any) -> None:
     """Integers go as 64 bits, and arrays and structs by address."""
     status = getattr(_library, f"ramet_{function}")(*map(_as_argument, arguments))
+    alerts, _alerts.messages = _alerts.messages, []
     if status != 0:
         message = _library.ramet_last_error().decode(errors="replace")
         raise _ERRORS.get(status, RametError)(message)
+    for alert in alerts:
+        warn(alert)
 
 
 def call_for_text(function: str, *arguments: Any) -> str:
@@ -123,5 +149,7 @@ def log(message: str, is_warning: bool = False) -> None:
 
 
 _forward_log = LogCallback(lambda _, level, text: log(text.decode(errors="replace"), level < 1))
-call("set_log_callback", _forward_log, None)
-atexit.register(call, "set_log_callback", None, None)
+_keep_alert = LogCallback(lambda _, level, text: _alerts.messages.append(text.decode()))
+for _setter, _callback in (("set_log_callback", _forward_log), ("set_alert_callback", _keep_alert)):
+    call(_setter, _callback, None)
+    atexit.register(call, _setter, None, None)

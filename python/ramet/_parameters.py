@@ -13,7 +13,7 @@ Parameters = dict[str, Any]
 
 _TABLE = json.loads(call_for_text("parameters"))
 _NAMES = {alias: name for name, entry in _TABLE.items() for alias in entry["aliases"]}
-_SHAPE_DATASETS = {"linear_tree", "seed"} | {
+_SHAPE_DATASETS = {"linear_tree", "seed", "base_margin"} | {
     name for name, entry in _TABLE.items() if entry["section"] in ("Data files", "Bins")
 }
 COLUMN_LISTS = ("categorical_feature", "hash_feature", "ignore_column")
@@ -32,6 +32,21 @@ def merged(*layers: Mapping[str, Any] | None) -> Parameters:
 
 def for_datasets(parameters: Parameters) -> Parameters:
     return {key: value for key, value in parameters.items() if key in _SHAPE_DATASETS}
+
+
+def for_training(parameters: Parameters) -> Parameters:
+    """Those that shape the trees, but no dataset."""
+    sections = ("Boosting", "Trees", "Sampling", "Constraints", "Evaluation")
+    return {
+        key: value
+        for key, value in parameters.items()
+        if key not in _SHAPE_DATASETS and _TABLE.get(key, {}).get("section") in sections
+    }
+
+
+def trees_per_round(parameters: Parameters) -> int:
+    """In the model's iterations."""
+    return int(parameters.get("num_parallel_tree", 1))
 
 
 def is_list(value: Any) -> bool:

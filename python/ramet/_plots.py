@@ -32,10 +32,15 @@ def _strongest(strengths: Any, count: int) -> Any:
 
 
 def plot_metric(booster: Any, metric: str | None = None, ax: Any = None) -> Any:
-    """Learning curves, from a fitted estimator or from what `record_evaluation` has filled."""
+    """Learning curves, from a fitted estimator, from `cv`, or from `record_evaluation`."""
     curves = getattr(booster, "evals_result_", booster)
     if not isinstance(curves, dict) or not curves:
         raise InputError("there are no curves; train with a validation set and record_evaluation")
+    if any(key.endswith("-mean") for key in curves):
+        means, curves = curves, {}
+        for key in (key for key in means if key.endswith("-mean")):
+            name, _, own = key.removesuffix("-mean").partition(" ")
+            curves.setdefault(name, {})[own] = means[key]
     metric = metric or next(iter(next(iter(curves.values()))))
     ax = _axes(ax, 6.4, 4)
     for name, of_set in curves.items():

@@ -5,6 +5,7 @@ from ctypes import CFUNCTYPE, POINTER, Structure, c_char_p, c_double, c_int32, c
 # In the order of ramet_type.
 NUMBER_TYPES = ("f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8")
 TEXT64 = 11
+AS_STORED, VALUES, ORDERED, DATE, TIME, UNREADABLE = range(6)  # ramet_kind
 CUDA_STREAM = 1
 FIELDS = ("label", "weight", "init_score", "group", "position")
 FORMATS = ("model", "dump", "code", "summary")

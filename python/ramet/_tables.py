@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ._columns import as_numbers, column_of, is_from, matrix_of, type_code
+from ._arrays import as_numbers, is_from, matrix_of, type_code
+from ._columns import column_of
 from ._device_arrays import capsule_pointer, device_array, is_on_device
 from ._library import Handle, InputError, call, call_for_count, encode
 from ._structs import Column, Sparse
@@ -18,6 +19,7 @@ class Table:
     handle: Handle
     names: list[str] | None = None  # if they are known here
     device_sample: Any = None  # one of its arrays, if they are on a GPU
+    stream: int = 0  # that they are ready on
 
     def rows(self) -> int:
         rows = ctypes.c_int64()
@@ -39,17 +41,23 @@ def _from_columns(named: Sequence[tuple[Any, Any]], has_names: bool = True) -> T
     owners: list[Any]
     if sample is None:
         owners = [column_of(values, f"column {name!r}") for name, values in named]
-        views, lengths, queue = [o.view for o in owners], {o.rows for o in owners}, None
+        views, lengths = [o.view for o in owners], {o.rows for o in owners}
     else:
         owners = [device_array(values) for _, values in named]
         views, lengths = [o.column() for o in owners], {o.shape[0] for o in owners}
         if len({owner.stream for owner in owners}) > 1:
             raise InputError("the columns are on different streams")
-        queue = owners[0].queue()
     if len(lengths) > 1:
         raise InputError(f"the columns differ in length: {sorted(lengths)}")
-    arguments = (Column * len(views))(*views), len(views), max(lengths, default=0), queue
-    table = Table(Handle("table", "table_from_columns", *arguments, borrowed=owners), None, sample)
+    columns, shape = (Column * len(views))(*views), (len(views), max(lengths, default=0))
+    if sample is None:
+        kinds = np.array([owner.kind for owner in owners], np.int32)
+        made = Handle("table", "table_from_typed_columns", columns, kinds, *shape, borrowed=owners)
+        table = Table(made)
+    else:
+        queue = owners[0].queue()
+        made = Handle("table", "table_from_columns", columns, *shape, queue, borrowed=owners)
+        table = Table(made, None, sample, owners[0].stream)
     if has_names:
         table.rename([name for name, _ in named])
     return table
@@ -81,7 +89,8 @@ def table_of(data: Any) -> Table:
         array = device_array(data)
         _require_two_dimensions(array.shape)
         arguments = array.matrix(), array.queue()
-        return Table(Handle("table", "table_from_matrix", *arguments, borrowed=array), None, data)
+        made = Handle("table", "table_from_matrix", *arguments, borrowed=array)
+        return Table(made, None, data, array.stream)
     if hasattr(data, "__arrow_c_stream__") and not is_from(data, "pandas", "Series"):
         capsule = data.__arrow_c_stream__()
         stream = ctypes.c_void_p(capsule_pointer(capsule, b"arrow_array_stream"))
@@ -94,5 +103,7 @@ def table_of(data: Any) -> Table:
     if cells.dtype.kind in "OUST":
         # Again from the source, where a list's numbers are not yet text.
         return _from_columns(list(enumerate(np.asarray(data, object).T)), has_names=False)
+    if cells.dtype.kind in "mM":
+        return _from_columns(list(enumerate(cells.T)), has_names=False)
     matrix = matrix_of(cells, "the features")
     return Table(Handle("table", "table_from_matrix", matrix, None, borrowed=matrix))

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ._columns import matrix_of
+from ._arrays import matrix_of
 from ._dataset import Dataset
-from ._library import Handle, RametError, call, call_for_count
+from ._library import Handle, RametError, call, call_for_count, warn
 from ._model import Model
-from ._parameters import Parameters, as_text
+from ._parameters import Parameters, as_text, for_training, trees_per_round
 from ._structs import Metric, ProgressCallback
 
 # The set's name, the metric's name, its value, and whether higher is better.
@@ -30,6 +30,8 @@ class Trainer:
             self.objective = parameters["objective"]
             parameters = parameters | {"objective": "custom"}
         self.parameters = parameters
+        if unused := sorted(for_training(data.params).keys() - parameters.keys()):
+            warn(f"{', '.join(unused)}: no effect in a Dataset's params; give them to training")
         shard = data._for_training(parameters, earlier.handle if earlier else None, comm)
         self.handle = Handle(
             "trainer", "trainer_create", shard, as_text(parameters), borrowed=[shard]
@@ -41,6 +43,11 @@ class Trainer:
 
     def model(self, rounds: int = 0) -> Model:
         return Model("trainer_model", self.handle, rounds)
+
+    def iterations(self) -> int:
+        """Of its model, in which each of a round's parallel trees counts."""
+        rounds = call_for_count("trainer_rounds", self.handle)
+        return int(self.first_round) + rounds * trees_per_round(self.parameters)
 
     def watch(self, data: Dataset, name: str) -> None:
         binned = data._for_validation(self.parameters, self.sets[0][1])
@@ -59,7 +66,7 @@ class Trainer:
         return scores if self.outputs > 1 else scores[:, 0]
 
     def step(self, objective: Objective | None) -> bool:
-        """Whether any tree found a split."""
+        """Whether training can go on."""
         objective = objective or self.objective
         gradients = hessians = None
         if objective is not None:

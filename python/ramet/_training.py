@@ -6,8 +6,8 @@ from typing import Any
 from ._booster import Booster, FilePath, Metrics
 from ._callbacks import Callback, CallbackEnv, early_stopping, run_rounds
 from ._dataset import Dataset
-from ._library import InputError
-from ._parameters import Parameters, merged
+from ._library import InputError, warn
+from ._parameters import Parameters, merged, trees_per_round
 
 # Only the library's own loop can honour these.
 _FILE_PARAMETERS = ("resume", "snapshot_freq", "metrics_file", "importance_file")
@@ -24,11 +24,6 @@ def with_early_stopping(
     is_verbose = int(parameters.get("verbosity", 1)) > 0
     min_delta = float(parameters.get("early_stopping_min_delta", 0))
     return [*(callbacks or ()), early_stopping(rounds, first_only, is_verbose, min_delta)]
-
-
-def trees_per_round(parameters: Parameters) -> int:
-    """In the model's iterations."""
-    return int(parameters.get("num_parallel_tree", 1))
 
 
 def train(
@@ -52,6 +47,10 @@ def train(
     trainer = booster._training()
     sets = [valid_sets] if isinstance(valid_sets, Dataset) else valid_sets or []
     names = valid_names or []
+    if len(names) > len(sets) or (feval and not sets):
+        warn("feval and valid_names have no effect without their valid_sets")
+    if parameters.get("output_model") and int(parameters.get("snapshot_freq", 0)) <= 0:
+        warn("output_model only names checkpoints here; write the model with save_model")
     for index, data in enumerate(sets):
         default = "training" if data is train_set else f"valid_{index}"
         booster.add_valid(data, names[index] if index < len(names) else default)
@@ -77,6 +76,9 @@ def train(
     for name, metric, value, *_ in results:
         booster.best_score.setdefault(name, {})[metric] = value
     if keep_training_booster:
+        # Later rounds of DART have rescaled the trees of the best one.
+        while kept and parameters.get("boosting") == "dart" and trainer.iterations() > kept:
+            booster.rollback_one_iter()
         return booster
     booster._snapshot = trainer.model(kept and kept - first)
     return booster.free_dataset()

@@ -90,9 +90,9 @@ struct Booster::Stage {
         fitter(context) {
     require_same_parameters(config, collective);
     check_initial_scores(*data, config, objective.outputs());
-    const bool varies = sampler.samples_rows() || config.feature_fraction < 1 ||
-                        config.feature_fraction_bynode < 1 || config.extra_trees;
-    if (config.boosting == "rf" && !varies) {
+    config.num_class = static_cast<int>(objective.outputs());
+    config.given.emplace("num_class");  // other rows may lack the last class
+    if (config.boosting == "rf" && !sampler.varies_trees()) {
       fail(ErrorKind::kArgument,
            "boosting=rf needs bagging, feature sampling or extra_trees, or all its trees would be "
            "equal");
@@ -125,6 +125,12 @@ Booster::Booster(std::shared_ptr<const Dataset> data, Config config, PhaseTimes&
       stage_(std::make_unique<Stage>(std::move(data), std::move(config), times, collective)),
       header_(empty_model(stage_->config, *stage_->data->binning, stage_->objective)) {
   if (earlier != nullptr) continue_from(*earlier, header_);
+  // LightGBM's clients pass an earlier model's predictions as initial scores.
+  const bool has_offsets =
+      !stage_->config.follows_lightgbm && collective.any(stage_->data->targets.has_offsets());
+  if (earlier != nullptr && earlier->schema.has_offsets && !has_offsets)
+    alert("input_model was trained with offsets, but the rows to add trees with have none");
+  header_.schema.has_offsets = has_offsets;
   if (stage_->data->features().empty())
     log(LogLevel::kWarning, "every feature is constant, so the model will be too");
   if (!header_.schema.classes.empty())
@@ -178,6 +184,7 @@ Model Booster::model(size_t rounds) const {
     for (const Tree& tree : rounds_[round].trees)
       model.trees.push_back(in_model_terms(round, tree, factors[round]));
   }
+  if (!config().follows_lightgbm) model.forget_unused_values();
   return model;
 }
 
@@ -206,6 +213,8 @@ Booster::Watched Booster::make_watched(Stage& stage, const std::shared_ptr<const
 }
 
 void Booster::watch(const std::shared_ptr<const Dataset>& data, std::string name) {
+  if (header_.schema.has_offsets && !collective_.any(data->targets.has_offsets()))
+    alert("the training rows have offsets, but {} has none, so its metrics will be off", name);
   watched_.push_back(make_watched(*stage_, data, std::move(name), rounds()));
 }
 
@@ -269,6 +278,8 @@ void Booster::restage(std::shared_ptr<const Dataset> data, Config config, size_t
   settled_rounds_ = rounds();
   weights_.clear();
   header.trees = std::move(header_.trees);
+  header.schema.has_offsets = header_.schema.has_offsets;
+  header.pandas_lists = std::move(header_.pandas_lists);
   header_ = std::move(header);
   watched_ = std::move(watched);
   stage_ = std::move(next);
@@ -323,7 +334,10 @@ std::vector<Tree> Booster::grow(const Dropout& dropout, bool& added) {
         if (config().linear_tree) tree.linear.resize(1);
       } else {
         stage_->fitter.fit(learner, tree, output, rounds_.empty() && header_.trees.empty());
-        if (!is_forest()) tree.scale(dropout.learning_rate / static_cast<double>(copies));
+        if (!is_forest()) {
+          tree.scale(dropout.learning_rate / static_cast<double>(copies));
+          limit_steps(stage_->objective, config(), tree);
+        }
       }
       if ((is_forest() || (rounds_.empty() && copy == 0)) && biases_[output] != 0)
         tree.add_bias(biases_[output]);
@@ -378,10 +392,12 @@ bool Booster::train_round(std::span<const GradientPair> custom) {
   std::vector<Tree> trees = grow(dropout, added);
   const bool has_split =
       std::ranges::any_of(trees, [](const Tree& tree) { return !tree.nodes.empty(); });
-  if (has_split || rounds_.empty()) {
+  // A round's draws follow from its number, so a barren one is kept, or the next would repeat it.
+  const bool goes_on = has_split || (stage_->sampler.varies_trees() && !data()->features().empty());
+  if (goes_on || rounds_.empty()) {
     times_.measure("update scores", [&] { finish_round(dropout, std::move(trees), added); });
     rounds_.back().position_biases = biases;
-    return has_split;
+    return goes_on;
   }
   for (const size_t dropped : dropout.rounds) {
     add_to_training(rounds_[settled_rounds_ + dropped].trees,
@@ -434,11 +450,12 @@ std::vector<MetricValue> Booster::evaluate() {
   return values;
 }
 
-u64 Booster::data_fingerprint() const {
+u64 Booster::data_fingerprint(bool narrows_labels) const {
   Fingerprint fingerprint;
-  fingerprint.add_word(fingerprint_of(*data(), collective_));
+  fingerprint.add_word(fingerprint_of(*data(), collective_, narrows_labels));
   for (const Watched& set : watched_)
-    fingerprint.add_word(set.data == data() ? 0 : fingerprint_of(*set.data, collective_));
+    fingerprint.add_word(
+        set.data == data() ? 0 : fingerprint_of(*set.data, collective_, narrows_labels));
   return fingerprint.value();
 }
 

@@ -37,8 +37,9 @@ class Booster {
   // For the rounds to come. The data must have the same binning. On failure nothing changes.
   void reconfigure(std::shared_ptr<const Dataset> data, Config config);
 
-  // With `custom`, fits those gradients instead of the objective's. Returns false if no tree found
-  // a split; such a round is kept only if it is the first.
+  // With `custom`, fits those gradients instead of the objective's. Returns false if training is
+  // finished: no tree found a split, and there is no other sample to try. Such a round is kept only
+  // if it is the first.
   bool train_round(std::span<const GradientPair> custom = {});
   // Takes the trees of a round that an identical booster grew.
   void replay_round(std::vector<Tree> trees);
@@ -73,7 +74,7 @@ class Booster {
   // The only state that does not follow from the trees.
   std::span<double> position_biases();
   // Of all its datasets.
-  u64 data_fingerprint() const;
+  u64 data_fingerprint(bool narrows_labels = false) const;
   u64 parameter_fingerprint() const;
   u64 forced_splits_fingerprint() const;
 

@@ -58,8 +58,12 @@ std::vector<Fold> make_folds(const Dataset& data, const Config& config) {
   return folds;
 }
 
-LearningCurves::Point cross_validate(const Dataset& data, const Config& config, PhaseTimes& times,
+LearningCurves::Point cross_validate(const Dataset& data, const Config& wanted, PhaseTimes& times,
                                      const RoundCallback& on_round) {
+  // A fold may lack the last class.
+  Config config = wanted;
+  config.apply(
+      {{"num_class", std::to_string(Objective(config, data, single_process()).outputs()), {}}});
   std::vector<std::unique_ptr<Booster>> owners;
   std::vector<Booster*> boosters;
   for (const Fold& fold : make_folds(data, config)) {

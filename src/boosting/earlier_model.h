@@ -1,27 +1,28 @@
-// Training that starts from a finished model: adding trees to it, and refitting its leaves.
+// Training that starts from a finished model: adding trees to it.
 #pragma once
 
-#include "common/function_ref.h"
+#include <memory>
+
 #include "config/config.h"
-#include "io/table.h"
+#include "dataset/data_file.h"
 #include "model/model.h"
 
 namespace ramet {
 
-// The model's objective and its options stand in for those that the config leaves out.
-Config with_objective_of(const Model& model, Config config);
+// The model's objective, its options and its constraints stand in for those that the config leaves
+// out.
+Config with_parameters_of(const Model& model, Config config);
 
-// Adds the model's raw predictions to the table's initial scores, and makes the table keep the
-// model's codes for categories and classes. Throws if the table has other features.
-void start_from(const Model& model, Table& table);
+// The model's schema, with the config's roles on top, for reading rows that the model goes on with.
+// `given` is the table, or null for a file. Throws if the config contradicts the model.
+InputSchema schema_to_continue(const Model& model, const Config& config, const Table* given);
 
-// The preparation of the model, as parameters, where the config leaves it open.
-Config with_preparation_of(const Model& model, Config config);
+// Makes datasets read their tables as the model did, keep its codes for categories and classes, and
+// add its raw predictions to their initial scores. The model must outlive it.
+TableHook hook_to_continue(const Model& model, const Config& config);
 
-// Keeps every split, and moves each leaf's value towards the one that the table would give it.
-Model refit(Model model, const Table& table, const Config& config);
-// The same from the leaves that the rows reach in a round, row after row.
-Model refit(Model model, const Targets& targets, const Config& config,
-            FunctionRef<std::vector<double>(size_t round)> leaves_of);
+// On the CPU, row after row, for a table that was read by the model's schema.
+std::vector<double> predict_table(const Model& model, const Table& table,
+                                  const std::string& parameters);
 
 }  // namespace ramet

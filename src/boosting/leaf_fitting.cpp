@@ -39,14 +39,21 @@ void LeafFitter::start_round(SerialTreeLearner& learner) {
   }
 }
 
-void LeafFitter::fit_percentiles(const LeafRows& leaves, Tree& tree) const {
-  const std::vector<double> steps = context_.objective.best_steps(leaves, scores_);
-  for (size_t leaf = 0; leaf < leaves.size(); ++leaf) tree.leaves[leaf].value = steps[leaf];
+void limit_steps(const Objective& objective, const Config& config, Tree& tree) {
+  // A factor of e on the odds or the rate. With a high learning rate, sound steps are that much
+  // larger too.
+  const double most = larger(1, 4 * config.learning_rate) / objective.rule().link.slope;
+  const u32 link = objective.rule().link.kind;
+  if (link == kIdentityLink || link == kSquareLink || config.max_delta_step > 0) return;
+  for (NodeStats& leaf : tree.leaves) leaf.value = clamped(leaf.value, -most, most);
+  for (LinearTerms& terms : tree.linear) {
+    if (terms.features.empty()) terms.constant = clamped(terms.constant, -most, most);
+  }
 }
 
-void LeafFitter::fit_newton_steps(const LeafRows& leaves, std::span<const GradientPair> pairs,
-                                  Tree& tree) const {
-  const SplitRules rules = SplitSettings::rules_of(context_.config);
+std::vector<double> newton_steps(const LeafRows& leaves, std::span<const GradientPair> pairs,
+                                 const Config& config, Collective& collective) {
+  const SplitRules rules = SplitSettings::rules_of(config);
   std::vector<ExactSum> sums(2 * leaves.size());
   parallel_for(leaves.size(), [&](size_t leaf) {
     for (const u32 row : leaves[leaf]) {
@@ -54,11 +61,13 @@ void LeafFitter::fit_newton_steps(const LeafRows& leaves, std::span<const Gradie
       sums[2 * leaf + 1].add(pairs[row].hessian);
     }
   });
-  context_.collective.sum_records(std::span(sums));
+  collective.sum_records(std::span(sums));
+  std::vector<double> steps;
   for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
     const Moments moments{sums[2 * leaf].value(), sums[2 * leaf + 1].value() + RAMET_EPSILON, 0};
-    tree.leaves[leaf].value = newton_output(moments, &rules, rules.lambda_l2);
+    steps.push_back(newton_output(moments, &rules, rules.lambda_l2));
   }
+  return steps;
 }
 
 void LeafFitter::fit(SerialTreeLearner& learner, Tree& tree, size_t output,
@@ -66,15 +75,20 @@ void LeafFitter::fit(SerialTreeLearner& learner, Tree& tree, size_t output,
   const bool percentiles = context_.objective.fits_percentiles();
   if (!percentiles && !renews_from_gradients_ && !context_.config.linear_tree) return;
   const LeafRows leaves = learner.rows_by_leaf(tree, output);
-  if (percentiles) return fit_percentiles(leaves, tree);
+  const auto set_values = [&](const std::vector<double>& values) {
+    for (size_t leaf = 0; leaf < values.size(); ++leaf) tree.leaves[leaf].value = values[leaf];
+  };
+  if (percentiles) return set_values(context_.objective.best_steps(leaves, scores_));
   const auto pairs = std::span(pairs_).subspan(output * context_.data.rows, context_.data.rows);
-  if (renews_from_gradients_) fit_newton_steps(leaves, pairs, tree);
+  if (renews_from_gradients_)
+    set_values(newton_steps(leaves, pairs, context_.config, context_.collective));
   if (!context_.config.linear_tree) return;
   for (const NodeStats& leaf : tree.leaves) tree.linear.push_back({leaf.value, {}, {}});
   // As in LightGBM, the first trees stay flat.
-  if (!is_first_round)
-    fit_linear_leaves(context_.data, leaves, pairs, context_.config.linear_lambda,
-                      context_.collective, tree);
+  if (is_first_round) return;
+  const auto values_of = [&](size_t feature) { return context_.data.raw_column(feature); };
+  fit_linear_leaves(numeric_path_features(context_.data, tree), values_of, leaves, pairs,
+                    context_.config.linear_lambda, context_.collective, tree);
 }
 
 }  // namespace ramet

@@ -7,6 +7,14 @@
 
 namespace ramet {
 
+// For each leaf, from the unrounded gradients of its rows on all ranks.
+std::vector<double> newton_steps(const LeafRows& leaves, std::span<const GradientPair> pairs,
+                                 const Config& config, Collective& collective);
+
+// Caps the values of a shrunk tree, if scores are logarithms. A leaf whose rows are nearly certain,
+// and wrongly so, has almost no hessian; its Newton step would overshoot, and the next one further.
+void limit_steps(const Objective& objective, const Config& config, Tree& tree);
+
 // Fits the leaves of a grown tree anew, on the host: to percentiles of the residuals, to unrounded
 // gradients, or as linear models.
 class LeafFitter {
@@ -20,10 +28,6 @@ class LeafFitter {
   void fit(SerialTreeLearner& learner, Tree& tree, size_t output, bool is_first_round) const;
 
  private:
-  void fit_percentiles(const LeafRows& leaves, Tree& tree) const;
-  void fit_newton_steps(const LeafRows& leaves, std::span<const GradientPair> pairs,
-                        Tree& tree) const;
-
   LearnerContext context_;
   bool renews_from_gradients_;
   std::vector<double> scores_;

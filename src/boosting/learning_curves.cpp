@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace ramet {
 namespace {
 
@@ -20,7 +22,9 @@ void LearningCurves::add(Point point) {
     if (!value.is_validation || is_passed_over) continue;
     const Point& best = points_[bests_[i]];
     const double change = value.value - best.values[i].value;
-    if ((value.higher_is_better ? change : -change) > config_.early_stopping_min_delta) {
+    // NaN is never the best, and patience counts only from a value.
+    if (std::isnan(best.values[i].value) ||
+        (value.higher_is_better ? change : -change) > config_.early_stopping_min_delta) {
       bests_[i] = points_.size() - 1;
     } else if (last.round - best.round >= static_cast<size_t>(config_.early_stopping_round)) {
       stop_ = bests_[i];

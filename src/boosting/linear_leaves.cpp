@@ -10,8 +10,6 @@
 #include "common/parallel.h"
 
 namespace ramet {
-namespace {
-
 std::vector<std::vector<i32>> numeric_path_features(const Dataset& data, const Tree& tree) {
   std::vector<std::vector<i32>> of_leaf(tree.leaves.size());
   std::vector<std::vector<i32>> of_node(tree.nodes.size());
@@ -29,15 +27,17 @@ std::vector<std::vector<i32>> numeric_path_features(const Dataset& data, const T
   return of_leaf;
 }
 
+namespace {
+
 // The lower triangle of the hessian row by row, each row followed by its gradient; then the row
 // count.
-std::vector<ExactSum> sum_equations(const Dataset& data, std::span<const i32> features,
-                                    std::span<const u32> rows,
+std::vector<ExactSum> sum_equations(FunctionRef<const double*(size_t)> values_of,
+                                    std::span<const i32> features, std::span<const u32> rows,
                                     std::span<const GradientPair> pairs) {
   const size_t size = features.size() + 1;
   std::vector<ExactSum> sums(size * (size + 3) / 2 + 1);
   std::vector<const double*> columns;
-  for (const i32 feature : features) columns.push_back(data.raw_column(feature));
+  for (const i32 feature : features) columns.push_back(values_of(feature));
   std::vector<double> x(size, 1);
   for (const u32 row : rows) {
     for (size_t i = 0; i < columns.size(); ++i) x[i] = columns[i][row];
@@ -80,15 +80,15 @@ void require_raw_values(const Dataset& data) {
   }
 }
 
-void fit_linear_leaves(const Dataset& data, const LeafRows& leaves,
+void fit_linear_leaves(std::span<const std::vector<i32>> features,
+                       FunctionRef<const double*(size_t)> values_of, const LeafRows& leaves,
                        std::span<const GradientPair> pairs, double lambda, Collective& collective,
                        Tree& tree) {
   constexpr size_t kLeavesAtOnce = 256;  // bounds the memory of the sums
-  const auto features = numeric_path_features(data, tree);
   for (size_t first = 0; first < leaves.size(); first += kLeavesAtOnce) {
     std::vector<std::vector<ExactSum>> equations(std::min(kLeavesAtOnce, leaves.size() - first));
     parallel_for(equations.size(), [&](size_t i) {
-      equations[i] = sum_equations(data, features[first + i], leaves[first + i], pairs);
+      equations[i] = sum_equations(values_of, features[first + i], leaves[first + i], pairs);
     });
     std::vector<ExactSum> all;
     for (const std::vector<ExactSum>& own : equations)

@@ -1,8 +1,10 @@
 #include "boosting/model_header.h"
 
 #include "common/error.h"
+#include "common/log.h"
 #include "common/text.h"
 #include "config/parameter_table.h"
+#include "io/column_choice.h"
 #include "metric/metric.h"
 
 namespace ramet {
@@ -11,6 +13,63 @@ namespace {
 std::string feature_info(const BinMapper& mapper) {
   if (mapper.is_categorical()) return "-1:" + join_numbers(mapper.categories(), ':');
   return fmt::format("[{}:{}]", mapper.lowest(), mapper.highest());
+}
+
+// The parameters that read the same table in the same way again.
+Settings column_settings(const Binning& binning) {
+  const InputSchema& schema = binning.schema;
+  Settings settings;
+  const auto add = [&](const char* key, std::string value) {
+    settings.push_back({key, std::move(value), {}});
+  };
+  const auto add_choice = [&](const char* key, const std::vector<size_t>& features) {
+    if (!features.empty()) add(key, choice_of(features, schema));
+  };
+  if (schema.label_index != 0) {
+    const bool has_name = is_safe_in_parameters(schema.label_name) &&
+                          std::ranges::count(schema.feature_names, schema.label_name) == 0;
+    add("label_column",
+        has_name ? "name:" + schema.label_name : std::to_string(schema.label_index));
+  }
+  add_choice("weight_column", schema.features_with(ColumnRole::kWeight));
+  add_choice("group_column", schema.features_with(ColumnRole::kGroup));
+  add_choice("offset_column", schema.features_with(ColumnRole::kOffset));
+  add_choice("ignore_column", schema.features_with(ColumnRole::kIgnored));
+  const Preparation& preparation = schema.preparation;
+  add_choice("hash_feature", preparation.hashed);
+  if (!preparation.hashed.empty()) {
+    add("hash_buckets", std::to_string(preparation.buckets));
+    add("hash_seed", std::to_string(preparation.seed));
+  }
+  if (preparation.missing) add("missing", fmt::format("{}", *preparation.missing));
+  if (schema.decimal_mark == ',') add("decimal_mark", "comma");
+  std::set<DateOrder> orders;
+  for (const auto& entry : schema.columns) orders.insert(entry.second.date_order);
+  orders.erase(DateOrder::kUnknown);
+  if (orders.size() == 1) add("date_format", std::string(name_of(*orders.begin())));
+
+  std::vector<u32> categorical;
+  for (const BinnedFeature& feature : binning.features) {
+    if (feature.mapper.is_categorical()) categorical.push_back(feature.index);
+  }
+  add("categorical_feature", join_numbers(categorical, ','));
+  return settings;
+}
+
+// The whole model is monotone only where its earlier trees are too.
+void keep_common_constraints(const Model& earlier, Model& model) {
+  const std::vector<bool> used = earlier.used_features();
+  for (size_t feature = 0; feature < model.monotone_constraints.size(); ++feature) {
+    int& direction = model.monotone_constraints[feature];
+    const int before =
+        earlier.monotone_constraints.empty() ? 0 : earlier.monotone_constraints[feature];
+    if (direction == 0 || direction == before || !used[feature]) continue;
+    alert(
+        "monotone_constraints: the trees of input_model do not obey the one on {}, so only the new "
+        "trees will",
+        in_quotes(model.schema.feature_name(feature)));
+    direction = 0;
+  }
 }
 
 }  // namespace
@@ -37,11 +96,8 @@ Model empty_model(const Config& config, const Binning& binning, const Objective&
   model.monotone_constraints = config.monotone_constraints;
   model.listed_importance = static_cast<Importance>(config.saved_feature_importance_type);
   model.feature_infos.resize(binning.schema.features, std::string(kUnusedFeatureInfo));
-  std::vector<u32> categorical;
-  for (const auto& [index, mapper, encoding] : binning.features) {
-    model.feature_infos[index] = feature_info(mapper);
-    if (mapper.is_categorical()) categorical.push_back(index);
-  }
+  for (const BinnedFeature& feature : binning.features)
+    model.feature_infos[feature.index] = feature_info(feature.mapper);
 
   Config effective = config;
   effective.num_class = static_cast<int>(objective.outputs());
@@ -55,7 +111,7 @@ Model empty_model(const Config& config, const Binning& binning, const Objective&
             setting.key == "cat_encoding") &&
            setting.value == find_parameter(setting.key)->default_text;
   });
-  model.parameters.push_back({"categorical_feature", join_numbers(categorical, ','), {}});
+  std::ranges::move(column_settings(binning), std::back_inserter(model.parameters));
   return model;
 }
 
@@ -67,6 +123,9 @@ void continue_from(const Model& earlier, Model& model) {
          earlier.objective, model.objective);
   }
   model.trees = earlier.trees;
+  keep_common_constraints(earlier, model);
+  // Unless they have become dictionaries, the lists of a LightGBM model hold for the new trees too.
+  if (model.schema.has_codes_of(earlier.schema)) model.pandas_lists = earlier.pandas_lists;
   for (size_t feature = 0; feature < model.feature_infos.size(); ++feature) {
     if (model.feature_infos[feature] == kUnusedFeatureInfo)
       model.feature_infos[feature] = earlier.feature_infos[feature];

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "common/error.h"
-#include "common/log.h"
 
 namespace ramet {
 namespace {
@@ -15,12 +14,11 @@ bool is_balanced(const Config& config) {
 
 }  // namespace
 
-RowSampler::RowSampler(const LearnerContext& context) : context_(context) {
+RowSampler::RowSampler(const LearnerContext& context)
+    : context_(context), must_drop_weightless_(context.data.targets.has_weightless_rows()) {
   const Config& config = context.config;
   const bool has_fraction = config.bagging_fraction < 1 || is_balanced(config);
   bags_ = has_fraction && config.bagging_freq > 0;
-  if (has_fraction && !bags_)
-    log(LogLevel::kWarning, "bagging fractions have no effect while bagging_freq is 0");
   const auto require = [](bool holds, std::string_view problem) {
     if (!holds) fail(ErrorKind::kArgument, "{}", problem);
   };
@@ -36,9 +34,16 @@ RowSampler::RowSampler(const LearnerContext& context) : context_(context) {
           "top_rate and other_rate must not add up to more than 1");
 }
 
+bool RowSampler::varies_trees() const {
+  const Config& config = context_.config;
+  return samples_rows() || config.feature_fraction < 1 || config.feature_fraction_bynode < 1 ||
+         config.extra_trees;
+}
+
 SampleRule RowSampler::goss_rule(SerialTreeLearner& learner, u64 key) const {
   const Config& config = context_.config;
   std::vector<i64> counts = learner.count_magnitudes();
+  counts[0] -= std::ranges::count(context_.data.targets.weights, 0);
   context_.collective.sum(counts);
   double wanted =
       config.top_rate * static_cast<double>(std::accumulate(counts.begin(), counts.end(), i64{0}));
@@ -59,6 +64,9 @@ SampleRule RowSampler::goss_rule(SerialTreeLearner& learner, u64 key) const {
 void RowSampler::sample(SerialTreeLearner& learner, size_t round, size_t copy) {
   const Config& config = context_.config;
   const u64 key = config.random_key(RandomStream::kRows, config.bagging_seed);
+  // No sample has weightless rows, which would otherwise count towards min_data_in_leaf.
+  if (std::exchange(must_drop_weightless_, false) && !bags_)
+    learner.sample_rows({key, odds_of(1), odds_of(1), 0, 0, 1, kByRow, 0});
   if (uses_goss(config)) {
     // The first rounds see all rows. GOSS changes the gradients, so a round's trees share one
     // sample.

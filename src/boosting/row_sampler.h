@@ -11,6 +11,8 @@ class RowSampler {
   explicit RowSampler(const LearnerContext& context);
 
   bool samples_rows() const { return bags_ || uses_goss(context_.config); }
+  // Whether the trees of two rounds may see different rows, features or thresholds.
+  bool varies_trees() const;
   // `copy` counts the round's parallel trees.
   void sample(SerialTreeLearner& learner, size_t round, size_t copy);
 
@@ -19,6 +21,7 @@ class RowSampler {
 
   LearnerContext context_;
   bool bags_;
+  bool must_drop_weightless_;   // until the learner has any sample
   std::optional<u64> bag_key_;  // of the bag that the learner has
 };
 

@@ -4,39 +4,69 @@
 #include <numeric>
 #include <optional>
 
+#include "boosting/category_interactions.h"
 #include "common/log.h"
 #include "common/parallel.h"
 #include "common/text.h"
 #include "dataset/bin_edges.h"
 #include "dataset/dataset_copy.h"
 #include "network/exact_sum.h"
+#include "treelearner/cpu/host_gradients.h"
 
 namespace ramet {
 namespace {
 
 constexpr size_t kFolds = 5;
 
-// Each row's weight, and weight times label, as integers whose totals fit.
+// What a category's mean is taken of: the label, or with several classes whether a row is of the
+// commonest. Rows that start from scores of their own give their Newton step from there instead.
+WeightedValues responses_of(const Dataset& data, const Objective& objective,
+                            Collective& collective) {
+  const Targets& targets = data.targets;
+  const std::vector<double> priors =
+      objective.outputs() > 1 ? objective.best_constants() : std::vector{0.0};
+  const size_t output = std::ranges::max_element(priors) - priors.begin();
+  const bool takes_steps =
+      collective.any(!targets.initial_scores.empty()) && objective.rule().kind != kCustomObjective;
+  std::vector<GradientPair> pairs(takes_steps ? targets.initial_scores.size() : 0);
+  if (takes_steps) compute_host_gradients(objective, data, 0, targets.initial_scores, pairs);
+
+  WeightedValues responses(data.rows);
+  for (size_t row = 0; row < data.rows; ++row) {
+    const double label = targets.labels[row];
+    if (!takes_steps) {
+      const bool is_of_class = label == static_cast<double>(output);
+      responses[row] = {priors.size() > 1 ? is_of_class : label, targets.weight(row)};
+    } else if (objective.rule().kind <= kPercentageObjective) {
+      // The gradients of robust losses say too little of the size of a residual.
+      responses[row] = {regression_target(objective.rule(), label) - targets.initial_scores[row],
+                        targets.weight(row)};
+    } else if (const GradientPair pair = pairs[output * data.rows + row]; pair.hessian > 0) {
+      responses[row] = {-static_cast<double>(pair.gradient) / pair.hessian, pair.hessian};
+    }
+  }
+  return responses;
+}
+
+// Each row's weight, and weight times response, as integers whose totals fit.
 class RowTerms {
  public:
-  RowTerms(const Dataset& data, const Objective& objective, Collective& collective) : data_(data) {
-    if (objective.outputs() > 1) {
-      const std::vector<double> priors = objective.best_constants();
-      only_class_ = static_cast<float>(std::ranges::max_element(priors) - priors.begin());
-    }
-    const double weight = total_weight(data, collective);
-    const double size = sum_over_rows(data.rows, [&](size_t row) {
-                          return std::abs(product(row));
-                        }).total(collective);
+  RowTerms(const WeightedValues& responses, Collective& collective) : responses_(responses) {
+    const auto total = [&](const auto& term) {
+      return sum_over_rows(responses.size(), term).total(collective);
+    };
+    const double weight = total([&](size_t row) { return responses[row].weight; });
+    const double size = total([&](size_t row) { return std::abs(product(row)); });
     unit = {1 / integer_scale(size), 1 / integer_scale(weight)};
-    prior_weight = weight / static_cast<double>(collective.total(data.rows));
-    prior = sum_over_rows(data.rows, [&](size_t row) { return product(row); }).total(collective) /
-            weight;
+    if (weight == 0) return;
+    prior_weight = weight / total([&](size_t row) { return responses[row].weight > 0 ? 1 : 0; });
+    prior = total([&](size_t row) { return product(row); }) / weight;
   }
 
   Sums of_row(size_t row) const {
     return {static_cast<i64>(product(row) / unit.gradient),
-            static_cast<i64>(data_.targets.weight(row) / unit.hessian), 1};
+            static_cast<i64>(responses_[row].weight / unit.hessian),
+            responses_[row].weight > 0 ? 1 : 0};
   }
   double mean(Sums sums) const {
     const Moments moments = moments_of(sums, unit);
@@ -44,17 +74,11 @@ class RowTerms {
   }
 
  private:
-  // With several classes, the label is whether a row is of the commonest.
-  double product(size_t row) const {
-    const float label = data_.targets.labels[row];
-    return data_.targets.weight(row) *
-           (only_class_ ? static_cast<double>(label == *only_class_) : label);
-  }
+  double product(size_t row) const { return responses_[row].weight * responses_[row].value; }
 
-  const Dataset& data_;
-  std::optional<float> only_class_;
+  const WeightedValues& responses_;
   FixedUnit unit{};
-  double prior_weight = 0;
+  double prior_weight = 1;
   double prior = 0;
 };
 
@@ -70,9 +94,11 @@ EncodedFeature encode(const Dataset& data, size_t feature, const RowTerms& terms
   const u64 key = config.random_key(RandomStream::kEncoding, config.data_random_seed);
   std::vector<u32> cells(data.rows);  // a category's bin, and a fold
   std::vector<Sums> sums(place.bins * kFolds);
+  // Rows get their folds as if the weightless ones were not there.
+  u64 draw = collective.total_before(data.rows - std::ranges::count(data.targets.weights, 0));
   for (size_t row = 0; row < data.rows; ++row) {
-    cells[row] =
-        read_bin(data.bin_rows(), place, row) * kFolds + mix(key, data.first_row + row) % kFolds;
+    cells[row] = read_bin(data.bin_rows(), place, row) * kFolds + mix(key, draw) % kFolds;
+    draw += data.targets.weight(row) > 0 ? 1 : 0;
     sums[cells[row]] = add_sums(sums[cells[row]], terms.of_row(row));
   }
   collective.sum_records(std::span(sums));
@@ -119,27 +145,30 @@ TargetEncoding::TargetEncoding(std::shared_ptr<const Dataset> data, const Config
       (config.cat_encoding == "auto" && !has_one_target))
     return;
 
-  const RowTerms terms(*data_, objective, collective);
-  const auto binning = std::make_shared<Binning>(*data_->binning);
-  ReplacedBins replaced;
-  for (size_t number = 0; number < binning->features.size(); ++number) {
-    BinnedFeature& feature = binning->features[number];
+  const WeightedValues responses = responses_of(*data_, objective, collective);
+  const RowTerms terms(responses, collective);
+  const u64 key = ~config.random_key(RandomStream::kEncoding, config.data_random_seed);
+  std::map<size_t, NewFeature> news;
+  for (size_t number = 0; number < data_->features().size(); ++number) {
+    const BinnedFeature& feature = data_->features()[number];
     if (!is_wanted(feature)) continue;
-    log(LogLevel::kInfo, "column {} is ordered by out-of-fold label means",
-        in_quotes(binning->schema.feature_name(feature.index)));
+    const bool interacts = has_interactions(*data_, number, responses, key, collective);
+    log(LogLevel::kInfo, "column {} is ordered by out-of-fold label means{}",
+        in_quotes(data_->binning->schema.feature_name(feature.index)),
+        interacts ? ", and by gradients too, since it interacts with others" : "");
     EncodedFeature encoded = encode(*data_, number, terms, config, collective);
-    feature.mapper = std::move(encoded.mapper);
-    feature.encoding = Encoding::kTargetMeans;
     means_[static_cast<i32>(feature.index)] = std::move(encoded.means);
-    replaced[number] = std::move(encoded.bins);
+    news[number] = {{feature.index, std::move(encoded.mapper), Encoding::kTargetMeans},
+                    std::move(encoded.bins),
+                    interacts};
   }
-  encoded_ = std::make_shared<Dataset>(copy_with_bins(*data_, binning, replaced));
+  encoded_ = std::make_shared<Dataset>(copy_with_features(*data_, news));
 }
 
 Tree TargetEncoding::decode(Tree tree) const {
   for (TreeNode& node : tree.nodes) {
     const auto found = means_.find(node.feature);
-    if (found == means_.end()) continue;
+    if (found == means_.end() || node.is_categorical()) continue;
     const auto goes_left = [&](size_t bin) {
       return flush_tiny(found->second[bin]) <= node.threshold;
     };

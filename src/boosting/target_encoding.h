@@ -1,7 +1,8 @@
 // Splits that sort thousands of categories by their gradients learn the noise in them. Instead,
 // each training row's category is replaced by the mean label of its rows in the other folds, and is
 // split like a number. In the model, such a split lists the categories whose mean over all rows
-// lies on one side of the threshold.
+// lies on one side of the threshold. Where categories differ in more than their means, the trees
+// get the categories as well.
 #pragma once
 
 #include <map>

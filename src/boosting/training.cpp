@@ -6,6 +6,7 @@
 #include "common/error.h"
 #include "common/files.h"
 #include "common/log.h"
+#include "config/task_files.h"
 #include "model/model_file.h"
 
 namespace ramet {
@@ -46,8 +47,7 @@ size_t run_rounds(std::span<Booster* const> boosters, LearningCurves& curves,
   const Config& config = boosters[0]->config();
   const bool stops_early = config.early_stopping_round > 0 && boosters[0]->has_validation_metric();
   if (config.early_stopping_round > 0 && !stops_early) {
-    log(LogLevel::kWarning,
-        "early_stopping_round has no effect without a validation set and a metric");
+    alert("early_stopping_round has no effect without a validation set and a metric");
   }
   // Ranks may differ in what they log, but all must evaluate together.
   Collective& collective = boosters[0]->collective();
@@ -74,9 +74,7 @@ size_t run_rounds(std::span<Booster* const> boosters, LearningCurves& curves,
   return curves.stopping_point()->round;
 }
 
-std::string checkpoint_path(const Config& config) { return config.output_model + ".checkpoint"; }
-
-std::optional<Model> run_training(Booster& booster, const RoundCallback& on_round) {
+TrainingResult run_training(Booster& booster, const RoundCallback& on_round) {
   const Config& config = booster.config();
   Checkpoints checkpoints(booster);
   checkpoints.mark();
@@ -104,14 +102,14 @@ std::optional<Model> run_training(Booster& booster, const RoundCallback& on_roun
     if (may_save) save_after_failure(checkpoints, path, curves);
     throw;
   }
-  const bool writes_files = booster.collective().rank() == 0;
-  if (writes_files && !config.metrics_file.empty())
-    write_file(config.metrics_file, curves.to_csv());
-  if (is_broken_off) return std::nullopt;
-  Model model = booster.model(kept);
-  if (writes_files && !config.importance_file.empty())
-    write_file(config.importance_file, importance_as_csv(model));
-  return model;
+  return {is_broken_off ? std::nullopt : std::optional(booster.model(kept)),
+          config.metrics_file.empty() ? std::string() : curves.to_csv()};
+}
+
+void write_reports(const TrainingResult& result, const Config& config) {
+  if (!config.metrics_file.empty()) write_file(config.metrics_file, result.metrics_csv);
+  if (result.model && !config.importance_file.empty())
+    write_file(config.importance_file, importance_as_csv(*result.model));
 }
 
 }  // namespace ramet

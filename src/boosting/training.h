@@ -18,11 +18,15 @@ LearningCurves::Point evaluate_all(std::span<Booster* const> boosters, size_t ro
 size_t run_rounds(std::span<Booster* const> boosters, LearningCurves& curves,
                   const RoundCallback& on_round);
 
-// A whole run of one booster, with its checkpoints and reports. If it is broken off, it returns
-// nothing. Then, and if it fails, it saves a checkpoint, provided that `output_model` or
-// `snapshot_freq` is given.
-std::optional<Model> run_training(Booster& booster, const RoundCallback& on_round = {});
+struct TrainingResult {
+  std::optional<Model> model;  // absent if the run was broken off
+  std::string metrics_csv;
+};
 
-std::string checkpoint_path(const Config& config);
+// A whole run of one booster, with its checkpoints. If it is broken off or fails, it saves one,
+// provided that `output_model` or `snapshot_freq` is given.
+TrainingResult run_training(Booster& booster, const RoundCallback& on_round = {});
+// Writes `metrics_file` and `importance_file`. The model should be safe by then.
+void write_reports(const TrainingResult& result, const Config& config);
 
 }  // namespace ramet

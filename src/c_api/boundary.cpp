@@ -120,6 +120,14 @@ ramet_status ramet_parameters(char** json) {
   });
 }
 
+ramet_status ramet_set_alert_callback(ramet_log_callback callback, void* context) {
+  return guarded([&] {
+    if (callback == nullptr) return set_alert_sink({});
+    set_alert_sink(
+        [=](std::string_view message) { callback(context, 0, std::string(message).c_str()); });
+  });
+}
+
 ramet_status ramet_set_log_callback(ramet_log_callback callback, void* context) {
   return guarded([&] {
     if (callback == nullptr) return set_log_sink({});

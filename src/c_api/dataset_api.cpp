@@ -1,9 +1,11 @@
 #include <algorithm>
 
+#include "boosting/checkpoint.h"
 #include "boosting/earlier_model.h"
 #include "c_api/handles.h"
 #include "c_api/views.h"
 #include "common/call_scope.h"
+#include "common/output_checks.h"
 #include "dataset/binary_dataset.h"
 #include "dataset/data_file.h"
 #include "dataset/dataset_copy.h"
@@ -11,6 +13,7 @@
 #include "io/column_choice.h"
 #include "io/feature_match.h"
 #include "io/schema_json.h"
+#include "io/text/side_files.h"
 
 using namespace ramet;
 
@@ -48,10 +51,8 @@ ramet_status make_dataset(const char* parameters, const ramet_basis* given, rame
       Config config(settings_of(parameters));
       const CallScope scope(config.num_threads, config.verbosity);
       std::optional<TableHook> hook;
-      if (earlier) {
-        config = with_preparation_of(*earlier, config);
-        hook = {earlier->needed_features(), [&](Table& table) { start_from(*earlier, table); }};
-      }
+      if (earlier) hook = hook_to_continue(*earlier, config);
+      if (reference == nullptr && !earlier) config = with_columns_of_checkpoint(std::move(config));
       if (reference != nullptr && !reference->data->raw_values.empty()) config.linear_tree = true;
       data = std::make_shared<Dataset>(
           build(config, reference != nullptr ? reference->data->binning : nullptr,
@@ -82,12 +83,16 @@ ramet_status ramet_dataset_from_table(const ramet_table* table, const char* para
 
 ramet_status ramet_dataset_from_file(const char* path, const char* parameters,
                                      const ramet_basis* basis, ramet_dataset** dataset) {
-  return make_dataset(parameters, basis, dataset,
-                      [&](const Config& config, const auto& binning, const TableHook* hook,
-                          Collective& collective) {
-                        return load_dataset(required(path, "path"), config, binning, hook,
-                                            collective);
-                      });
+  const ramet_status status =
+      make_dataset(parameters, basis, dataset,
+                   [&](const Config& config, const auto& binning, const TableHook* hook,
+                       Collective& collective) {
+                     return load_dataset(required(path, "path"), config, binning, hook, collective);
+                   });
+  return status != RAMET_OK ? status : guarded([&] {
+    (*dataset)->files = side_files_of(path);
+    (*dataset)->files.emplace_back(path);
+  });
 }
 
 ramet_status ramet_dataset_subset(const ramet_dataset* whole, const ramet_matrix* rows,
@@ -108,9 +113,8 @@ ramet_status ramet_dataset_set_field(ramet_dataset* dataset, ramet_field field,
   return guarded([&] {
     if (required(dataset, "dataset")->data.use_count() > 1)
       fail(ErrorKind::kArgument, "the dataset is in use by a trainer");
-    if (field == RAMET_FIELD_INITIAL_SCORE && dataset->earlier)
-      fail(ErrorKind::kArgument, "the initial scores are the earlier model's predictions");
-    set_field(*dataset->data, field_of(field), view_of(values, "values"));
+    set_field(dataset->data->targets, dataset->data->rows, field_of(field),
+              view_of(values, "values"));
   });
 }
 
@@ -143,7 +147,8 @@ ramet_status ramet_dataset_save(const ramet_dataset* dataset, const char* path) 
     if (required(dataset, "dataset")->earlier || dataset->collective->is_shared())
       fail(ErrorKind::kArgument,
            "a shard, or a dataset with an earlier model's predictions, cannot be saved");
-    save_binary_dataset(*dataset->data, required(path, "path"));
+    if (!is_binary_dataset(required(path, "path"))) check_outputs({{"path", path}}, dataset->files);
+    save_binary_dataset(*dataset->data, path);
   });
 }
 

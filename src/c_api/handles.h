@@ -29,6 +29,7 @@ struct ramet_dataset {
   std::shared_ptr<ramet::Dataset> data;
   std::shared_ptr<const ramet::Model> earlier;
   std::shared_ptr<ramet::Collective> collective;
+  std::vector<std::string> files{};  // that it was read from
   mutable ramet::DatasetScores scores{};
 };
 

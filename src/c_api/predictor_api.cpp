@@ -1,6 +1,7 @@
 #include "c_api/handles.h"
 #include "c_api/views.h"
 #include "common/call_scope.h"
+#include "config/unused_parameters.h"
 #include "predict/predict_file.h"
 #include "predict/predictor.h"
 #include "predict/resident_rows.h"
@@ -35,6 +36,7 @@ ramet_status ramet_predictor_create(const ramet_model* model, const char* parame
                                     ramet_predictor** predictor) {
   return call(parameters, [&](const Config& config) {
     required(predictor, "predictor");
+    report_unused_by_task(config, "predict");
     *predictor = new ramet_predictor(*required(model, "model"), config);
   });
 }

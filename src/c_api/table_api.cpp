@@ -1,5 +1,6 @@
 #include "c_api/handles.h"
 #include "c_api/views.h"
+#include "dataset/fields.h"
 #include "io/arrow_table.h"
 #include "predict/hashing.h"
 
@@ -37,6 +38,31 @@ ramet_status ramet_table_from_columns(const ramet_column* columns, int64_t count
   });
 }
 
+ramet_status ramet_table_from_typed_columns(const ramet_column* columns, const ramet_kind* kinds,
+                                            int64_t count, int64_t rows, ramet_table** table) {
+  static_assert(static_cast<int>(ColumnKind::kUnreadable) == RAMET_UNREADABLE);
+  return guarded([&] {
+    required(table, "table");
+    const size_t row_count = count_of(rows, "rows");
+    std::vector<SourceColumn> views(empty_table(count_of(count, "count")).columns.size());
+    for (size_t i = 0; i < views.size(); ++i) {
+      const ramet_kind kind = required(kinds, "kinds")[i];
+      if (kind < 0 || kind > RAMET_UNREADABLE) fail(ErrorKind::kArgument, "{} is not a kind", kind);
+      views[i] = view_of(required(columns, "columns")[i], kind == RAMET_UNREADABLE ? 0 : row_count,
+                         nullptr);
+      views[i].kind = static_cast<ColumnKind>(kind);
+    }
+    *table = make_table(std::move(views), row_count, nullptr);
+  });
+}
+
+ramet_status ramet_table_set_weights(ramet_table* table, const ramet_matrix* weights) {
+  return guarded([&] {
+    const size_t rows = required(table, "table")->on_host().rows();
+    set_field(table->table.targets, rows, Field::kWeight, view_of(weights, "weights"));
+  });
+}
+
 ramet_status ramet_table_from_sparse(const ramet_sparse* sparse, ramet_table** table) {
   return guarded([&] {
     required(table, "table");
@@ -66,14 +92,14 @@ ramet_status ramet_table_append(ramet_table** table, const ramet_table* batch) {
 
 ramet_status ramet_table_set_names(ramet_table* table, const char* const* names, int64_t count) {
   return guarded([&] {
-    InputSchema& schema = required(table, "table")->table.schema;
+    const InputSchema& schema = required(table, "table")->table.schema;
     if (count_of(count, "count") != schema.features)
       fail(ErrorKind::kArgument, "there are {} names for {} columns", count, schema.features);
     std::vector<SourceColumn> named = table->device_columns;
     named.resize(schema.features);
     for (size_t i = 0; i < named.size(); ++i)
       named[i].name = required(required(names, "names")[i], "a name");
-    schema = schema_of(named);
+    set_names(table->table, schema_of(named).feature_names);
     if (table->queue) table->device_columns = std::move(named);
   });
 }
@@ -98,7 +124,7 @@ ramet_status ramet_hash_buckets(const ramet_column* column, int64_t rows, int32_
     if (source.dictionary)
       fail(ErrorKind::kArgument, "the column has a dictionary; hash that instead");
     if (count == 0) return;
-    const Hashing hashing{static_cast<u32>(buckets), seed};
+    const Hashing hashing{static_cast<u32>(buckets), seed, 0};
     const Address target = address_of(required(results, "results"), queue);
     if (queue == nullptr)
       return hash_column(source.view, hashing, config, {static_cast<i32*>(results), count});

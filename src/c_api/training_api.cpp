@@ -6,6 +6,8 @@
 #include "c_api/handles.h"
 #include "c_api/views.h"
 #include "common/call_scope.h"
+#include "common/output_checks.h"
+#include "config/unused_parameters.h"
 
 using namespace ramet;
 
@@ -13,9 +15,14 @@ struct ramet_trainer {
   ramet_trainer(const ramet_dataset& training, const Config& config)
       : earlier(training.earlier),
         collective(training.collective),
-        booster(training.data, earlier ? with_objective_of(*earlier, config) : config, times,
+        booster(training.data, earlier ? with_parameters_of(*earlier, config) : config, times,
                 earlier.get(), *collective),
-        first_set(config.is_provide_training_metric ? 0 : 1) {
+        first_set(config.is_provide_training_metric ? 0 : 1),
+        files(training.files) {
+    report_unused_by_task(config, "train");
+    report_unused_options(booster.config());
+    report_unused(config, "data valid save_binary convert_model_language",
+                  "outside the command line");
     if (first_set == 0) booster.watch(training.data, "training");
   }
 
@@ -29,7 +36,8 @@ struct ramet_trainer {
   std::shared_ptr<Collective> collective;
   PhaseTimes times;
   Booster booster;
-  size_t first_set;  // the number of the first that the booster watches
+  size_t first_set;                // the number of the first that the booster watches
+  std::vector<std::string> files;  // of its datasets
   bool is_spoilt = false;
   std::vector<MetricValue> metrics;  // of the last evaluation
 };
@@ -84,6 +92,7 @@ ramet_status ramet_trainer_add_validation(ramet_trainer* trainer, const ramet_da
   return with_trainer(trainer, [&](Booster& booster) {
     booster.watch(trainer->data_of(*required(valid, "valid")),
                   fmt::format("valid_{}", trainer->first_set + booster.watched_sets()));
+    trainer->files.insert(trainer->files.end(), valid->files.begin(), valid->files.end());
   });
 }
 
@@ -92,12 +101,26 @@ ramet_status ramet_trainer_run(ramet_trainer* trainer, ramet_progress_callback p
   std::unique_ptr<ramet_model> made;
   const ramet_status status = train(trainer, [&](Booster& booster) {
     required(model, "model");
-    std::optional<Model> finished = run_training(booster, [&](size_t rounds) {
+    const Config& config = booster.config();
+    const bool writes_files = trainer->collective->rank() == 0;
+    std::vector<std::string> inputs = trainer->files;
+    inputs.insert(inputs.end(), {config.config, config.forcedsplits_filename, config.resume});
+    if (writes_files) {
+      check_outputs(
+          {{"metrics_file", config.metrics_file}, {"importance_file", config.importance_file}},
+          inputs);
+    }
+    TrainingResult result = run_training(booster, [&](size_t rounds) {
       return progress == nullptr || progress(context, static_cast<int64_t>(rounds)) == 0;
     });
-    if (!finished) fail(ErrorKind::kCancelled, "cancelled after round {}", booster.rounds());
+    try {
+      if (writes_files) write_reports(result, config);
+    } catch (const Error& error) {
+      alert("{}", error.what());  // it must not cost the caller the model
+    }
+    if (!result.model) fail(ErrorKind::kCancelled, "cancelled after round {}", booster.rounds());
     trainer->times.log_table();
-    made = std::make_unique<ramet_model>(std::move(*finished));
+    made = std::make_unique<ramet_model>(std::move(*result.model));
   });
   if (status == RAMET_OK) *model = made.release();
   return status;
@@ -165,6 +188,13 @@ ramet_status ramet_trainer_evaluate(ramet_trainer* trainer, ramet_metric* metric
       if (i > 0 && value.dataset != trainer->metrics[i - 1].dataset) ++set;
       metrics[i] = {set, value.metric.c_str(), value.value, value.higher_is_better ? 1 : 0};
     }
+  });
+}
+
+ramet_status ramet_trainer_rounds(const ramet_trainer* trainer, int64_t* rounds) {
+  return guarded([&] {
+    *required(rounds, "rounds") =
+        static_cast<int64_t>(required(trainer, "trainer")->booster.rounds());
   });
 }
 

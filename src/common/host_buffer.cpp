@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <new>
 
+#include "common/cgroup.h"
 #include "common/paged_file.h"
 
 namespace ramet {
@@ -28,8 +29,10 @@ std::shared_ptr<void> allocate_on_disk(size_t bytes) {
   return PagedFile().map(std::max(bytes, kCacheLine));
 }
 
-size_t physical_memory_bytes() {
-  return static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+size_t usable_memory_bytes() {
+  static const std::optional<size_t> limit = read_cgroup_limits().memory_bytes;
+  const size_t physical = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  return std::min(limit.value_or(physical), physical);
 }
 
 }  // namespace ramet

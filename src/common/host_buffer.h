@@ -15,7 +15,8 @@ std::shared_ptr<void> allocate_aligned(size_t bytes);
 // Backed by a nameless file in the temporary folder, so that the system can page it out.
 std::shared_ptr<void> allocate_on_disk(size_t bytes);
 
-size_t physical_memory_bytes();
+// The machine's, or a container's limit if that is lower.
+size_t usable_memory_bytes();
 
 // A large array, aligned to a cache line at least. It starts uninitialised, so that its pages are
 // first touched by the threads that fill it.

@@ -1,8 +1,13 @@
 #include "common/log.h"
 
+#include <pthread.h>
+
 #include <cstdio>
+#include <memory>
 #include <mutex>
 #include <utility>
+
+#include "common/text.h"
 
 namespace ramet {
 namespace {
@@ -10,12 +15,22 @@ namespace {
 thread_local int thread_verbosity = 1;
 std::mutex sink_mutex;
 LogSink process_sink;
+std::function<void(std::string_view)> alert_sink;
+
+// A thread that held the mutex at a fork does not exist in the child.
+[[maybe_unused]] const int kForkHook =
+    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&sink_mutex); });
 
 }  // namespace
 
 void set_log_sink(LogSink sink) {
   const std::lock_guard lock(sink_mutex);
   process_sink = std::move(sink);
+}
+
+void set_alert_sink(std::function<void(std::string_view)> sink) {
+  const std::lock_guard lock(sink_mutex);
+  alert_sink = std::move(sink);
 }
 
 int exchange_verbosity(int verbosity) { return std::exchange(thread_verbosity, verbosity); }
@@ -27,10 +42,17 @@ std::string log_line(LogLevel level, std::string_view message) {
 bool is_logged(LogLevel level) { return thread_verbosity >= static_cast<int>(level); }
 
 void write_log(LogLevel level, std::string_view message) {
+  const std::string one_line = escaped(message);
   const std::lock_guard lock(sink_mutex);
-  if (process_sink) return process_sink(level, message);
-  const std::string line = log_line(level, message);
+  if (process_sink) return process_sink(level, one_line);
+  const std::string line = log_line(level, one_line);
   std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+void write_alert(std::string_view message) {
+  if (is_logged(LogLevel::kWarning)) write_log(LogLevel::kWarning, message);
+  const std::lock_guard lock(sink_mutex);
+  if (alert_sink) alert_sink(escaped(message));
 }
 
 }  // namespace ramet

@@ -15,6 +15,8 @@ using LogSink = std::function<void(LogLevel, std::string_view)>;
 // For the whole process. An empty sink restores the default, which writes to standard error.
 void set_log_sink(LogSink sink);
 
+// For the whole process. It gets every alert, whatever the verbosity.
+void set_alert_sink(std::function<void(std::string_view)> sink);
 // For the calling thread. Returns the value it had.
 int exchange_verbosity(int verbosity);
 
@@ -22,11 +24,19 @@ int exchange_verbosity(int verbosity);
 std::string log_line(LogLevel level, std::string_view message);
 
 bool is_logged(LogLevel level);
+// Control characters are escaped, so that text from data stays on its line.
 void write_log(LogLevel level, std::string_view message);
+void write_alert(std::string_view message);
 
 template <typename... Args>
 void log(LogLevel level, fmt::format_string<const Args&...> format, const Args&... args) {
   if (is_logged(level)) write_log(level, fmt::vformat(format, fmt::make_format_args(args...)));
+}
+
+// A warning that something asked for is not done, or that a result is probably not what was meant.
+template <typename... Args>
+void alert(fmt::format_string<const Args&...> format, const Args&... args) {
+  write_alert(fmt::vformat(format, fmt::make_format_args(args...)));
 }
 
 }  // namespace ramet

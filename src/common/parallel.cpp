@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <fstream>
 #include <mutex>
 #include <utility>
 
+#include "common/cgroup.h"
 #include "common/float_mode.h"
 
 namespace ramet {
@@ -22,21 +22,10 @@ thread_local size_t team_size = 0;  // not zero inside a parallel region
 bool forked = false;
 [[maybe_unused]] const int kForkHook = pthread_atfork(nullptr, nullptr, [] { forked = true; });
 
-// The cores that a container's CPU quota pays for, or 0 if there is no quota.
-size_t quota_cores() {
-  i64 quota = 0;
-  i64 period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? ceil_div(quota, period) : 0;
-}
-
 size_t usable_cores() {
-  static const size_t quota = quota_cores();
+  static const std::optional<size_t> quota = read_cgroup_limits().cores;
   const size_t allowed = omp_get_max_threads();  // follows the affinity mask and OMP_NUM_THREADS
-  return quota == 0 ? allowed : std::min(quota, allowed);
+  return std::min(quota.value_or(allowed), allowed);
 }
 
 }  // namespace

@@ -75,11 +75,25 @@ SectionReader::SectionReader(const std::string& path, const SectionFormat& forma
   std::string signature(format.signature.size(), '\0');
   read_bytes(signature.data(), signature.size());
   if (signature != format.signature) fail(ErrorKind::kData, "{} is no Ramet {}", path, format.name);
-  const u64 version = read_word();
-  if (version != format.version) {
-    fail(ErrorKind::kData, "{} is a {} of format {}, but this Ramet reads format {}; upgrade Ramet",
-         path, format.name, version, format.version);
+  version_ = read_word();
+  if (version_ < 1 || version_ > format.version) {
+    fail(ErrorKind::kData,
+         "{} is a {} of format {}, but this Ramet reads up to format {}; upgrade Ramet", path,
+         format.name, version_, format.version);
   }
+}
+
+bool SectionReader::has_sections(size_t count) const {
+  const PagedFile file(file_.path());
+  for (size_t at = size_ - bytes_left_; count > 0; --count) {
+    const size_t data = at + 2 * sizeof(u64) + padding_after(at + 2 * sizeof(u64)).size();
+    if (data > size_) return false;
+    u64 bytes = 0;
+    file.read(at, std::as_writable_bytes(std::span(&bytes, 1)));
+    if (bytes > size_ - data) return false;
+    at = data + bytes;
+  }
+  return true;
 }
 
 void SectionReader::refuse(std::string_view problem) const {
@@ -116,7 +130,7 @@ void SectionReader::read_data(std::span<std::byte> bytes) {
 }
 
 std::shared_ptr<void> SectionReader::map_data(size_t size) {
-  require(!file_.is_compressed(), "it is compressed");
+  require(file_.is_plain(), "it is compressed");
   if (!mapping_) mapping_ = PagedFile(file_.path()).map(size_);
   std::byte* const start = static_cast<std::byte*>(mapping_.get()) + (size_ - bytes_left_);
   check_data({start, size});

@@ -14,7 +14,7 @@ namespace ramet {
 
 struct SectionFormat {
   std::string_view signature;
-  u64 version;
+  u64 version;            // the newest. Earlier ones are read too
   std::string_view name;  // for messages
 };
 
@@ -26,6 +26,11 @@ u32 checksum(std::span<const std::byte> bytes);
 class SectionWriter {
  public:
   SectionWriter(const std::string& path, const SectionFormat& format);
+  // Adds sections to a file that has `size` bytes.
+  SectionWriter(const std::string& path, size_t size)
+      : file_(path, OutputFile::kAppend), size_(size) {}
+
+  size_t size() const { return size_; }
 
   template <typename Items>
   void write(const Items& items) {
@@ -45,6 +50,10 @@ class SectionWriter {
 class SectionReader {
  public:
   SectionReader(const std::string& path, const SectionFormat& format);
+
+  u64 version() const { return version_; }
+  // Whether that many more sections follow, none of them cut short.
+  bool has_sections(size_t count) const;
 
   // `Items` is a string, a vector or a HostBuffer.
   template <typename Items>
@@ -86,6 +95,7 @@ class SectionReader {
   std::string_view format_name_;
   size_t size_;
   size_t bytes_left_;
+  u64 version_ = 0;
   u64 checksum_ = 0;  // of the current section
   std::shared_ptr<void> mapping_;
 };

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "math/words.h"
+
 namespace ramet {
 namespace {
 
@@ -22,20 +24,12 @@ size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
-
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-  for (size_t before = 0; before != text.size();) {
-    before = text.size();
-    while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-    while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-    if (text.starts_with(kNoBreakSpace)) text.remove_prefix(kNoBreakSpace.size());
-    if (text.ends_with(kNoBreakSpace)) text.remove_suffix(kNoBreakSpace.size());
-  }
-  return text;
+  const auto* bytes = reinterpret_cast<const u8*>(text.data());
+  const WordBounds bounds = trimmed_bounds(bytes, text.size());
+  return text.substr(bounds.begin, bounds.end - bounds.begin);
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {
@@ -70,17 +64,20 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
   return text;
 }
 
-std::string in_quotes(std::string_view text) {
-  constexpr size_t kLongest = 60;
-  const std::string_view shown = text.substr(0, kLongest);
-  const bool readable = is_utf8(shown);
-  std::string result = "'";
-  for (const char c : shown) {
+std::string escaped(std::string_view text) {
+  const bool readable = is_utf8(text);
+  std::string result;
+  for (const char c : text) {
     const auto byte = static_cast<u8>(c);
     const bool plain = byte >= 0x80 ? readable : byte >= 0x20 && byte != 0x7f;
     result += plain ? std::string(1, c) : fmt::format("\\x{:02x}", byte);
   }
-  return result + (text.size() > kLongest ? "...'" : "'");
+  return result;
+}
+
+std::string in_quotes(std::string_view text) {
+  constexpr size_t kLongest = 60;
+  return "'" + escaped(text.substr(0, kLongest)) + (text.size() > kLongest ? "...'" : "'");
 }
 
 std::optional<std::string_view> nearest_word(std::string_view word,

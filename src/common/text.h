@@ -25,7 +25,9 @@ bool is_utf8(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 
-// Users' text for a message: in quotes, shortened, and with control characters escaped.
+// With control characters, and the bytes of text that is not UTF-8, written as \x0a.
+std::string escaped(std::string_view text);
+// Users' text for a message: in quotes, shortened, and escaped.
 std::string in_quotes(std::string_view text);
 
 // The whole of `text` as a number, in any locale.

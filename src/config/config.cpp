@@ -17,8 +17,8 @@ std::string place_of(const Setting& setting) {
 
 void warn_unknown(const Setting& setting) {
   const auto nearest = nearest_word(setting.key, parameter_keys());
-  log(LogLevel::kWarning, "{}unknown parameter {} is ignored{}", place_of(setting),
-      in_quotes(setting.key), nearest ? fmt::format("; did you mean {}?", *nearest) : "");
+  alert("{}unknown parameter {} is ignored{}", place_of(setting), in_quotes(setting.key),
+        nearest ? fmt::format("; did you mean {}?", *nearest) : "");
 }
 
 void assign(Config& config, const Parameter& parameter, const Setting& setting) {
@@ -70,8 +70,8 @@ void Config::apply(const Settings& settings) {
       warn_unknown(*setting);
     } else if (winner->second->value != setting->value &&
                winner->second->origin.empty() == setting->origin.empty()) {
-      log(LogLevel::kWarning, "{}{}={} is ignored, since {}={} comes first", place_of(*setting),
-          setting->key, setting->value, winner->second->key, winner->second->value);
+      alert("{}{}={} is ignored, since {}={} comes first", place_of(*setting), setting->key,
+            setting->value, winner->second->key, winner->second->value);
     }
   }
   exchange_verbosity(outer_verbosity);

@@ -53,6 +53,8 @@ struct Config {
 #undef SECTION
 
   std::set<std::string, std::less<>> given;
+  // Set by the drop-in library, whose clients rely on LightGBM's conventions: see docs/lightgbm.md.
+  bool follows_lightgbm = false;
   size_t local_rank = 0;  // the ranks of a machine take its best devices in turn
 };
 

@@ -20,6 +20,17 @@ std::string_view unquoted(std::string_view text) {
   return wrapped ? text.substr(1, text.size() - 2) : text;
 }
 
+// A value in quotes may hold the sign that otherwise starts a comment.
+std::string_view without_comment(std::string_view line) {
+  const size_t hash = line.find('#');
+  const size_t equals = line.find('=');
+  if (equals >= hash) return line.substr(0, hash);
+  const size_t value = line.find_first_not_of(" \t", equals + 1);
+  const bool is_quoted = value != std::string_view::npos && is_quote(line[value]);
+  const size_t closing = is_quoted ? line.find(line[value], value + 1) : std::string_view::npos;
+  return line.substr(0, closing == std::string_view::npos ? hash : line.find('#', closing));
+}
+
 }  // namespace
 
 Setting parse_setting(std::string_view text, std::string origin) {
@@ -41,7 +52,7 @@ Settings parse_config_text(std::string_view text, const std::string& source) {
   const char newline = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   for (const std::string_view line : split(without_byte_order_mark(text), newline)) {
     ++number;
-    const std::string_view content = trim(line.substr(0, line.find('#')));
+    const std::string_view content = trim(without_comment(line));
     if (content.empty()) continue;
     settings.push_back(parse_setting(content, fmt::format("{}:{}", source, number)));
   }
@@ -52,8 +63,8 @@ Settings read_config_file(const std::string& path) {
   return parse_config_text(read_file(path, kLargestConfig), path);
 }
 
-Settings parse_parameter_string(std::string_view text) {
-  Settings settings;
+std::vector<std::string_view> split_parameter_string(std::string_view text) {
+  std::vector<std::string_view> words;
   while (!(text = trim(text)).empty()) {
     size_t end = std::min(text.find_first_of(" \t\r\n"), text.size());
     const size_t equals = text.substr(0, end).find('=');
@@ -63,9 +74,16 @@ Settings parse_parameter_string(std::string_view text) {
         fail(ErrorKind::kArgument, "a quote is not closed in {}", in_quotes(text));
       }
     }
-    settings.push_back(parse_setting(text.substr(0, end)));
+    words.push_back(text.substr(0, end));
     text.remove_prefix(end);
   }
+  return words;
+}
+
+Settings parse_parameter_string(std::string_view text) {
+  Settings settings;
+  for (const std::string_view word : split_parameter_string(text))
+    settings.push_back(parse_setting(word));
   return settings;
 }
 

@@ -23,5 +23,6 @@ Settings read_config_file(const std::string& path);
 
 // `key=value` pairs between blanks, as the C API takes them. Quotes keep a value's blanks.
 Settings parse_parameter_string(std::string_view text);
+std::vector<std::string_view> split_parameter_string(std::string_view text);
 
 }  // namespace ramet

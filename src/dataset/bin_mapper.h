@@ -12,8 +12,6 @@ namespace ramet {
 enum class MissingType { kNone = 0, kZero = 1, kNaN = 2 };
 
 inline constexpr size_t kMostBins = 65535;
-// A model's bitsets grow with the largest code, so larger categories go through a dictionary.
-inline constexpr i32 kMostCodes = 1 << 20;
 
 // Turns one feature's values into bins.
 class BinMapper {
@@ -36,6 +34,12 @@ class BinMapper {
   std::span<const i32> categories() const { return categories_; }
   double lowest() const { return lowest_; }
   double highest() const { return highest_; }
+
+  // The range is only reported; it moves no bound.
+  void widen_range(double lowest, double highest) {
+    lowest_ = std::min(lowest_, lowest);
+    highest_ = std::max(highest_, highest);
+  }
 
   u16 bin_of(double value) const;
   // For map(). It must not outlive the mapper.

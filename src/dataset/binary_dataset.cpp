@@ -12,7 +12,7 @@
 namespace ramet {
 namespace {
 
-constexpr SectionFormat kFormat{"\x89RametDataset\r\n\x1a", 1, "binary dataset"};
+constexpr SectionFormat kFormat{"\x89RametDataset\r\n\x1a", 2, "binary dataset"};
 
 // The fixed part of a bin mapper. Its bounds or categories are in sections that all features share.
 struct StoredFeature {
@@ -180,7 +180,12 @@ void check_sparse_values(const Dataset& dataset, const SectionReader& file) {
 
 Targets read_targets(SectionReader& file, size_t rows, const std::string& path) {
   Targets targets;
-  targets.labels = file.read<std::vector<float>>();
+  if (file.version() == 1) {
+    const auto labels = file.read<std::vector<float>>();
+    targets.labels.assign(labels.begin(), labels.end());
+  } else {
+    targets.labels = file.read<std::vector<double>>();
+  }
   targets.weights = file.read<std::vector<float>>();
   targets.initial_scores = file.read<std::vector<double>>();
   targets.query_starts = file.read<std::vector<u32>>();
@@ -219,7 +224,7 @@ void save_binary_dataset(const Dataset& dataset, const std::string& path) {
 
 Dataset load_binary_dataset(const std::string& path, bool maps) {
   SectionReader file(path, kFormat);
-  maps = maps || std::filesystem::file_size(path) > physical_memory_bytes() / 2;
+  maps = maps || std::filesystem::file_size(path) > usable_memory_bytes() / 2;
   const auto read_rows = [&]<typename Item>(HostBuffer<Item>& items) {
     items = maps ? file.map<Item>() : file.read<HostBuffer<Item>>();
   };
@@ -238,6 +243,11 @@ Dataset load_binary_dataset(const std::string& path, bool maps) {
   });
   file.require(rows > 0 && rows <= kMostRows, "the number of rows is out of range");
   binning->features = read_features(file, binning->schema.features);
+  // Format 1 has that only in the bins.
+  for (const BinnedFeature& feature : binning->features) {
+    if (feature.mapper.is_categorical())
+      binning->schema.columns[feature.index].type = ColumnType::kCategory;
+  }
   check_bundles(bundles, binning->features, file);
 
   Dataset dataset(binning, Layout(binning->features, std::move(bundles)), rows);

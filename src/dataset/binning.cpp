@@ -11,6 +11,7 @@
 #include "config/parameter_table.h"
 #include "dataset/category_bins.h"
 #include "dataset/forced_bins.h"
+#include "features/category_coder.h"
 
 namespace ramet {
 namespace {
@@ -20,13 +21,26 @@ struct RowSample {
   RowSample(const Table& table, const Config& config, Collective& collective)
       : rows(table.batches.size()) {
     const u64 key = config.random_key(RandomStream::kBinSample, config.data_random_seed);
+    // Weightless rows are left out, and the others are drawn as if those were not there.
+    const Targets& targets = table.targets;
+    std::vector<size_t> first_rows{0};
+    std::vector<u64> first_draws{0};
+    for (const auto& batch : table.batches) {
+      const auto weights =
+          targets.weights.empty()
+              ? std::span<const float>()
+              : std::span(targets.weights).subspan(first_rows.back(), batch->rows());
+      first_draws.push_back(first_draws.back() + batch->rows() - std::ranges::count(weights, 0));
+      first_rows.push_back(first_rows.back() + batch->rows());
+    }
     const u64 odds = odds_of(config.bin_construct_sample_cnt /
-                             static_cast<double>(collective.total(table.rows())));
-    std::vector<u64> first_rows{collective.total_before(table.rows())};
-    for (const auto& batch : table.batches) first_rows.push_back(first_rows.back() + batch->rows());
+                             static_cast<double>(collective.total(first_draws.back())));
+    const u64 before = collective.total_before(first_draws.back());
     parallel_for(rows.size(), [&](size_t batch) {
-      for (u32 row = 0; row < table.batches[batch]->rows(); ++row) {
-        if (is_drawn(key, first_rows[batch] + row, odds)) rows[batch].push_back(row);
+      u64 draw = before + first_draws[batch];
+      for (u32 row = 0, end = table.batches[batch]->rows(); row < end; ++row) {
+        if (targets.weight(first_rows[batch] + row) != 0 && is_drawn(key, draw++, odds))
+          rows[batch].push_back(row);
       }
     });
     for (const auto& part : rows) size += part.size();
@@ -42,6 +56,7 @@ void visit_dense_samples(const Table& table, const RowSample& sample,
                          std::span<const size_t> features, SampleUser use) {
   const size_t together =
       std::clamp<size_t>(features.size() / (2 * thread_count()), 1, kColumnsTogether);
+  const CategoryCoder coder(table.schema);  // for ordered categories
   PerWorker<HostBuffer<double>> buffers;
   parallel_ranges(features.size(), together, [&](size_t begin, size_t end) {
     HostBuffer<double>& values = buffers.local();
@@ -53,8 +68,8 @@ void visit_dense_samples(const Table& table, const RowSample& sample,
       for (size_t first = 0; first < rows.size(); first += kRowsTogether) {
         const auto some = rows.subspan(first, std::min(kRowsTogether, rows.size() - first));
         for (size_t i = begin; i < end; ++i)
-          table.batches[batch]->gather_numbers(table.columns[features[i]], some,
-                                               values_of(i) + done + first);
+          coder.gather(*table.batches[batch], features[i], table.columns[features[i]], some,
+                       values_of(i) + done + first);
       }
     }
     for (size_t i = begin; i < end; ++i) use(features[i], {values_of(i), sample.size});
@@ -122,25 +137,11 @@ void visit_samples(const Table& table, const RowSample& sample, std::span<const 
   }
 }
 
-// A rank with no rows cannot tell by itself.
-std::vector<size_t> count_ranks_with_text(const Table& table, Collective& collective) {
-  std::vector<size_t> counts(table.schema.features);
-  for (size_t feature = 0; feature < counts.size(); ++feature)
-    counts[feature] = table.is_text(feature) ? 1 : 0;
-  collective.sum_records(std::span(counts));
-  for (size_t feature = 0; feature < counts.size() && !table.batches.empty(); ++feature) {
-    if (counts[feature] == 0 || table.is_text(feature)) continue;
-    fail(ErrorKind::kData, "the feature {} is numeric here, but text on another rank",
-         in_quotes(table.schema.feature_name(feature)));
-  }
-  return counts;
-}
-
-void report(const std::string& name, const CategoryBins& bins, const CategoryCounts& counts) {
+void report(const std::string& name, const CategoryBins& bins) {
   constexpr size_t kFewestIdRows = 50;
   if (bins.dictionary) {
     log(LogLevel::kInfo, "column {} is categorical: {} {} values, {} with a bin of their own",
-        in_quotes(name), bins.distinct, counts.is_text ? "text" : "numeric",
+        in_quotes(name), bins.distinct, bins.dictionary->is_text ? "text" : "numeric",
         bins.mapper.bins() - 1);
   }
   if (bins.present >= kFewestIdRows && bins.distinct * 10 > bins.present * 9) {
@@ -148,10 +149,17 @@ void report(const std::string& name, const CategoryBins& bins, const CategoryCou
         "column {} looks like an id: {} different values in {} rows; consider ignore_column",
         in_quotes(name), bins.distinct, bins.present);
   }
-  if (counts.negatives > 0) {
-    log(LogLevel::kWarning, "categorical column {} has {} negative values, which count as missing",
-        in_quotes(name), counts.negatives);
+}
+
+// Each rank's frame has its own list, and the codes would mean different things.
+void require_same_order(const InputSchema& schema, Collective& collective) {
+  std::string lists;
+  for (const auto& [feature, column] : schema.columns) {
+    if (collective.is_shared() && column.type == ColumnType::kOrdered)
+      lists += join(column.dictionary->words, "\n") + join_numbers(column.dictionary->numbers, ' ');
   }
+  if (collective.gather(lists)[0] != lists)
+    fail(ErrorKind::kData, "the ordered categories of this rank differ from those of rank 0");
 }
 
 }  // namespace
@@ -171,13 +179,13 @@ Binning find_binning(const Table& table, const Config& config, Collective& colle
                      config.use_missing, config.zero_as_missing,
                      bounds == forced.end() ? std::span<const double>() : bounds->second};
   };
-  const std::vector<size_t> ranks_with_text = count_ranks_with_text(table, collective);
+  require_same_order(table.schema, collective);
   std::vector<size_t> numeric;
   std::vector<size_t> categorical;
   for (size_t feature = 0; feature < count; ++feature) {
     if (table.columns[feature] == kNoColumn) continue;
-    const bool listed = std::ranges::binary_search(table.categorical, feature);
-    (listed || ranks_with_text[feature] > 0 ? categorical : numeric).push_back(feature);
+    const bool is_categorical = table.schema.column(feature).type == ColumnType::kCategory;
+    (is_categorical ? categorical : numeric).push_back(feature);
   }
 
   Binning binning{table.schema, {}, settings_with_role(config, Role::kBins)};
@@ -186,8 +194,8 @@ Binning find_binning(const Table& table, const Config& config, Collective& colle
   for (CategoryCounts& own : counts) own.add_other_ranks(collective);
   std::vector<CategoryBins> categories(categorical.size());
   parallel_for(categorical.size(), [&](size_t i) {
-    categories[i] = find_category_bins(counts[i], table, categorical[i], rules_of(categorical[i]),
-                                       config.cat_encoding);
+    categories[i] = find_category_bins(std::move(counts[i]), table, categorical[i],
+                                       rules_of(categorical[i]), config);
   });
   for (size_t i = 0; i < categorical.size(); ++i) {
     const size_t feature = categorical[i];
@@ -195,10 +203,10 @@ Binning find_binning(const Table& table, const Config& config, Collective& colle
       fail(ErrorKind::kArgument, "{}: feature {} is categorical and has no bounds to force",
            config.forcedbins_filename, feature);
     }
-    report(table.schema.feature_name(feature), categories[i], counts[i]);
-    if (categories[i].dictionary) {
-      binning.schema.dictionaries[feature] = std::move(*categories[i].dictionary);
-    }
+    report(table.schema.feature_name(feature), categories[i]);
+    InputColumn& column = binning.schema.columns[feature];
+    column.dictionary = std::move(categories[i].dictionary);
+    column.seen = std::move(categories[i].seen);
     if (categories[i].mapper.bins() > 1) {
       binning.features.push_back(
           {static_cast<u32>(feature), std::move(categories[i].mapper), categories[i].encoding});
@@ -217,6 +225,8 @@ Binning find_binning(const Table& table, const Config& config, Collective& colle
   found.for_each(
       [&](auto& part) { std::ranges::move(part, std::back_inserter(binning.features)); });
   std::ranges::sort(binning.features, {}, &BinnedFeature::index);
+  for (auto& [feature, column] : binning.schema.columns)
+    column.is_frame_category = column.is_frame_category && !column.dictionary;
   return binning;
 }
 

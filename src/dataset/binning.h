@@ -30,10 +30,11 @@ struct Binning {
   bool gives_same_bins(const Binning& other) const {
     return this == &other ||
            (features == other.features && schema.classes == other.schema.classes &&
-            schema.dictionaries == other.schema.dictionaries &&
+            schema.has_codes_of(other.schema) && other.schema.has_codes_of(schema) &&
             schema.preparation == other.schema.preparation);
   }
-  // Of a feature of the schema that is among `features`.
+  // Of a feature of the schema that is among `features`. One that is there twice, as its categories
+  // and then as their label means, gives the first.
   size_t number_of(size_t index) const {
     return std::ranges::lower_bound(features, index, {}, &BinnedFeature::index) - features.begin();
   }

@@ -15,6 +15,7 @@ namespace ramet {
 // How many rows have each category of a feature.
 struct CategoryCounts {
   CategoryCounts() = default;
+  // Weightless rows do not count.
   CategoryCounts(const Table& table, size_t feature);
 
   void add_other_ranks(Collective& collective);
@@ -26,20 +27,20 @@ struct CategoryCounts {
   bool is_text = false;
   std::unordered_map<std::string, size_t, WordHash, std::equal_to<>> of_words;
   std::unordered_map<double, size_t> of_numbers;
-  bool are_codes = true;  // whether the numbers can serve as their own
-  size_t negatives = 0;   // rows whose negative number counts as missing
+  size_t missing = 0;
 };
 
 struct CategoryBins {
   BinMapper mapper;
   std::optional<Dictionary> dictionary;  // absent if the values serve as their own codes
+  SeenValues seen;
   Encoding encoding = Encoding::kPlain;
   size_t distinct = 0;
   size_t present = 0;  // rows that have a category
 };
 
 // Keeps the commonest categories, or all that fit if `cat_encoding` applies to the feature.
-CategoryBins find_category_bins(const CategoryCounts& counts, const Table& table, size_t feature,
-                                const EdgeRules& rules, std::string_view cat_encoding);
+CategoryBins find_category_bins(CategoryCounts counts, const Table& table, size_t feature,
+                                const EdgeRules& rules, const Config& config);
 
 }  // namespace ramet

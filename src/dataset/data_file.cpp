@@ -1,22 +1,130 @@
 #include "dataset/data_file.h"
 
+#include <numeric>
+
 #include "common/error.h"
 #include "common/log.h"
+#include "common/text.h"
+#include "config/unused_parameters.h"
 #include "dataset/binary_dataset.h"
 #include "dataset/dataset_copy.h"
 #include "io/column_choice.h"
-#include "io/feature_match.h"
+#include "io/column_types.h"
+#include "io/target_reader.h"
+#include "io/text/side_files.h"
 #include "io/text/text_table.h"
 
 namespace ramet {
 
 namespace {
 
-std::vector<bool> needed_features(const Binning& binning, const TableHook* hook) {
-  std::vector<bool> is_needed = hook != nullptr ? hook->needed_features : std::vector<bool>();
-  is_needed.resize(binning.schema.features);
-  for (const BinnedFeature& feature : binning.features) is_needed[feature.index] = true;
-  return is_needed;
+// A table that is read by a known schema: a validation table, or one for an earlier model.
+struct Expectation {
+  Expectation(const Binning* binning, const TableHook* hook, const Table* given)
+      : schema(binning != nullptr ? binning->schema : hook->schema_for(given)) {
+    std::vector<bool> needed = hook != nullptr ? hook->needed_features : std::vector<bool>();
+    needed.resize(schema.features);
+    if (binning != nullptr) {
+      for (const BinnedFeature& feature : binning->features) needed[feature.index] = true;
+    }
+    needs = needs_of(schema, needed);
+    // What was constant for the earlier model may vary now.
+    for (size_t feature = 0; binning == nullptr && feature < schema.features; ++feature) {
+      if (!needed[feature] && schema.column(feature).role == ColumnRole::kFeature)
+        needs[feature] = Need::kIfPresent;
+    }
+  }
+
+  InputSchema schema;
+  Needs needs;
+};
+
+// A validation file may have weights, groups or offsets that the training data got in another way.
+void assign_target_roles(Config config, Expectation& expected) {
+  config.ignore_column.clear();
+  assign_roles(config, expected.schema);
+  for (const ColumnRole role : {ColumnRole::kWeight, ColumnRole::kGroup, ColumnRole::kOffset}) {
+    const std::optional<size_t> feature = expected.schema.feature_with(role);
+    if (!feature) continue;
+    if (expected.needs[*feature] == Need::kValues) {
+      fail(ErrorKind::kArgument, "the column {} is a feature, and so cannot have another role",
+           in_quotes(expected.schema.feature_name(*feature)));
+    }
+    expected.needs[*feature] = Need::kIfPresent;
+  }
+}
+
+// A caller's table has no label among its columns, unless `label_column` names one.
+size_t find_label(const InputSchema& given, const Config& config) {
+  const std::string& choice = config.label_column;
+  if (choice.empty()) return kNoColumn;
+  const auto found = choice.starts_with("name:")
+                         ? std::ranges::find(given.feature_names, trim(choice.substr(5)))
+                         : given.feature_names.end();
+  if (found != given.feature_names.end()) return found - given.feature_names.begin();
+  alert("label_column={} has no effect: the table has no column of that name", choice);
+  return kNoColumn;
+}
+
+void read_training_columns(Table& table, const Config& config, Collective& collective) {
+  const size_t label = find_label(table.schema, config);
+  if (label != kNoColumn) set_label_column(label, table);
+  apply_column_choices(config, table);
+  settle_column_types(table, label, config, collective);
+  take_targets(table, label);
+}
+
+void read_known_columns(Table& table, const Expectation& expected, const Config& config,
+                        Collective& collective) {
+  const InputSchema given = std::exchange(table.schema, expected.schema);
+  // Sparse rows may simply lack the last features.
+  const bool may_be_short = table.is_sparse() && given.features < expected.schema.features;
+  ColumnMatch match = match_features(given, expected.schema, !may_be_short);
+  if (may_be_short) std::iota(match.columns.begin(), match.columns.end(), 0);
+  match.keep_needed(expected.schema, expected.needs, table.source);
+  table.columns = match.columns;
+  std::map<size_t, DateOrder> date_orders;
+  convert_to_known_types(table, given, expected.schema, config, date_orders, collective);
+  take_targets(table, expected.schema.label_name.empty() ? kNoColumn : match.label);
+}
+
+// Its columns were chosen when it was binned. The same choices again do no harm.
+void require_same_columns(const std::string& path, const Config& config, const Dataset& data) {
+  const InputSchema& schema = data.binning->schema;
+  const std::vector<bool> is_binned = data.binning->needed_features();
+  const auto require = [&](std::string_view name, std::string_view value, const auto& is_so) {
+    if (std::ranges::all_of(choose_columns(name, value, schema.features, schema.feature_names),
+                            is_so))
+      return;
+    fail(ErrorKind::kArgument, "{}={}: {} was binned without that; use its text file", name, value,
+         path);
+  };
+  const auto has_role = [&](ColumnRole role) {
+    return [&, role](size_t i) {
+      return schema.knows_roles ? schema.column(i).role == role : !is_binned[i];
+    };
+  };
+  require("ignore_column", config.ignore_column, [&](size_t i) { return !is_binned[i]; });
+  require("weight_column", config.weight_column, has_role(ColumnRole::kWeight));
+  require("group_column", config.group_column, has_role(ColumnRole::kGroup));
+  require("offset_column", config.offset_column, has_role(ColumnRole::kOffset));
+  require("hash_feature", config.hash_feature,
+          [&](size_t i) { return !is_binned[i] || schema.preparation.is_hashed(i); });
+  require("categorical_feature", config.categorical_feature, [&](size_t i) {
+    return !is_binned[i] || data.features()[data.binning->number_of(i)].mapper.is_categorical();
+  });
+  const std::string& label = config.label_column;
+  const bool has_label = label.empty() || label == "name:" + schema.label_name ||
+                         label == std::to_string(schema.label_index);
+  if (!has_label || with_missing_of(config, schema.preparation) != schema.preparation) {
+    fail(ErrorKind::kArgument, "{} was binned with another {}; use its text file", path,
+         has_label ? "value of missing" : "label_column");
+  }
+  report_unused(config, "forcedbins_filename", "on " + path + ", which is binned already");
+}
+
+RowShare share_of(size_t rows, Collective& collective) {
+  return {collective.total_before(rows), rows, collective.total(rows)};
 }
 
 Dataset load_binary_shard(const std::string& path, const Config& config, Collective& collective) {
@@ -39,18 +147,27 @@ Dataset load_binary_shard(const std::string& path, const Config& config, Collect
 
 }  // namespace
 
+Needs needs_of(const InputSchema& schema, const std::vector<bool>& features) {
+  Needs needs(schema.features, Need::kNothing);
+  for (size_t feature = 0; feature < schema.features; ++feature) {
+    const ColumnRole role = schema.column(feature).role;
+    if (role != ColumnRole::kFeature && role != ColumnRole::kIgnored)
+      needs[feature] = Need::kIfPresent;
+    if (features[feature]) needs[feature] = Need::kValues;
+  }
+  return needs;
+}
+
 Dataset bin_table(Table table, const Config& config, const std::shared_ptr<const Binning>& binning,
                   const TableHook* hook, Collective& collective) {
-  if (binning) {
-    table = matched_table(std::move(table), binning->schema, needed_features(*binning, hook));
-    table.schema.preparation = binning->schema.preparation;
+  check_targets(table.targets, table.rows());
+  if (binning || hook != nullptr) {
+    read_known_columns(table, {binning.get(), hook, &table}, config, collective);
   } else {
-    for (const char* name : {"label_column", "weight_column", "group_column"}) {
-      if (config.is_given(name))
-        log(LogLevel::kWarning, "{} is for files; all columns of a table are features", name);
-    }
-    apply_feature_choices(config, table);
+    read_training_columns(table, config, collective);
   }
+  if (!binning && !config.base_margin.empty())
+    read_offsets(config.base_margin, share_of(table.rows(), collective), table.targets);
   if (hook != nullptr) hook->apply(table);
   return build_dataset(std::move(table), config, binning, collective);
 }
@@ -76,10 +193,17 @@ Dataset load_dataset(const std::string& pattern, const Config& wanted,
            "pre_partition: the ranks of one machine would all read {}; put {{rank}} in its name",
            path);
   }
+  // The margins are those of the training rows alone.
+  config.base_margin = binning ? "" : path_of_shard(config.base_margin, wanted, collective);
   if (!is_binary_dataset(path)) {
-    Table table = binning ? read_table_like(path, config, binning->schema,
-                                            needed_features(*binning, hook), collective)
-                          : read_training_table(path, config, collective);
+    Table table;
+    if (binning || hook != nullptr) {
+      Expectation expected(binning.get(), hook, nullptr);
+      if (binning) assign_target_roles(config, expected);
+      table = read_table_like(path, config, expected.schema, expected.needs, collective);
+    } else {
+      table = read_training_table(path, config, collective);
+    }
     if (hook != nullptr) hook->apply(table);
     return build_dataset(std::move(table), config, binning, collective);
   }
@@ -90,12 +214,9 @@ Dataset load_dataset(const std::string& pattern, const Config& wanted,
   if (binning && !binning->gives_same_bins(*dataset.binning)) {
     fail(ErrorKind::kData, "{} was not binned with this training data; use its text file", path);
   }
-  for (const char* name :
-       {"label_column", "weight_column", "group_column", "ignore_column", "categorical_feature",
-        "hash_feature", "missing", "forcedbins_filename"}) {
-    if (!config.is_given(name)) continue;
-    log(LogLevel::kWarning, "{} is already binned, so {} has no effect on it", path, name);
-  }
+  require_same_columns(path, config, dataset);
+  if (!config.base_margin.empty())
+    read_offsets(config.base_margin, share_of(dataset.rows, collective), dataset.targets);
   return dataset;
 }
 

@@ -3,14 +3,21 @@
 #include <string>
 
 #include "dataset/dataset.h"
+#include "io/feature_match.h"
 
 namespace ramet {
 
-// Sees a table before it is binned.
+// For data that adds trees to an earlier model.
 struct TableHook {
-  std::vector<bool> needed_features;  // besides those that have bins
+  // How to read the training table, which is null for a file.
+  std::function<InputSchema(const Table* given)> schema_for;
+  std::vector<bool> needed_features;
+  // Sees each table before it is binned.
   std::function<void(Table&)> apply;
 };
+
+// What to read of a table: the values of those features, and the columns that have other roles.
+Needs needs_of(const InputSchema& schema, const std::vector<bool>& features);
 
 // Bins a caller's table. A validation table takes the training data's `binning`.
 Dataset bin_table(Table table, const Config& config,

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
+#include <numeric>
 
 #include "common/error.h"
 #include "common/parallel.h"
 #include "common/transpose.h"
 #include "dataset/bundling.h"
 #include "features/preparation.h"
+#include "features/unseen_values.h"
 
 namespace ramet {
 namespace {
@@ -17,10 +18,11 @@ namespace {
 class RecordWriter {
  public:
   RecordWriter(const Table& table, const CategoryCoder& coder, const ThinFeatures& thin,
-               Dataset& dataset)
+               ValueRanges& ranges, Dataset& dataset)
       : table_(table),
         coder_(coder),
         thin_(thin),
+        ranges_(ranges),
         dataset_(dataset),
         layout_(dataset.layout),
         numbers_(binned_numbers(*dataset.binning)),
@@ -56,8 +58,7 @@ class RecordWriter {
     } else if (layout_.record_bytes > 0) {
       const size_t step = std::clamp<size_t>(kBlockBytes / layout_.record_bytes, 16, kBlockRows);
       for (size_t first = 0; first < batch.rows(); first += step)
-        write_columns(batch, first, std::min(step, batch.rows() - first),
-                      record(first_row + first));
+        write_columns(batch, first, std::min(step, batch.rows() - first), first_row + first);
     }
     for (size_t feature = 0; !dataset_.raw_values.empty() && feature < layout_.places.size();
          ++feature) {
@@ -95,7 +96,7 @@ class RecordWriter {
   }
 
   // Fills the records' transpose, column by column, and then turns it round.
-  void write_columns(const RowBatch& batch, size_t first, size_t rows, u8* records) {
+  void write_columns(const RowBatch& batch, size_t first, size_t rows, size_t first_row) {
     std::vector<double>& tile = tiles_.local();
     tile.resize(kColumnsTogether * kTileStride);
     std::array<u16, kBlockRows> bins;
@@ -110,11 +111,13 @@ class RecordWriter {
       if (thin_.contains(feature)) continue;
       const FeaturePlace place = layout_.places[feature];
       indexes_[feature].prefetch();
-      dataset_.features()[feature].mapper.map(
-          indexes_[feature], {&tile[feature % kColumnsTogether * kTileStride], rows}, bins.data());
+      const std::span values(&tile[feature % kColumnsTogether * kTileStride], rows);
+      ranges_.note(feature, first_row, values);
+      dataset_.features()[feature].mapper.map(indexes_[feature], values, bins.data());
       for (size_t row = 0; row < rows; ++row) store_value(columns + row, place, bins[row], step);
     }
-    transpose_bytes(columns, step, records, layout_.record_bytes, layout_.record_bytes, rows);
+    transpose_bytes(columns, step, record(first_row), layout_.record_bytes, layout_.record_bytes,
+                    rows);
   }
 
   void write_entries(const RowBatch& batch, size_t first_row) const {
@@ -125,6 +128,7 @@ class RecordWriter {
         const u32 column = entries.columns[i];
         const u32 feature = column < numbers_.size() ? numbers_[column] : kNotBinned;
         if (feature == kNotBinned || thin_.contains(feature)) continue;
+        ranges_.note(feature, first_row + row, {&entries.values[i], 1});
         store_value(record(first_row + row), layout_.places[feature],
                     dataset_.features()[feature].mapper.bin_of(entries.values[i]));
       }
@@ -150,6 +154,7 @@ class RecordWriter {
   const Table& table_;
   const CategoryCoder& coder_;
   const ThinFeatures& thin_;
+  ValueRanges& ranges_;
   Dataset& dataset_;
   const Layout& layout_;
   std::vector<u32> numbers_;
@@ -164,8 +169,6 @@ void check_shape(const Table& table, size_t rows, const Binning* binning, Collec
   if (rows > kMostRows) {
     fail(ErrorKind::kData, "{} has {} rows; the limit is {}", table.source, rows, kMostRows);
   }
-  if (collective.largest(table.schema.features) != table.schema.features)
-    fail(ErrorKind::kData, "{} has fewer features than another rank's", table.source);
   if (table.schema.features == 0) fail(ErrorKind::kData, "{} has no features", table.source);
   if (binning != nullptr && binning->schema.features != table.schema.features) {
     fail(ErrorKind::kData, "{} has {} features, but the training data has {}", table.source,
@@ -182,27 +185,32 @@ Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const B
   const InputSchema& schema = binning ? binning->schema : table.schema;
   table.batches =
       prepare_batches(std::move(table.batches), schema, schema.preparation, table.columns);
-  if (!binning) binning = std::make_shared<Binning>(find_binning(table, config, collective));
+  const auto own_binning =
+      binning ? nullptr : std::make_shared<Binning>(find_binning(table, config, collective));
+  if (own_binning) binning = own_binning;
   const CategoryCoder coder(binning->schema);
+  std::set<size_t> reported;
+  if (!own_binning && !config.follows_lightgbm)
+    report_unseen_values(table, binning->schema, coder, reported);
+  const bool is_sampled =
+      collective.total(rows) > static_cast<size_t>(config.bin_construct_sample_cnt);
+  ValueRanges ranges(binning->features.size(), table.targets, own_binning && is_sampled);
   // Lists of cells are held in memory, which only a sparse table is worth.
   const bool may_list = !config.two_round || collective.any(table.is_sparse());
   const ThinFeatures thin(table, *binning, coder,
-                          may_list && (config.is_enable_sparse || config.enable_bundle),
+                          may_list && (config.is_enable_sparse || config.enable_bundle), ranges,
                           collective);
   Dataset dataset(binning,
                   Layout(binning->features, plan_columns(*binning, thin, rows, config, collective)),
                   rows);
   dataset.first_row = collective.total_before(rows);
 
-  RecordWriter writer(table, coder, thin, dataset);
+  RecordWriter writer(table, coder, thin, ranges, dataset);
   const size_t batches = table.batches.size();
-  std::vector<size_t> first_rows(batches + 1);
+  const std::vector<size_t> first_rows = table.first_rows();
   std::vector<size_t> first_values(batches + 1);
   parallel_for(batches, [&](size_t i) { first_values[i + 1] = writer.count_sparse_values(i); });
-  for (size_t i = 0; i < batches; ++i) {
-    first_rows[i + 1] = first_rows[i] + table.batches[i]->rows();
-    first_values[i + 1] += first_values[i];
-  }
+  std::partial_sum(first_values.begin(), first_values.end(), first_values.begin());
   dataset.records = HostBuffer<u8>(rows * dataset.layout.record_bytes, config.two_round);
   if (config.linear_tree)
     dataset.raw_values = HostBuffer<double>(rows * binning->features.size(), config.two_round);
@@ -215,6 +223,7 @@ Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const B
     writer.write(i, first_rows[i], first_values[i]);
     table.batches[i].reset();
   });
+  if (own_binning) ranges.widen(*own_binning, collective);
   dataset.targets = std::move(table.targets);
   return dataset;
 }

@@ -44,6 +44,7 @@ Targets pick_targets(const Targets& all, size_t all_rows, std::span<const u32> r
   targets.labels = pick_rows(all.labels, all_rows, rows);
   targets.weights = pick_rows(all.weights, all_rows, rows);
   targets.initial_scores = pick_rows(all.initial_scores, all_rows, rows);
+  targets.earlier_scores = pick_rows(all.earlier_scores, all_rows, rows);
   targets.positions = pick_rows(all.positions, all_rows, rows);
   for (const u32 start : all.query_starts) {
     const auto before = static_cast<u32>(std::ranges::lower_bound(rows, start) - rows.begin());
@@ -57,28 +58,54 @@ Targets pick_targets(const Targets& all, size_t all_rows, std::span<const u32> r
 
 }  // namespace
 
-Dataset copy_with_bins(const Dataset& data, std::shared_ptr<const Binning> binning,
-                       const ReplacedBins& replaced) {
-  Layout layout(binning->features, data.layout.bundles);
-  Dataset copy(std::move(binning), std::move(layout), data.rows);
+Dataset copy_with_features(const Dataset& data, const std::map<size_t, NewFeature>& news) {
+  const auto binning = std::make_shared<Binning>(*data.binning);
+  binning->features.clear();
+  std::vector<u32> numbers;  // of each old feature in the copy
+  std::vector<size_t> origins;
+  std::map<u32, const std::vector<u16>*> new_bins;
+  std::vector<Bundle> bundles = data.layout.bundles;
+  for (size_t old = 0; old < data.features().size(); ++old) {
+    const auto found = news.find(old);
+    numbers.push_back(binning->features.size());
+    if (found == news.end() || found->second.keeps_old)
+      binning->features.push_back(data.features()[old]);
+    if (found != news.end()) {
+      new_bins[binning->features.size()] = &found->second.bins;
+      binning->features.push_back(found->second.feature);
+    }
+    origins.resize(binning->features.size(), old);
+  }
+  for (Bundle& bundle : bundles) {
+    for (u32& feature : bundle) feature = numbers[feature];
+  }
+  for (const auto& [old, added] : news) {
+    if (added.keeps_old) bundles.push_back({numbers[old] + 1});
+  }
+
+  Dataset copy(binning, Layout(binning->features, std::move(bundles)), data.rows);
   const size_t width = copy.layout.record_bytes;
   copy.records = HostBuffer<u8>(data.rows * width, data.records.is_on_disk());
   parallel_ranges(data.rows, 256, [&](size_t begin, size_t end) {
     std::fill(&copy.records[begin * width], copy.records.data() + end * width, 0);
     for (const Bundle& bundle : copy.layout.bundles) {
-      const auto bins = replaced.find(bundle[0]);
+      const auto bins = new_bins.find(bundle[0]);
+      const FeaturePlace& old_place = data.layout.places[origins[bundle[0]]];
       for (size_t row = begin; row < end; ++row) {
         store_value(&copy.records[row * width], copy.layout.places[bundle[0]],
-                    bins != replaced.end()
-                        ? bins->second[row]
-                        : read_dense_value(data.bin_rows(), data.layout.places[bundle[0]], row));
+                    bins != new_bins.end() ? (*bins->second)[row]
+                                           : read_dense_value(data.bin_rows(), old_place, row));
       }
     }
   });
   copy.first_row = data.first_row;
   copy.sparse_starts = copy_of(data.sparse_starts);
   copy.sparse_values = copy_of(data.sparse_values);
-  copy.raw_values = copy_of(data.raw_values);
+  if (!data.raw_values.empty()) {
+    copy.raw_values = HostBuffer<double>(origins.size() * data.rows, data.raw_values.is_on_disk());
+    for (double* next = copy.raw_values.data(); const size_t old : origins)
+      next = std::copy_n(&data.raw_values[old * data.rows], data.rows, next);
+  }
   copy.targets = data.targets;
   return copy;
 }
@@ -114,7 +141,7 @@ Dataset copy_row_range(const Dataset& data, size_t first, size_t end, bool is_on
   return copy_rows(data, rows, is_on_disk);
 }
 
-u64 fingerprint_of(const Dataset& data, Collective& collective) {
+u64 fingerprint_of(const Dataset& data, Collective& collective, bool narrows_labels) {
   // A row's hash is the sum of a key for each cell outside its zero bin. The last list is of sparse
   // values.
   const Layout& layout = data.layout;
@@ -156,8 +183,12 @@ u64 fingerprint_of(const Dataset& data, Collective& collective) {
   u64 queries_hash = 0;
   for (size_t query = 0; query < targets.queries(); ++query)
     queries_hash += mix(0, data.first_row + targets.query_starts[query]);
+  const u64 labels_hash =
+      narrows_labels
+          ? hash_of_rows(std::vector<float>(targets.labels.begin(), targets.labels.end()), data)
+          : hash_of_rows(targets.labels, data);
   for (const u64 own :
-       {rows_hash.load(), hash_of_rows(data.raw_values, data), hash_of_rows(targets.labels, data),
+       {rows_hash.load(), hash_of_rows(data.raw_values, data), labels_hash,
         hash_of_rows(targets.weights, data), hash_of_rows(targets.initial_scores, data),
         hash_of_rows(targets.positions, data), queries_hash}) {
     const std::vector<u64> parts = collective.gather_items(std::vector{own});

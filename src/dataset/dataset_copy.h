@@ -8,18 +8,23 @@
 
 namespace ramet {
 
-// For some features, each row's new bin.
-using ReplacedBins = std::map<size_t, std::vector<u16>>;
+// A feature that takes the place of one of a dataset's, or stands beside it.
+struct NewFeature {
+  BinnedFeature feature;
+  std::vector<u16> bins;  // of each row
+  bool keeps_old = false;
+};
 
-// `binning` differs from the data's only in the replaced features, which have columns of their own.
-Dataset copy_with_bins(const Dataset& data, std::shared_ptr<const Binning> binning,
-                       const ReplacedBins& replaced);
+// By the number of the old feature, which must have a column of its own.
+Dataset copy_with_features(const Dataset& data, const std::map<size_t, NewFeature>& news);
 
-// `rows` are in increasing order. A query keeps those of its rows that are among them.
+// `rows` are in order, and may repeat. A query keeps those of its rows that are among them.
 Dataset copy_rows(const Dataset& data, std::span<const u32> rows, bool is_on_disk = false);
 Dataset copy_row_range(const Dataset& data, size_t first, size_t end, bool is_on_disk = false);
 
 // A hash of the bins and the targets. It does not depend on how the bins are stored or shared out.
-u64 fingerprint_of(const Dataset& data, Collective& collective = single_process());
+// Checkpoints of format 1 have one of the labels as floats.
+u64 fingerprint_of(const Dataset& data, Collective& collective = single_process(),
+                   bool narrows_labels = false);
 
 }  // namespace ramet

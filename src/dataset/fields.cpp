@@ -40,32 +40,46 @@ std::vector<u32> query_starts_of(const MatrixView& sizes) {
 }
 
 template <typename Values>
-void replace(Dataset& data, Values Targets::*field, Values values) {
+void replace(Targets& targets, size_t rows, Values Targets::*field, Values values) {
   Targets checked;
   checked.*field = std::move(values);
-  check_targets(checked, data.rows);
-  data.targets.*field = std::move(checked.*field);
+  check_targets(checked, rows);
+  targets.*field = std::move(checked.*field);
+}
+
+// Offsets come on top of an earlier model's predictions.
+std::vector<double> with_earlier_scores(std::vector<double> offsets, const Targets& targets) {
+  const std::vector<double>& earlier = targets.earlier_scores;
+  if (offsets.empty() || earlier.empty()) return offsets.empty() ? earlier : offsets;
+  if (offsets.size() != earlier.size())
+    fail(ErrorKind::kArgument, "the initial scores do not match the outputs of the earlier model");
+  std::ranges::transform(offsets, earlier, offsets.begin(), std::plus());
+  return offsets;
 }
 
 }  // namespace
 
-void set_field(Dataset& data, Field field, const MatrixView& values) {
-  const bool fits =
-      values.rows == data.rows || (field == Field::kQuerySize && values.rows < data.rows);
+void set_field(Targets& targets, size_t rows, Field field, const MatrixView& values) {
+  const bool fits = values.rows == rows || (field == Field::kQuerySize && values.rows < rows);
   const bool is_narrow =
       values.columns == 1 || (field == Field::kInitialScore && values.columns > 0);
   if (values.rows != 0 && !(fits && is_narrow)) {
     fail(ErrorKind::kArgument,
          "values of {} rows and {} columns do not suit this field of a dataset of {} rows",
-         values.rows, values.columns, data.rows);
+         values.rows, values.columns, rows);
   }
   switch (field) {
-    case Field::kLabel: return replace(data, &Targets::labels, copy_values<float>(values));
-    case Field::kWeight: return replace(data, &Targets::weights, copy_values<float>(values));
+    case Field::kLabel:
+      return replace(targets, rows, &Targets::labels, copy_values<double>(values));
+    case Field::kWeight:
+      return replace(targets, rows, &Targets::weights, copy_values<float>(values));
     case Field::kInitialScore:
-      return replace(data, &Targets::initial_scores, copy_values<double>(values));
-    case Field::kQuerySize: return replace(data, &Targets::query_starts, query_starts_of(values));
-    case Field::kPosition: return replace(data, &Targets::positions, copy_values<i32>(values));
+      return replace(targets, rows, &Targets::initial_scores,
+                     with_earlier_scores(copy_values<double>(values), targets));
+    case Field::kQuerySize:
+      return replace(targets, rows, &Targets::query_starts, query_starts_of(values));
+    case Field::kPosition:
+      return replace(targets, rows, &Targets::positions, copy_values<i32>(values));
   }
 }
 
@@ -86,9 +100,8 @@ Dataset subset_of(const Dataset& data, const MatrixView& rows, Collective& colle
   if (!collective.any(rows.rows > 0) || rows.columns != 1)
     fail(ErrorKind::kArgument, "a subset needs one column of row numbers, and at least one row");
   const std::vector<u32> chosen = copy_values<u32>(rows);
-  if (std::ranges::adjacent_find(chosen, std::greater_equal()) != chosen.end() ||
-      (!chosen.empty() && chosen.back() >= data.rows))
-    fail(ErrorKind::kArgument, "the rows of a subset must increase, and be below {}", data.rows);
+  if (!std::ranges::is_sorted(chosen) || (!chosen.empty() && chosen.back() >= data.rows))
+    fail(ErrorKind::kArgument, "the rows of a subset must be in order, and below {}", data.rows);
   Dataset subset = copy_rows(data, chosen);
   subset.first_row = collective.total_before(subset.rows);
   return subset;

@@ -9,11 +9,11 @@ namespace ramet {
 enum class Field { kLabel, kWeight, kInitialScore, kQuerySize, kPosition };
 
 // A matrix of no rows removes the field. On failure nothing changes.
-void set_field(Dataset& data, Field field, const MatrixView& values);
+void set_field(Targets& targets, size_t rows, Field field, const MatrixView& values);
 // Column after column.
 std::vector<double> field_values(const Targets& targets, Field field);
 
-// `rows` is a column of increasing row numbers.
+// `rows` is a column of row numbers in order. They may repeat.
 Dataset subset_of(const Dataset& data, const MatrixView& rows, Collective& collective);
 
 }  // namespace ramet

@@ -7,8 +7,8 @@
 namespace ramet {
 namespace {
 
-// Visits the cells of a batch that lie outside their feature's zero bin. Within a row they come in
-// order of feature.
+// Visits the cells of a batch that are not zero, with their bin, or kNoBin if it is the zero bin.
+// Within a row they come in order of feature.
 class CellReader {
  public:
   CellReader(const Table& table, const Binning& binning, const CategoryCoder& coder)
@@ -25,6 +25,7 @@ class CellReader {
   // Storage implies the bin of the code 0, which a dictionary may give to another value.
   bool can_be_thin(size_t feature) const {
     return !schema_.is_text(features_[feature].index) &&
+           schema_.column(features_[feature].index).type != ColumnType::kOrdered &&
            features_[feature].encoding == Encoding::kPlain &&
            zero_bins_[feature] == features_[feature].mapper.bin_of(0);
   }
@@ -61,7 +62,7 @@ class CellReader {
   template <typename Visit>
   void offer(u32 row, u32 feature, double value, const Visit& visit) const {
     const u16 bin = features_[feature].mapper.bin_of(value);
-    if (bin != zero_bins_[feature]) visit(row, feature, bin);
+    visit(row, feature, value, bin == zero_bins_[feature] ? i32{kNoBin} : i32{bin});
   }
 
   const Table& table_;
@@ -85,8 +86,9 @@ std::vector<u32> guess_thin_features(const Table& table, const CellReader& reade
     const size_t rows = std::min(table.batches[batch]->rows(), kProbeRows * kProbes / probes);
     // A feature that is already too full need not be read again.
     const auto in_doubt = [&](u32 feature) { return cells[feature] * 4 <= kProbes * kProbeRows; };
-    reader.read(*table.batches[batch], rows, in_doubt,
-                [&](u32, u32 feature, u16) { ++cells[feature]; });
+    reader.read(*table.batches[batch], rows, in_doubt, [&](u32, u32 feature, double, i32 bin) {
+      cells[feature] += bin == kNoBin ? 0 : 1;
+    });
     probed += rows;
   }
   collective.sum_records(std::span(cells));
@@ -103,12 +105,12 @@ std::vector<u32> guess_thin_features(const Table& table, const CellReader& reade
 
 std::vector<u32> binned_numbers(const Binning& binning) {
   std::vector<u32> numbers(binning.schema.features, kNotBinned);
-  for (u32 i = 0; i < binning.features.size(); ++i) numbers[binning.features[i].index] = i;
+  for (u32 i = binning.features.size(); i-- > 0;) numbers[binning.features[i].index] = i;
   return numbers;
 }
 
 ThinFeatures::ThinFeatures(const Table& table, const Binning& binning, const CategoryCoder& coder,
-                           bool wanted, Collective& collective)
+                           bool wanted, ValueRanges& ranges, Collective& collective)
     : first_code(binning.features.size(), kNotThin) {
   if (!wanted) return;
   const CellReader reader(table, binning, coder);
@@ -118,6 +120,7 @@ ThinFeatures::ThinFeatures(const Table& table, const Binning& binning, const Cat
     first_code[feature] = feature_of_code.size();
     feature_of_code.insert(feature_of_code.end(), binning.features[feature].mapper.bins(), feature);
   }
+  const std::vector<size_t> first_rows = table.first_rows();
   batches.resize(table.batches.size());
   parallel_for(batches.size(), [&](size_t index) {
     const RowBatch& batch = *table.batches[index];
@@ -126,7 +129,9 @@ ThinFeatures::ThinFeatures(const Table& table, const Binning& binning, const Cat
     cells.starts.assign(batch.rows() + 1, 0);
     reader.read(
         batch, batch.rows(), [&](u32 feature) { return contains(feature); },
-        [&](u32 row, u32 feature, u16 bin) {
+        [&](u32 row, u32 feature, double value, i32 bin) {
+          ranges.note(feature, first_rows[index] + row, {&value, 1});
+          if (bin == kNoBin) return;
           found.emplace_back(row, first_code[feature] + bin);
           ++cells.starts[row + 1];
         });

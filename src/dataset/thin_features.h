@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "dataset/binning.h"
+#include "dataset/value_ranges.h"
 #include "features/category_coder.h"
 
 namespace ramet {
@@ -12,7 +12,7 @@ namespace ramet {
 // it is decided which share a column and which stay sparse.
 struct ThinFeatures {
   ThinFeatures(const Table& table, const Binning& binning, const CategoryCoder& coder, bool wanted,
-               Collective& collective);
+               ValueRanges& ranges, Collective& collective);
 
   struct Cell {
     u32 feature;

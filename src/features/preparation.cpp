@@ -94,14 +94,6 @@ void refuse_to_hash(std::string_view place) {
        place);
 }
 
-Preparation with_missing_of(const Config& config, Preparation preparation) {
-  if (!config.is_given("missing")) return preparation;
-  const std::optional<double> value = parse_number<double>(config.missing);
-  if (!value) fail(ErrorKind::kArgument, "missing={}: must be a number, or nan", config.missing);
-  preparation.missing = std::isnan(*value) ? std::nullopt : value;
-  return preparation;
-}
-
 double prepare_value(const InputSchema& schema, const Preparation& preparation, size_t feature,
                      double value) {
   if (!preparation.is_hashed(feature)) return or_nan(preparation.sentinel(), value);

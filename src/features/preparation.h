@@ -2,14 +2,10 @@
 
 #include <span>
 
-#include "config/config.h"
 #include "io/input_schema.h"
 #include "io/row_batch.h"
 
 namespace ramet {
-
-// With the config's `missing` in place of its own, if that is given.
-Preparation with_missing_of(const Config& config, Preparation preparation);
 
 // What one number of a feature becomes.
 double prepare_value(const InputSchema& schema, const Preparation& preparation, size_t feature,

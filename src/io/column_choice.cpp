@@ -1,30 +1,46 @@
 #include "io/column_choice.h"
 
 #include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <utility>
 
 #include "common/error.h"
 #include "common/text.h"
-#include "features/preparation.h"
 
 namespace ramet {
 namespace {
 
 constexpr std::string_view kByName = "name:";
 
-size_t column_named(std::string_view name, std::span<const std::string> names) {
-  if (names.empty()) fail(ErrorKind::kArgument, "the columns have no names");
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) {
-    const auto nearest =
-        nearest_word(name, std::vector<std::string_view>(names.begin(), names.end()));
-    fail(ErrorKind::kArgument, "no such column: {}{}", in_quotes(name),
-         nearest ? "; did you mean " + in_quotes(*nearest) + "?" : "");
+class ColumnNames {
+ public:
+  explicit ColumnNames(std::span<const std::string> names) : names_(names) {
+    for (size_t column = 0; column < names.size(); ++column) {
+      const auto [entry, is_new] = columns_.emplace(names[column], column);
+      if (!is_new) entry->second = kNoColumn;
+    }
   }
-  if (std::find(found + 1, names.end(), name) != names.end()) {
-    fail(ErrorKind::kArgument, "several columns are named {}; give an index", in_quotes(name));
+
+  bool contains(std::string_view name) const { return columns_.contains(name); }
+
+  size_t column_of(std::string_view name) const {
+    if (names_.empty()) fail(ErrorKind::kArgument, "the columns have no names");
+    if (!contains(name)) {
+      const auto nearest =
+          nearest_word(name, std::vector<std::string_view>(names_.begin(), names_.end()));
+      fail(ErrorKind::kArgument, "no such column: {}{}", in_quotes(name),
+           nearest ? "; did you mean " + in_quotes(*nearest) + "?" : "");
+    }
+    if (columns_.at(name) == kNoColumn)
+      fail(ErrorKind::kArgument, "several columns are named {}; give an index", in_quotes(name));
+    return columns_.at(name);
   }
-  return found - names.begin();
-}
+
+ private:
+  std::span<const std::string> names_;
+  std::unordered_map<std::string_view, size_t> columns_;  // kNoColumn for a repeated name
+};
 
 size_t column_numbered(std::string_view text, size_t count) {
   const auto index = parse_number<size_t>(text);
@@ -39,9 +55,9 @@ size_t column_numbered(std::string_view text, size_t count) {
 
 bool chooses_by_name(const Config& config) {
   return std::ranges::any_of(
-      std::initializer_list<std::string_view>{config.label_column, config.weight_column,
-                                              config.group_column, config.ignore_column,
-                                              config.categorical_feature, config.hash_feature},
+      std::initializer_list<std::string_view>{
+          config.label_column, config.weight_column, config.group_column, config.offset_column,
+          config.ignore_column, config.categorical_feature, config.hash_feature},
       [](std::string_view value) { return value.starts_with(kByName); });
 }
 
@@ -50,12 +66,12 @@ std::vector<size_t> choose_columns(std::string_view parameter, std::string_view 
   const bool by_name = value.starts_with(kByName);
   const std::string_view list = trim(by_name ? value.substr(kByName.size()) : value);
   // A lone name may hold commas.
-  const bool lone = by_name && std::ranges::find(names, list) != names.end();
+  const ColumnNames known(by_name ? names : names.first(0));
+  const bool lone = known.contains(list);
   std::vector<size_t> columns;
   try {
     for (const std::string_view item : lone ? std::vector{list} : split(list, ',')) {
-      columns.push_back(by_name ? column_named(trim(item), names)
-                                : column_numbered(trim(item), count));
+      columns.push_back(by_name ? known.column_of(trim(item)) : column_numbered(trim(item), count));
     }
   } catch (const Error& error) {
     fail(ErrorKind::kArgument, "{}={}: {}", parameter, value, error.what());
@@ -72,27 +88,92 @@ std::optional<size_t> choose_column(std::string_view parameter, std::string_view
   return columns.empty() ? std::nullopt : std::optional(columns[0]);
 }
 
-void apply_feature_choices(const Config& config, Table& table) {
-  const auto choose = [&](std::string_view parameter, std::string_view value) {
-    return choose_columns(parameter, value, table.schema.features, table.schema.feature_names);
+bool is_safe_in_parameters(const std::string& name) {
+  return !name.empty() && escaped(name) == name && trim(name) == name &&
+         name.find_first_of("\"'\\,:[]#=") == std::string::npos;
+}
+
+std::string choice_of(std::span<const size_t> features, const InputSchema& schema) {
+  const auto is_safe = [&](size_t feature) {
+    const std::string& name = schema.feature_names[feature];
+    return is_safe_in_parameters(name) && std::ranges::count(schema.feature_names, name) == 1;
   };
-  for (const size_t feature : choose("ignore_column", config.ignore_column)) {
-    table.columns[feature] = kNoColumn;
+  constexpr size_t kMostNames = 100;
+  if (!schema.has_names() || features.size() > kMostNames ||
+      !std::ranges::all_of(features, is_safe))
+    return join_numbers(features, ',');
+  std::vector<std::string> names;
+  for (const size_t feature : features) names.push_back(schema.feature_names[feature]);
+  return std::string(kByName) + join(names, ",");
+}
+
+void set_label_column(size_t label, Table& table) {
+  InputSchema& schema = table.schema;
+  const auto place = static_cast<std::ptrdiff_t>(label);
+  schema.label_index = label;
+  --schema.features;
+  table.columns.erase(table.columns.begin() + place);
+  if (schema.has_names()) {
+    schema.label_name = schema.feature_names[label];
+    schema.feature_names.erase(schema.feature_names.begin() + place);
   }
-  const auto is_ignored = [&](size_t feature) { return table.columns[feature] == kNoColumn; };
-  Preparation& preparation = table.schema.preparation = with_missing_of(config, {});
-  preparation.hashed = choose("hash_feature", config.hash_feature);
-  std::erase_if(preparation.hashed, is_ignored);
+  for (auto& [column, input] : std::exchange(schema.columns, {})) {
+    if (column != label) schema.columns[column > label ? column - 1 : column] = std::move(input);
+  }
+}
+
+void assign_roles(const Config& config, InputSchema& schema) {
+  for (const size_t feature :
+       choose_columns("ignore_column", config.ignore_column, schema.features, schema.feature_names))
+    schema.columns[feature].role = ColumnRole::kIgnored;
+  std::map<size_t, std::string_view> taken;
+  const auto assign = [&](ColumnRole role, std::string_view parameter, std::string_view value) {
+    const auto feature = choose_column(parameter, value, schema.features, schema.feature_names);
+    if (!feature) return;
+    if (const auto [other, is_free] = taken.emplace(*feature, parameter); !is_free)
+      fail(ErrorKind::kArgument, "{} and {} name the same column", other->second, parameter);
+    if (const auto earlier = schema.feature_with(role))
+      schema.columns[*earlier].role = ColumnRole::kIgnored;
+    schema.columns[*feature].role = role;
+  };
+  assign(ColumnRole::kWeight, "weight_column", config.weight_column);
+  assign(ColumnRole::kGroup, "group_column", config.group_column);
+  assign(ColumnRole::kOffset, "offset_column", config.offset_column);
+}
+
+void apply_column_choices(const Config& config, Table& table) {
+  InputSchema& schema = table.schema;
+  assign_roles(config, schema);
+  const auto choose_features = [&](std::string_view parameter, std::string_view value) {
+    std::vector<size_t> chosen =
+        choose_columns(parameter, value, schema.features, schema.feature_names);
+    std::erase_if(chosen, [&](size_t i) { return schema.column(i).role != ColumnRole::kFeature; });
+    for (const size_t feature : chosen) {
+      schema.columns[feature].type = ColumnType::kCategory;
+      schema.columns[feature].dictionary.reset();
+    }
+    return chosen;
+  };
+  choose_features("categorical_feature", config.categorical_feature);
+  Preparation& preparation = schema.preparation = with_missing_of(config, {});
+  preparation.hashed = choose_features("hash_feature", config.hash_feature);
   if (!preparation.hashed.empty()) {
     preparation.buckets = config.hash_buckets;
     preparation.seed = config.hash_seed;
   }
-  const std::vector<size_t> listed = choose("categorical_feature", config.categorical_feature);
-  std::set<size_t> categorical(listed.begin(), listed.end());
-  categorical.insert(table.categorical.begin(), table.categorical.end());
-  categorical.insert(preparation.hashed.begin(), preparation.hashed.end());
-  std::erase_if(categorical, is_ignored);
-  table.categorical.assign(categorical.begin(), categorical.end());
+  for (auto& [feature, input] : schema.columns) {
+    if (input.role == ColumnRole::kFeature) continue;
+    input = {.role = input.role, .is_frame_category = input.is_frame_category};
+    if (input.role == ColumnRole::kIgnored) table.columns[feature] = kNoColumn;
+  }
+}
+
+Preparation with_missing_of(const Config& config, Preparation preparation) {
+  if (!config.is_given("missing")) return preparation;
+  const std::optional<double> value = parse_number<double>(config.missing);
+  if (!value) fail(ErrorKind::kArgument, "missing={}: must be a number, or nan", config.missing);
+  preparation.missing = std::isnan(*value) ? std::nullopt : value;
+  return preparation;
 }
 
 }  // namespace ramet

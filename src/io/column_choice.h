@@ -21,8 +21,21 @@ std::vector<size_t> choose_columns(std::string_view parameter, std::string_view 
 std::optional<size_t> choose_column(std::string_view parameter, std::string_view value,
                                     size_t count, std::span<const std::string> names);
 
-// Applies `ignore_column`, `categorical_feature`, `hash_feature` and `missing` to a table whose
-// schema is set.
-void apply_feature_choices(const Config& config, Table& table);
+// Whether a name can stand in a model's parameters, and in a config file.
+bool is_safe_in_parameters(const std::string& name);
+// The value of a column parameter that picks these features again.
+std::string choice_of(std::span<const size_t> features, const InputSchema& schema);
+
+// Makes a column of a table, whose columns are all features so far, its label.
+void set_label_column(size_t label, Table& table);
+
+// Applies `weight_column`, `group_column`, `offset_column` and `ignore_column` on top of the roles
+// that the schema has.
+void assign_roles(const Config& config, InputSchema& schema);
+// Applies those, and `categorical_feature`, `hash_feature` and `missing`, to a training table.
+void apply_column_choices(const Config& config, Table& table);
+
+// With the config's `missing` in place of its own, if that is given.
+Preparation with_missing_of(const Config& config, Preparation preparation);
 
 }  // namespace ramet

@@ -1,12 +1,27 @@
 #include "io/feature_match.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/error.h"
 #include "common/text.h"
+#include "io/column_types.h"
+#include "io/conversion.h"
 
 namespace ramet {
 namespace {
+
+std::string respelled(std::string_view name) {
+  std::string plain = lower_case(trim(name));
+  std::ranges::replace(plain, ' ', '_');
+  return plain;
+}
+
+size_t take_first(std::multimap<std::string, size_t>& columns, const std::string& name) {
+  const auto found = columns.lower_bound(name);
+  return found != columns.end() && found->first == name ? columns.extract(found).mapped()
+                                                        : kNoColumn;
+}
 
 bool has_numbers(const Table& table, size_t column) {
   std::vector<double> values;
@@ -17,76 +32,118 @@ bool has_numbers(const Table& table, size_t column) {
   });
 }
 
-bool has_words(const Table& table, size_t column) {
-  return std::ranges::any_of(
-      table.batches, [&](const auto& batch) { return !batch->text(column)->bytes.empty(); });
+std::string_view kind_of(const InputColumn& column) {
+  if (column.has_words()) return "text";
+  if (column.type == ColumnType::kDate) return "a date";
+  return column.type == ColumnType::kTime ? "a time or a duration" : "numeric";
+}
+
+// Whether numbers of that type can stand for the feature's values. Without names they are taken as
+// the trees see them, as codes or seconds; a table with names is more likely mistyped.
+bool can_stand_for(const InputColumn& given, bool has_names, const InputColumn& known) {
+  const auto is_temporal = [](const InputColumn& column) {
+    return column.type == ColumnType::kDate || column.type == ColumnType::kTime;
+  };
+  if (is_temporal(given))
+    return given.type == known.type || (known.type == ColumnType::kCategory && !known.has_words());
+  if (!has_names) return true;
+  if (known.has_words()) return known.dictionary->numerals != Dictionary::Numerals::kNone;
+  return !is_temporal(known);
 }
 
 }  // namespace
 
 NamedColumns::NamedColumns(std::span<const std::string> names) {
-  for (size_t column = 0; column < names.size(); ++column) {
-    columns_.emplace(names[column], column);
-    // LightGBM's models spell blanks as underscores.
-    std::string spelled = names[column];
-    std::ranges::replace(spelled, ' ', '_');
-    if (spelled != names[column]) respelled_.emplace(spelled, column);
+  for (size_t column = 0; column < names.size(); ++column) columns_.emplace(names[column], column);
+}
+
+size_t NamedColumns::take(const std::string& name) { return take_first(columns_, name); }
+
+size_t NamedColumns::take_respelled(const std::string& name) {
+  for (const auto& [own, column] : std::exchange(columns_, {}))
+    respelled_.emplace(respelled(own), column);
+  return take_first(respelled_, respelled(name));
+}
+
+void ColumnMatch::keep_needed(const InputSchema& known, const Needs& needs,
+                              std::string_view source) {
+  for (size_t feature = 0; feature < known.features; ++feature) {
+    const Need need = needs[feature];
+    if (columns[feature] == kNoColumn && (need == Need::kPresence || need == Need::kValues)) {
+      fail(ErrorKind::kData, "{} has no column for the feature {}", source,
+           in_quotes(known.feature_name(feature)));
+    }
+    if (need <= Need::kPresence) columns[feature] = kNoColumn;
   }
 }
 
-size_t NamedColumns::take(const std::string& name) {
-  for (auto* columns : {&columns_, &respelled_}) {
-    const auto found = columns->lower_bound(name);
-    if (found != columns->end() && found->first == name) return columns->extract(found).mapped();
+ColumnMatch match_by_name(std::span<const std::string> names, const InputSchema& known) {
+  NamedColumns named(names);
+  ColumnMatch match{kNoColumn, std::vector(known.features, kNoColumn)};
+  for (const auto take : {&NamedColumns::take, &NamedColumns::take_respelled}) {
+    for (size_t feature = 0; feature <= known.features; ++feature) {
+      if (feature == known.label_index && match.label == kNoColumn)
+        match.label = (named.*take)(known.label_name);
+      if (feature < known.features && match.columns[feature] == kNoColumn)
+        match.columns[feature] = (named.*take)(known.feature_names[feature]);
+    }
   }
-  return kNoColumn;
+  return match;
 }
 
-void refuse_absent_feature(std::string_view source, const std::string& name) {
-  fail(ErrorKind::kData, "{} has no column for the feature {}", source, in_quotes(name));
-}
-
-std::vector<size_t> match_features(const InputSchema& given, const InputSchema& known,
-                                   const std::vector<bool>& is_needed, bool checks_shape) {
-  const bool by_name = given.has_names() && known.has_names();
-  if (!by_name && checks_shape && given.features != known.features) {
+ColumnMatch match_features(const InputSchema& given, const InputSchema& known, bool checks_shape) {
+  if (given.has_names() && known.has_names()) return match_by_name(given.feature_names, known);
+  if (checks_shape && given.features != known.features) {
     fail(ErrorKind::kData, "the table has {} columns, but the model has {} features",
          given.features, known.features);
   }
-  NamedColumns named(given.feature_names);
-  std::vector<size_t> columns(known.features, kNoColumn);
-  for (size_t feature = 0; feature < known.features; ++feature) {
-    const size_t column = by_name ? named.take(known.feature_names[feature]) : feature;
-    if (!is_needed[feature]) continue;
-    if (column == kNoColumn) refuse_absent_feature("the table", known.feature_names[feature]);
-    if (column < given.features) columns[feature] = column;
-  }
-  return columns;
+  ColumnMatch match{kNoColumn, std::vector(known.features, kNoColumn)};
+  std::iota(match.columns.begin(),
+            match.columns.begin() + static_cast<i64>(std::min(given.features, known.features)), 0);
+  return match;
 }
 
-Table matched_table(Table table, const InputSchema& known, const std::vector<bool>& is_needed,
-                    bool checks_shape) {
-  table.columns = match_features(table.schema, known, is_needed, checks_shape);
+void convert_to_known_types(Table& table, const InputSchema& given, const InputSchema& known,
+                            const Config& config, std::map<size_t, DateOrder>& date_orders,
+                            Collective& collective) {
+  Conversions conversions;
+  const auto date_order = [&](size_t feature) {
+    DateOrder& order = date_orders[feature];
+    if (order == DateOrder::kUnknown) order = date_order_of(config.date_format);
+    if (order == DateOrder::kUnknown) order = known.column(feature).date_order;
+    const size_t column = table.columns[feature];
+    if (order == DateOrder::kUnknown && collective.any(table.holds_text(column)))
+      order = take_census(table, column, {}, collective).date_order();
+    return order;
+  };
   for (size_t feature = 0; feature < known.features; ++feature) {
     const size_t column = table.columns[feature];
-    if (column == kNoColumn || known.preparation.is_hashed(feature)) continue;
-    // Numbers for a text feature are its codes, but a table with names is more likely mistyped.
-    const bool is_mistyped =
-        table.is_text(feature)
-            ? !known.is_text(feature) && has_words(table, column)
-            : known.is_text(feature) && table.schema.has_names() && has_numbers(table, column);
-    if (is_mistyped) {
-      fail(ErrorKind::kData, "the feature {} is {} here, but was {} in training",
-           in_quotes(known.feature_name(feature)), table.is_text(feature) ? "text" : "numeric",
-           table.is_text(feature) ? "numeric" : "text");
-    }
+    const InputColumn& input = known.column(feature);
+    if (column == kNoColumn) continue;
+    require_readable(table, column);
     if (table.is_sparse() && column != feature)
       fail(ErrorKind::kData, "the columns of a sparse table must be in the model's order");
+    if (input.role != ColumnRole::kFeature || known.preparation.is_hashed(feature)) continue;
+
+    // On every rank, even one with no rows, since it may take a census.
+    const DateOrder order = input.type == ColumnType::kDate ? date_order(feature) : DateOrder();
+    if (table.holds_text(column)) {
+      if (input.has_words()) continue;
+      std::optional<NumberStyle> style = known_style(table, config);
+      if (!style) style = take_census(table, column, {}, single_process()).number_style();
+      conversions.to_numbers(column, reader_of({.type = input.type, .date_order = order}, *style),
+                             fmt::format(", but the feature was {} in training", kind_of(input)));
+    } else if (!can_stand_for(given.column(column), given.has_names(), input)) {
+      if (!has_numbers(table, column)) continue;
+      InputColumn here{.type = given.column(column).type};
+      fail(ErrorKind::kData, "the feature {} is {} here, but was {} in training",
+           in_quotes(known.feature_name(feature)), kind_of(here), kind_of(input));
+    } else if (input.has_words() && !table.is_sparse() &&
+               (given.has_names() || input.dictionary->takes_numbers())) {
+      conversions.to_text(column);
+    }
   }
-  table.schema.features = known.features;
-  table.schema.feature_names = known.feature_names;
-  table.categorical.clear();
-  return table;
+  conversions.apply(table);
 }
 
 }  // namespace ramet

@@ -7,20 +7,69 @@
 #include <vector>
 
 #include "common/integers.h"
+#include "io/dates.h"
+#include "io/seen_values.h"
 #include "math/column.h"
 
 namespace ramet {
 
 // The most features of any table or model.
 inline constexpr size_t kMostFeatures = size_t{1} << 22;
+inline constexpr size_t kMostClasses = 10000;
+// A model's bitsets grow with the largest code, so larger categories go through a dictionary.
+inline constexpr i32 kMostCodes = 1 << 20;
 
-// The categories of a feature; a value's code is its position. One of the two lists is empty.
+// The categories of a feature; a value's code is its position. One of the two lists is empty. A
+// model blanks the entries that no split uses, to "" or NaN.
 struct Dictionary {
-  bool operator==(const Dictionary&) const = default;
+  // How many of the words read as numbers, as 02134 does.
+  enum class Numerals { kNone, kSome, kAll };
+
+  size_t size() const { return words.size() + numbers.size(); }
+  bool is_blank(size_t code) const {
+    return is_text ? words[code].empty() : std::isnan(numbers[code]);
+  }
+  // Whether a number given for the feature is one of its values. If not, it is a code already.
+  bool takes_numbers() const { return !is_text || numerals == Numerals::kAll; }
+  // Whether each entry here has the same code there.
+  bool is_part_of(const Dictionary& other) const;
+  bool operator==(const Dictionary& other) const {
+    return is_part_of(other) && other.is_part_of(*this);
+  }
 
   bool is_text = true;
-  std::vector<std::string> words;
-  std::vector<double> numbers;
+  std::vector<std::string> words{};
+  std::vector<double> numbers{};
+  Numerals numerals = Numerals::kNone;
+};
+
+// kSome or kNone: whether any of the words is a numeral.
+Dictionary::Numerals numerals_among(const std::vector<std::string>& words);
+
+// As in LightGBM, all columns but the label have a feature number, whatever their role.
+enum class ColumnRole { kFeature, kWeight, kGroup, kOffset, kIgnored };
+
+enum class ColumnType {
+  kNumber,  // booleans too
+  kCategory,
+  kOrdered,  // categories that are split as numbers, by their place in the dictionary
+  kDate,     // in seconds since 1970, UTC
+  kTime,     // of day, or a duration, in seconds
+};
+
+struct InputColumn {
+  bool operator==(const InputColumn&) const = default;
+
+  bool has_words() const { return dictionary && dictionary->is_text; }
+
+  ColumnRole role = ColumnRole::kFeature;
+  ColumnType type = ColumnType::kNumber;
+  DateOrder date_order = DateOrder::kUnknown;
+  // Whether a frame gave it a categorical type. LightGBM expects a list of values for each such, so
+  // a model keeps this where no dictionary implies it.
+  bool is_frame_category = false;
+  std::optional<Dictionary> dictionary{};  // absent if numbers serve as their own codes
+  SeenValues seen{};
 };
 
 // What happens to a table's values before all else.
@@ -29,7 +78,7 @@ struct Preparation {
 
   bool is_plain() const { return hashed.empty() && !missing; }
   bool is_hashed(size_t feature) const { return std::ranges::binary_search(hashed, feature); }
-  Hashing hashing() const { return {buckets, seed}; }
+  Hashing hashing() const { return {buckets, seed, cleans_hashed_words ? 1U : 0U}; }
   Sentinel sentinel() const {
     const double value = missing.value_or(std::nan(""));
     const double narrowed = static_cast<float>(value);
@@ -39,10 +88,11 @@ struct Preparation {
   std::vector<size_t> hashed;  // sorted features
   u32 buckets = 0;
   u32 seed = 0;
+  bool cleans_hashed_words = true;  // false in files of format 1
   std::optional<double> missing;
 };
 
-// What a model must know of its training table to read another one the same way.
+// All that a model must know of its training table to read another one the same way.
 struct InputSchema {
   bool operator==(const InputSchema&) const = default;
 
@@ -50,20 +100,24 @@ struct InputSchema {
   std::string feature_name(size_t feature) const {
     return has_names() ? feature_names[feature] : "Column_" + std::to_string(feature);
   }
-
-  // Whether the feature has a dictionary of words.
-  bool is_text(size_t feature) const {
-    const auto found = dictionaries.find(feature);
-    return found != dictionaries.end() && found->second.is_text;
-  }
+  const InputColumn& column(size_t feature) const;
+  bool is_text(size_t feature) const { return column(feature).has_words(); }
+  std::vector<size_t> features_with(ColumnRole role) const;
+  // For the roles that one column at most can have.
+  std::optional<size_t> feature_with(ColumnRole role) const;
+  // Whether each category here has the same code there.
+  bool has_codes_of(const InputSchema& other) const;
 
   size_t features = 0;
   std::vector<std::string> feature_names;  // empty if the table had none
+  std::map<size_t, InputColumn> columns;   // by feature; plain numeric ones need no entry
   size_t label_index = 0;                  // among the columns of the file
   std::string label_name;
   std::vector<std::string> classes;  // in order of class number, if the labels were text
-  std::map<size_t, Dictionary> dictionaries;
   Preparation preparation;
+  char decimal_mark = 0;     // of the training file, if it could be misread without
+  bool has_offsets = false;  // whether the training rows started from scores of their own
+  bool knows_roles = true;   // false in files of format 1, where ignored columns look constant
 };
 
 }  // namespace ramet

@@ -8,6 +8,9 @@
 
 namespace ramet {
 
+// What a column's values mean, as ramet_kind numbers it.
+enum class ColumnKind { kAsStored, kValues, kOrdered, kDate, kTime, kUnreadable };
+
 struct SourceColumn {
   std::string name;  // all columns have one, or none has
   ColumnView view;
@@ -15,6 +18,8 @@ struct SourceColumn {
   // missing value.
   std::optional<ColumnView> dictionary{};
   size_t dictionary_size = 0;
+  ColumnKind kind = ColumnKind::kAsStored;
+  std::string fault{};  // why it is unreadable
 };
 
 // Compressed rows or columns.
@@ -26,6 +31,8 @@ struct SparseView {
   ColumnView starts;
   ColumnView indices;
   ColumnView values;
+  // As LightGBM reads it: the last of repeated entries counts, and columns past the end do not.
+  bool is_lenient = false;
 };
 
 std::vector<SourceColumn> columns_of(const MatrixView& matrix);
@@ -41,7 +48,11 @@ Table sparse_table(const SparseView& sparse);
 
 // With no rows yet.
 Table empty_table(size_t columns);
-// Adds a copy of the rows of `more`, which must have the same columns.
+// Replaces the names of the columns.
+void set_names(Table& table, std::vector<std::string> names);
+// Adds the rows of `more`, which must have the same columns.
+void share_rows(Table& table, const Table& more);
+// The same with a copy.
 void append_rows(Table& table, const Table& more);
 
 }  // namespace ramet

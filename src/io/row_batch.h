@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/integers.h"
+#include "io/cells.h"
 #include "math/column.h"
 
 namespace ramet {
@@ -67,6 +68,14 @@ class RowBatch {
   virtual bool hash_numbers(size_t /*column*/, size_t /*first*/, Hashing /*hashing*/,
                             Sentinel /*sentinel*/, std::span<i32> /*buckets*/) const {
     return false;
+  }
+  // The numbers as text. Integers keep all their digits, if the batch has them.
+  virtual TextColumn spell_numbers(size_t column) const {
+    std::vector<double> numbers(rows());
+    read_numbers(column, 0, numbers);
+    TextColumn words;
+    for (const double number : numbers) words.push_back(spelled(number));
+    return words;
   }
   // Null unless the column holds text.
   virtual const TextColumn* text(size_t /*column*/) const { return nullptr; }

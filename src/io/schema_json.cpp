@@ -3,99 +3,190 @@
 #include <cmath>
 
 #include "common/text.h"
-#include "dataset/bin_mapper.h"
 
 namespace ramet {
+namespace {
+
+constexpr std::array<std::string_view, 5> kRoles{"feature", "weight", "group", "offset", "ignored"};
+constexpr std::array<std::string_view, 5> kTypes{"number", "category", "ordered", "date", "time"};
+constexpr std::array<std::string_view, 3> kNumerals{"none", "some", "all"};
+
+template <typename Enum>
+void put_name(Json& json, const char* key, std::span<const std::string_view> names, Enum value) {
+  if (value != Enum()) json[key] = names[static_cast<size_t>(value)];
+}
+
+Json column_to_json(size_t feature, const InputColumn& column) {
+  Json json{{"feature", feature}};
+  put_name(json, "role", kRoles, column.role);
+  put_name(json, "type", kTypes, column.type);
+  if (column.date_order != DateOrder::kUnknown) json["date_format"] = name_of(column.date_order);
+  if (column.dictionary) {
+    json[column.has_words() ? "words" : "numbers"] = dictionary_to_json(*column.dictionary);
+    put_name(json, "numerals", kNumerals, column.dictionary->numerals);
+  } else if (column.is_frame_category) {
+    json["is_frame_category"] = true;
+  }
+  if (column.seen.bits.empty()) return json;
+  // As text, since not every reader of JSON keeps 64 bits.
+  std::string bits;
+  for (const u64 word : column.seen.bits) bits += fmt::format("{:016x}", word);
+  json["seen"] = bits;
+  json["rare_share"] = column.seen.rare_share;
+  return json;
+}
+
+class SchemaReader {
+ public:
+  explicit SchemaReader(std::string_view source) : source_(source) {}
+
+  InputSchema read(const Json& json) {
+    schema_.features = index(json.at("features"), kMostFeatures);
+    schema_.label_index = index(json.at("label_index"), schema_.features);
+    json.at("feature_names").get_to(schema_.feature_names);
+    json.at("label_name").get_to(schema_.label_name);
+    json.at("classes").get_to(schema_.classes);
+    require(schema_.features > 0 &&
+                (!schema_.has_names() || schema_.feature_names.size() == schema_.features),
+            "the features and their names do not match");
+    const bool is_format_1 = json.contains("dictionaries");
+    for (const Json& entry : json.at(is_format_1 ? "dictionaries" : "columns")) {
+      InputColumn& column = schema_.columns[index(entry.at("feature"), schema_.features - 1)];
+      column = read_column(entry);
+      if (!is_format_1 || !column.dictionary) continue;
+      column.type = ColumnType::kCategory;
+      column.dictionary->numerals = numerals_among(column.dictionary->words);
+    }
+    read_preparation(json);
+    const std::string mark = json.value("decimal_mark", "");
+    require(mark.empty() || mark == "." || mark == ",", "the decimal mark is unknown");
+    schema_.decimal_mark = mark[0];
+    schema_.has_offsets = json.value("has_offsets", false);
+    schema_.knows_roles = json.value("knows_roles", !is_format_1);
+    return std::move(schema_);
+  }
+
+ private:
+  void require(bool holds, std::string_view problem) const {
+    if (!holds) fail(ErrorKind::kData, "{}: {}", source_, problem);
+  }
+
+  size_t index(const Json& value, size_t most) const {
+    require(value.is_number_unsigned() && value.get<size_t>() <= most,
+            "a feature number, or another count, is out of range");
+    return value.get<size_t>();
+  }
+
+  template <typename Enum>
+  Enum named(const Json& json, const char* key, std::span<const std::string_view> names) const {
+    const auto found = std::ranges::find(names, json.value(key, std::string(names[0])));
+    require(found != names.end(), fmt::format("a column's {} is unknown", key));
+    return static_cast<Enum>(found - names.begin());
+  }
+
+  InputColumn read_column(const Json& json) const {
+    InputColumn column{.role = named<ColumnRole>(json, "role", kRoles),
+                       .type = named<ColumnType>(json, "type", kTypes),
+                       .date_order = date_order_of(json.value("date_format", "")),
+                       .is_frame_category = json.value("is_frame_category", false)};
+    if (const bool is_text = json.contains("words"); is_text || json.contains("numbers")) {
+      Dictionary& dictionary = column.dictionary.emplace(
+          Dictionary{.is_text = is_text,
+                     .numerals = named<Dictionary::Numerals>(json, "numerals", kNumerals)});
+      for (const Json& value : json.at(is_text ? "words" : "numbers")) {
+        if (is_text) {
+          dictionary.words.push_back(value.is_null() ? "" : value.get<std::string>());
+        } else {
+          dictionary.numbers.push_back(value.is_null() ? std::nan("") : value.get<double>());
+        }
+      }
+    }
+    const std::string bits = json.value("seen", "");
+    for (size_t at = 0; at + 16 <= bits.size(); at += 16)
+      std::from_chars(&bits[at], &bits[at + 16], column.seen.bits.emplace_back(), 16);
+    column.seen.rare_share = json.value("rare_share", 0.0);
+    return column;
+  }
+
+  void read_preparation(const Json& json) {
+    Preparation& preparation = schema_.preparation;
+    if (json.contains("hashing")) {
+      const Json& hashing = json.at("hashing");
+      for (const Json& feature : hashing.at("features"))
+        preparation.hashed.push_back(index(feature, schema_.features - 1));
+      preparation.buckets = index(hashing.at("buckets"), kMostCodes);
+      preparation.seed = index(hashing.at("seed"), UINT32_MAX);
+      preparation.cleans_hashed_words = hashing.value("cleans_words", false);
+      require(preparation.buckets > 0 && std::ranges::is_sorted(preparation.hashed),
+              "the hashing has no buckets, or its features are out of order");
+    }
+    if (json.contains("missing")) {
+      preparation.missing = parse_number<double>(json.at("missing").get<std::string>());
+      require(preparation.missing.has_value(), "the missing value is no number");
+    }
+  }
+
+  std::string_view source_;
+  InputSchema schema_;
+};
+
+}  // namespace
 
 Json dictionary_to_json(const Dictionary& dictionary) {
-  Json values = dictionary.words;
-  for (const double number : dictionary.numbers) {
-    const bool whole = number == std::floor(number) && std::abs(number) < 0x1p63;
-    values.push_back(whole ? Json(static_cast<i64>(number)) : Json(number));
+  Json values = Json::array();
+  for (size_t code = 0; code < dictionary.size(); ++code) {
+    if (dictionary.is_blank(code)) {
+      values.push_back(nullptr);
+    } else if (dictionary.is_text) {
+      values.push_back(dictionary.words[code]);
+    } else {
+      const double number = dictionary.numbers[code];
+      const bool whole = number == std::floor(number) && std::abs(number) < 0x1p63;
+      values.push_back(whole ? Json(static_cast<i64>(number)) : Json(number));
+    }
   }
   return values;
 }
 
 Json schema_summary(const InputSchema& schema) {
-  Json names = Json::array();
-  Json categories = Json::array();
-  for (size_t feature = 0; feature < schema.features; ++feature) {
-    const auto dictionary = schema.dictionaries.find(feature);
-    names.push_back(schema.feature_name(feature));
-    categories.push_back(
-        dictionary == schema.dictionaries.end() ? Json() : dictionary_to_json(dictionary->second));
-  }
   Json summary;
-  summary["feature_names"] = std::move(names);
+  for (size_t feature = 0; feature < schema.features; ++feature) {
+    const InputColumn& column = schema.column(feature);
+    summary["feature_names"].push_back(schema.feature_name(feature));
+    summary["roles"].push_back(kRoles[static_cast<size_t>(column.role)]);
+    summary["types"].push_back(kTypes[static_cast<size_t>(column.type)]);
+    summary["categories"].push_back(column.dictionary ? dictionary_to_json(*column.dictionary)
+                                                      : Json());
+  }
   summary["has_names"] = schema.has_names();
-  summary["categories"] = std::move(categories);
   summary["classes"] = schema.classes;
   return summary;
 }
 
 Json schema_to_json(const InputSchema& schema) {
-  Json dictionaries = Json::array();
-  for (const auto& [feature, dictionary] : schema.dictionaries) {
-    dictionaries.push_back(
-        {{"feature", feature},
-         {dictionary.is_text ? "words" : "numbers", dictionary_to_json(dictionary)}});
-  }
+  Json columns = Json::array();
+  for (const auto& [feature, column] : schema.columns)
+    columns.push_back(column_to_json(feature, column));
   Json json{{"features", schema.features},       {"feature_names", schema.feature_names},
             {"label_index", schema.label_index}, {"label_name", schema.label_name},
-            {"classes", schema.classes},         {"dictionaries", dictionaries}};
+            {"classes", schema.classes},         {"columns", columns}};
   const Preparation& preparation = schema.preparation;
   if (!preparation.hashed.empty()) {
     json["hashing"] = {{"features", preparation.hashed},
                        {"buckets", preparation.buckets},
-                       {"seed", preparation.seed}};
+                       {"seed", preparation.seed},
+                       {"cleans_words", preparation.cleans_hashed_words}};
   }
   // As text, since JSON has no infinity.
   if (preparation.missing) json["missing"] = fmt::format("{}", *preparation.missing);
+  if (schema.decimal_mark != 0) json["decimal_mark"] = std::string(1, schema.decimal_mark);
+  if (schema.has_offsets) json["has_offsets"] = true;
+  if (!schema.knows_roles) json["knows_roles"] = false;
   return json;
 }
 
 InputSchema schema_from_json(const Json& json, std::string_view source) {
-  const auto index = [&](const Json& value, size_t most) {
-    if (!value.is_number_unsigned() || value.get<size_t>() > most) {
-      fail(ErrorKind::kData, "{}: a feature number, or another count, is out of range", source);
-    }
-    return value.get<size_t>();
-  };
-  InputSchema schema;
-  schema.features = index(json.at("features"), kMostFeatures);
-  schema.label_index = index(json.at("label_index"), schema.features);
-  json.at("feature_names").get_to(schema.feature_names);
-  json.at("label_name").get_to(schema.label_name);
-  json.at("classes").get_to(schema.classes);
-  if (schema.features == 0 ||
-      (schema.has_names() && schema.feature_names.size() != schema.features)) {
-    fail(ErrorKind::kData, "{}: the features and their names do not match", source);
-  }
-  for (const Json& entry : json.at("dictionaries")) {
-    Dictionary& dictionary = schema.dictionaries[index(entry.at("feature"), schema.features - 1)];
-    dictionary.is_text = entry.contains("words");
-    if (dictionary.is_text) {
-      entry.at("words").get_to(dictionary.words);
-    } else {
-      entry.at("numbers").get_to(dictionary.numbers);
-    }
-  }
-  Preparation& preparation = schema.preparation;
-  if (json.contains("hashing")) {
-    const Json& hashing = json.at("hashing");
-    for (const Json& feature : hashing.at("features"))
-      preparation.hashed.push_back(index(feature, schema.features - 1));
-    preparation.buckets = index(hashing.at("buckets"), kMostCodes);
-    preparation.seed = index(hashing.at("seed"), UINT32_MAX);
-    if (preparation.buckets == 0 || !std::ranges::is_sorted(preparation.hashed))
-      fail(ErrorKind::kData, "{}: the hashing has no buckets, or its features are out of order",
-           source);
-  }
-  if (json.contains("missing")) {
-    preparation.missing = parse_number<double>(json.at("missing").get<std::string>());
-    if (!preparation.missing) fail(ErrorKind::kData, "{}: the missing value is no number", source);
-  }
-  return schema;
+  return SchemaReader(source).read(json);
 }
 
 }  // namespace ramet

@@ -41,8 +41,11 @@ void for_each_entry(const SparseView& sparse, size_t line, const Visit& visit) {
   const size_t begin = position(sparse.starts, line, 0, sparse.entries + 1);
   const size_t end = position(sparse.starts, line + 1, begin, sparse.entries + 1);
   for (size_t at = begin; at < end; ++at) {
-    visit(position(sparse.indices, at, 0, sparse.is_by_column ? sparse.rows : sparse.columns),
-          double_from_bits(double_bits_of(sparse.values.raw(at), sparse.values.type)));
+    const size_t extent = sparse.is_by_column ? sparse.rows : sparse.columns;
+    const bool may_skip = sparse.is_lenient && !sparse.is_by_column;
+    const size_t index = position(sparse.indices, at, 0, may_skip ? SIZE_MAX : extent);
+    if (index < extent)
+      visit(index, double_from_bits(double_bits_of(sparse.values.raw(at), sparse.values.type)));
   }
 }
 
@@ -67,8 +70,13 @@ struct Transpose {
   std::vector<Entry> entries;
 };
 
-void add_row(std::vector<Entry>& row, size_t number, SparseRows& rows) {
-  if (!std::ranges::is_sorted(row, {}, &Entry::first)) std::ranges::sort(row, {}, &Entry::first);
+void add_row(std::vector<Entry>& row, size_t number, bool is_lenient, SparseRows& rows) {
+  if (!std::ranges::is_sorted(row, {}, &Entry::first))
+    std::ranges::stable_sort(row, {}, &Entry::first);
+  if (is_lenient) {
+    const auto earlier = std::ranges::unique(row.rbegin(), row.rend(), {}, &Entry::first);
+    row.erase(row.begin(), earlier.begin().base());
+  }
   const auto repeated = std::ranges::adjacent_find(row, {}, &Entry::first);
   if (repeated != row.end()) {
     fail(ErrorKind::kData, "row {} of the sparse matrix has two entries for column {}", number,
@@ -100,7 +108,7 @@ Table sparse_table(const SparseView& sparse) {
         for_each_entry(sparse, row,
                        [&](size_t column, double value) { entries.emplace_back(column, value); });
       }
-      add_row(entries, row, batch->entries);
+      add_row(entries, row, sparse.is_lenient, batch->entries);
     }
     batch->entries.columns.shrink_to_fit();
     batch->entries.values.shrink_to_fit();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "common/error.h"
 
@@ -25,7 +26,8 @@ void check_values(const std::vector<Value>& values, size_t rows, bool per_output
 
 void check_targets(const Targets& targets, size_t rows) {
   const auto is_finite = [](double value) { return std::isfinite(value); };
-  check_values(targets.labels, rows, false, "label", "finite", is_finite);
+  check_values(targets.labels, rows, false, "label", "finite, and within 3.4e38",
+               [](double label) { return std::abs(label) <= std::numeric_limits<float>::max(); });
   check_values(targets.initial_scores, rows, true, "initial score", "finite", is_finite);
   check_values(targets.weights, rows, false, "weight", "finite and not negative",
                [](float weight) { return std::isfinite(weight) && weight >= 0; });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 #include <vector>
@@ -15,9 +16,14 @@ struct Targets {
   size_t queries() const { return query_starts.empty() ? 0 : query_starts.size() - 1; }
   u32 query_size(size_t query) const { return query_starts[query + 1] - query_starts[query]; }
 
-  std::vector<float> labels;
+  // Whether the rows start from scores of their own, and not only from an earlier model's.
+  bool has_offsets() const { return !initial_scores.empty() && initial_scores != earlier_scores; }
+  bool has_weightless_rows() const { return std::ranges::find(weights, 0) != weights.end(); }
+
+  std::vector<double> labels;
   std::vector<float> weights;
   std::vector<double> initial_scores;  // all rows of the first output, then of the second...
+  std::vector<double> earlier_scores;  // the part of those that an earlier model has predicted
   std::vector<u32> query_starts;       // and the number of rows at the end
   std::vector<i32> positions;
 

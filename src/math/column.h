@@ -4,6 +4,7 @@
 
 #include "math/murmur.h"
 #include "math/real.h"
+#include "math/words.h"
 
 RAMET_SHARED_BEGIN
 
@@ -71,12 +72,19 @@ RAMET_FUNCTION bool is_missing_value(Sentinel sentinel, u64 bits) {
 typedef struct {
   u32 buckets;
   u32 seed;
+  u32 cleans_words;  // whether words are trimmed, and those such as NA are missing
 } Hashing;
 
 enum { kMissingBucket = -1, kRefusedBucket = -2 };
 
 RAMET_FUNCTION i32 bucket_of_text(Hashing hashing, RAMET_GLOBAL const u8* bytes, u64 length) {
-  return (i32)(murmur_of_bytes(bytes, length, hashing.seed) % hashing.buckets);
+  WordBounds word = {0, length};
+  if (hashing.cleans_words != 0) {
+    word = clean_bounds(bytes, length);
+    if (word.begin == word.end) return kMissingBucket;
+  }
+  return (i32)(murmur_of_bytes(bytes + word.begin, word.end - word.begin, hashing.seed) %
+               hashing.buckets);
 }
 
 // A float must be whole, and below 2^64 in size.

@@ -30,7 +30,8 @@ enum {
 
 typedef struct {
   Link link;
-  double parameter;  // alpha, fair_c, the Tweedie power, or the factor on Poisson's hessian
+  double parameter;     // alpha, fair_c, the Tweedie power, or the factor on Poisson's hessian
+  double label_spread;  // for Huber and Fair, if the labels vary by much more than the parameter
   u32 kind;
   u32 unused;
 } GradientRule;
@@ -67,6 +68,19 @@ RAMET_FUNCTION GradientPair intensity_gradients(double score, double label, doub
   const double slope = weight * p;
   return gradient_pair(pull * slope,
                        pull * slope * (1 - p) + label * miss * slope * slope / (hit * hit));
+}
+
+// Huber and Fair are nearly linear far beyond their parameter, where a Newton step crawls or
+// overshoots. So with widely spread labels, a leaf takes a step of reweighted least squares
+// instead. Both values are scaled to make a typical hessian about 1, for the limits and penalties
+// on them.
+RAMET_FUNCTION GradientPair reweighted_gradients(GradientRule rule, double error, double slope,
+                                                 double weight) {
+  const double spread = rule.label_spread;
+  // The floor keeps rows that fit already from holding their leaf in place.
+  const double distance = larger(fabs(error), larger(rule.parameter, 0.02 * spread));
+  return gradient_pair(slope * (spread / rule.parameter) * weight,
+                       spread / (2 * distance) * weight);
 }
 
 // For the objectives with one score and no class weights.
@@ -114,6 +128,8 @@ RAMET_FUNCTION GradientPair scalar_gradients(GradientRule rule, double score, do
     case kIntensityObjective: return intensity_gradients(score, label, weight);
     default: break;
   }
+  if ((rule.kind == kHuberObjective || rule.kind == kFairObjective) && rule.label_spread > 0)
+    return reweighted_gradients(rule, error, gradient, weight);
   return gradient_pair(gradient * weight, hessian * weight);
 }
 

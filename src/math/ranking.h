@@ -1,5 +1,6 @@
-// Objectives and metrics over queries. A query's rows lie together, and within it equal scores keep
-// the order of the rows. Sums within a query run in one fixed order, and so need not be integers.
+// Objectives and metrics over queries. A query's rows lie together. For the objectives, equal
+// scores keep the order of the rows. Sums within a query run in one fixed order, and so need not be
+// integers.
 #ifndef RAMET_MATH_RANKING_H
 #define RAMET_MATH_RANKING_H
 
@@ -41,12 +42,12 @@ RAMET_FUNCTION double rank_discount(u32 rank) {
 }
 
 RAMET_FUNCTION Document make_document(RankingRule rule, RAMET_GLOBAL const double* gains, u32 row,
-                                      u32 rank, double score, double best_score, float label) {
+                                      u32 rank, double score, double best_score, double label) {
   const Document document = {score,
                              portable_exp(rule.slope * (score - best_score)),
                              gains[(u32)label],
                              rank_discount(rank),
-                             label,
+                             (float)label,
                              row};
   return document;
 }
@@ -88,7 +89,7 @@ RAMET_FUNCTION double query_normalizer(RankingRule rule, RAMET_GLOBAL const Lamb
 // XE-NDCG for a whole query, into `lambdas` in the order of the rows: a softmax cross-entropy
 // against jittered gains, with three terms of the series for the inverse of its hessian.
 RAMET_FUNCTION void xendcg_lambdas(RankingRule rule, RAMET_GLOBAL const double* scores,
-                                   RAMET_GLOBAL const float* labels, u32 count, u64 first_row,
+                                   RAMET_GLOBAL const double* labels, u32 count, u64 first_row,
                                    RAMET_GLOBAL Lambdas* lambdas) {
   double best = scores[0];
   for (u32 i = 1; i < count; ++i) best = larger(best, scores[i]);
@@ -117,61 +118,87 @@ RAMET_FUNCTION void xendcg_lambdas(RankingRule rule, RAMET_GLOBAL const double* 
   }
 }
 
-// The row that ranks next after `previous` by score, or by label if there are no scores. Pass
-// `count` as `previous` for the first.
-RAMET_FUNCTION u32 next_in_rank(RAMET_GLOBAL const double* scores, RAMET_GLOBAL const float* labels,
-                                bool by_label, u32 count, u32 previous) {
-  const double last = previous == count ? 0.0
-                      : by_label        ? (double)labels[previous]
-                                        : scores[previous];
-  u32 found = count;
-  double found_value = 0;
-  for (u32 i = 0; i < count; ++i) {
-    const double value = by_label ? (double)labels[i] : scores[i];
-    if (previous != count && !ranks_before(last, previous, value, i)) continue;
-    if (found == count || value > found_value) {
-      found = i;
-      found_value = value;
-    }
-  }
-  return found == count ? previous : found;
-}
-
-RAMET_FUNCTION double discounted_gain(RAMET_GLOBAL const double* scores,
-                                      RAMET_GLOBAL const float* labels, bool ideal, u32 count,
-                                      u32 cut, RAMET_GLOBAL const double* gains) {
-  double sum = 0;
-  for (u32 rank = 0, row = count; rank < cut && rank < count; ++rank) {
-    row = next_in_rank(scores, labels, ideal, count, row);
-    sum += gains[(u32)labels[row]] * rank_discount(rank);
-  }
-  return sum;
-}
+// Rows of a query that rank alike.
+typedef struct {
+  double value;  // their score, or their label
+  double gains;  // the sum of their gains, or for MAP the number of relevant ones
+  u32 rows;
+} Tie;
 
 typedef struct {
   u32 cut;
   u32 wants_precision;  // MAP, not NDCG
+  // If 0, rows with equal scores count as the mean over all their orders. If 1, they keep the order
+  // of the data, as in LightGBM, which flatters a file that is sorted by relevance.
+  u32 keeps_row_order;
 } QueryRule;
+
+RAMET_FUNCTION double gain_of(QueryRule rule, RAMET_GLOBAL const double* gains, double label) {
+  return rule.wants_precision == 0 ? gains[(u32)label] : label > 0.5 ? 1.0 : 0.0;
+}
+
+// The rows with the highest of the `values` among those that rank after row `*previous`, which is
+// `count` at first, and is moved on.
+RAMET_FUNCTION Tie next_tie(QueryRule rule, RAMET_GLOBAL const double* values,
+                            RAMET_GLOBAL const double* labels, RAMET_GLOBAL const double* gains,
+                            u32 count, u32* previous) {
+  const u32 last = *previous;
+  Tie tie = {0, 0, 0};
+  for (u32 i = 0; i < count; ++i) {
+    if (last != count && !ranks_before(values[last], last, values[i], i)) continue;
+    if (tie.rows == 0 || values[i] > tie.value) {
+      const Tie higher = {values[i], 0, 0};
+      tie = higher;
+    } else if (values[i] != tie.value || rule.keeps_row_order != 0) {
+      continue;
+    }
+    tie.gains += gain_of(rule, gains, labels[i]);
+    tie.rows += 1;
+    *previous = i;
+  }
+  return tie;
+}
+
+// The discounted gain, or the sum of the precisions at the relevant rows, down to the cut.
+RAMET_FUNCTION double sum_over_ranks(QueryRule rule, RAMET_GLOBAL const double* values,
+                                     RAMET_GLOBAL const double* labels, u32 count,
+                                     RAMET_GLOBAL const double* gains) {
+  double sum = 0;
+  double hits = 0;
+  u32 previous = count;
+  for (u32 rank = 0; rank < rule.cut && rank < count;) {
+    const Tie tie = next_tie(rule, values, labels, gains, count, &previous);
+    if (tie.rows == 0) break;  // the rest are NaN
+    const double mean = tie.gains / tie.rows;
+    // If a row of the tie is relevant, the chance that another is.
+    const double others = tie.rows == 1 ? 0.0 : (tie.gains - 1) / (tie.rows - 1);
+    for (u32 i = 0; i < tie.rows && rank < rule.cut; ++i, ++rank) {
+      sum += rule.wants_precision == 0 ? mean * rank_discount(rank)
+                                       : mean * (hits + 1 + i * others) / (rank + 1);
+    }
+    hits += tie.gains;
+  }
+  return sum;
+}
+
+RAMET_FUNCTION double ideal_gain(u32 cut, RAMET_GLOBAL const double* labels, u32 count,
+                                 RAMET_GLOBAL const double* gains) {
+  const QueryRule rule = {cut, 0, 0};
+  return sum_over_ranks(rule, labels, labels, count, gains);
+}
 
 // 1 for a query with nothing relevant.
 RAMET_FUNCTION double query_quality(QueryRule rule, RAMET_GLOBAL const double* scores,
-                                    RAMET_GLOBAL const float* labels, u32 count,
+                                    RAMET_GLOBAL const double* labels, u32 count,
                                     RAMET_GLOBAL const double* gains) {
+  double best = 0;
   if (rule.wants_precision == 0) {
-    const double ideal = discounted_gain(scores, labels, true, count, rule.cut, gains);
-    return ideal > 0 ? discounted_gain(scores, labels, false, count, rule.cut, gains) / ideal : 1.0;
+    best = ideal_gain(rule.cut, labels, count, gains);
+  } else {
+    for (u32 i = 0; i < count; ++i) best += gain_of(rule, gains, labels[i]);
+    best = smaller(best, (double)rule.cut);
   }
-  u32 relevant = 0;
-  for (u32 i = 0; i < count; ++i) relevant += labels[i] > 0.5F ? 1 : 0;
-  double hits = 0;
-  double sum = 0;
-  for (u32 rank = 0, row = count; rank < rule.cut && rank < count; ++rank) {
-    row = next_in_rank(scores, labels, false, count, row);
-    if (labels[row] <= 0.5F) continue;
-    hits += 1;
-    sum += hits / (rank + 1);
-  }
-  return relevant == 0 ? 1.0 : sum / (relevant < rule.cut ? relevant : rule.cut);
+  return best > 0 ? sum_over_ranks(rule, scores, labels, count, gains) / best : 1.0;
 }
 
 // The mean weight of a query's rows, in single precision as LightGBM has it.

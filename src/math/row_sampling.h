@@ -44,10 +44,11 @@ RAMET_FUNCTION float amplified(float x, float factor) {
 }
 
 // `number` is the row's among all shards, or that of its query's first row.
-RAMET_FUNCTION bool sample_row(SampleRule rule, u64 number, float label,
+RAMET_FUNCTION bool sample_row(SampleRule rule, u64 number, bool is_positive, float weight,
                                RAMET_GLOBAL GradientPair* pairs, u64 stride) {
+  if (float_bits(weight) << 1 == 0) return false;  // by its bits, as devices may flush subnormals
   const bool drawn =
-      is_drawn(rule.key, number, label > 0 ? rule.positive_odds : rule.negative_odds);
+      is_drawn(rule.key, number, is_positive ? rule.positive_odds : rule.negative_odds);
   if (rule.kind != kByGradient) return drawn;
   const u32 bucket = magnitude_bucket(pairs, stride, rule.outputs);
   if (bucket > rule.edge_bucket ||

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/error.h"
+#include "common/log.h"
 #include "objective/label_checks.h"
 
 namespace ramet {
@@ -40,7 +41,9 @@ constexpr LossEntry kLosses[] = {
 double ranked_share(ScoreSource& scores, const RankedRule& rule, std::span<const double> direction,
                     Collective& collective) {
   const auto [terms, weights] = scores.sum_ranked_terms(rule, direction, collective);
-  if (weights.positives == 0 || weights.negatives == 0) return 1;
+  // Precision is 1 with no negatives. All else is undefined for one class.
+  if (weights.positives == 0 || (weights.negatives == 0 && rule.wants_precision == 0))
+    return std::nan("");
   return terms.value() / static_cast<double>(weights.positives) /
          (rule.wants_precision != 0 ? 1 : static_cast<double>(weights.negatives));
 }
@@ -103,9 +106,23 @@ class MetricMaker {
         .total(collective_);
   }
 
+  // A custom objective has no link, but a metric of probabilities needs one.
+  Link link_for(const LossEntry& entry) const {
+    Link link = link_;
+    if (config_.objective != "custom" || config_.follows_lightgbm) return link;
+    if (entry.kind == kBinaryLogLoss || entry.kind == kBinaryError || entry.kind == kCrossEntropy ||
+        entry.kind == kDivergence)
+      link.kind = kLogisticLink;
+    if (entry.kind == kMultiLogLoss) link.kind = kSoftmaxLink;
+    return link;
+  }
+
+  // What a metric gives that has no value. LightGBM's clients expect its 1.
+  double undefined() const { return config_.follows_lightgbm ? 1 : std::nan(""); }
+
   Metric mean_loss(const LossEntry& entry) const {
     check(entry.name, entry.labels);
-    const LossRule unscaled{link_, parameter_of(entry.kind), entry.kind, 0};
+    const LossRule unscaled{link_for(entry), parameter_of(entry.kind), entry.kind, 0};
     std::string name(entry.name);
     if (entry.kind == kMultiError && config_.multi_error_top_k > 1)
       name += fmt::format("@{}", config_.multi_error_top_k);
@@ -125,12 +142,25 @@ class MetricMaker {
     check(name, LabelRange::kAny);
     const RankedRule rule{integer_scale(weight_), kBinaryLabels, kBinaryLabels, 1,
                           name == "auc" ? 0U : 1U};
-    return {name, true, [=, &collective = collective_](ScoreSource& scores, double) {
-              return ranked_share(scores, rule, {}, collective);
+    const auto has_class = [&](bool is_positive) {
+      const Targets& targets = data_.targets;
+      size_t row = 0;
+      while (row < data_.rows &&
+             ((targets.labels[row] > 0) != is_positive || targets.weight(row) == 0))
+        ++row;
+      return collective_.any(row < data_.rows);
+    };
+    if (!has_class(true) || (!has_class(false) && name == "auc"))
+      alert("metric={} is undefined on a set whose labels are all of one class", name);
+    return {name, true,
+            [=, otherwise = undefined(), &collective = collective_](ScoreSource& scores, double) {
+              const double share = ranked_share(scores, rule, {}, collective);
+              return std::isnan(share) ? otherwise : share;
             }};
   }
 
-  // The mean AUC of all pairs of classes, each along the direction that its costs give.
+  // The mean AUC of all pairs of the classes that occur, each along the direction that its costs
+  // give.
   Metric auc_mu() const {
     check("auc_mu", LabelRange::kClass);
     const size_t classes = link_.outputs;
@@ -143,26 +173,32 @@ class MetricMaker {
             [=, weight_scale = integer_scale(weight_), &collective = collective_](
                 ScoreSource& scores, double) {
               double sum = 0;
+              double pairs = 0;
               std::vector<double> direction(classes);
               for (size_t i = 0; i < classes; ++i) {
                 for (size_t j = i + 1; j < classes; ++j) {
                   const double sense = -(costs[j * classes + i] + costs[i * classes + j]);
                   for (size_t k = 0; k < classes; ++k)
                     direction[k] = sense * (costs[i * classes + k] - costs[j * classes + k]);
-                  sum += ranked_share(scores,
-                                      {weight_scale, static_cast<i32>(i), static_cast<i32>(j),
-                                       static_cast<u32>(classes), 0},
-                                      direction, collective);
+                  const double share =
+                      ranked_share(scores,
+                                   {weight_scale, static_cast<i32>(i), static_cast<i32>(j),
+                                    static_cast<u32>(classes), 0},
+                                   direction, collective);
+                  if (std::isnan(share)) continue;
+                  sum += share;
+                  ++pairs;
                 }
               }
-              return 2 * sum / static_cast<double>(classes * (classes - 1));
+              return pairs > 0 ? sum / pairs : std::nan("");
             }};
   }
 
   Metric query_metric(const std::string& name, int cut) const {
     check(name, LabelRange::kAny);
     const Targets& targets = data_.targets;
-    const QueryRule rule{static_cast<u32>(cut), name == "map" ? 1U : 0U};
+    const QueryRule rule{static_cast<u32>(cut), name == "map" ? 1U : 0U,
+                         config_.follows_lightgbm ? 1U : 0U};
     const std::vector<double> gains =
         rule.wants_precision != 0 ? std::vector<double>() : label_gains(config_);
     check_queries(targets, gains.size(), "metric=" + name);

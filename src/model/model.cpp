@@ -4,8 +4,36 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "io/cells.h"
 
 namespace ramet {
+
+namespace {
+
+void keep_only(const std::set<u32>& codes, Dictionary& dictionary) {
+  // Without its own entry, 2134 would be taken for a listed 02134.
+  std::set<double> numerals;
+  for (const u32 code : codes) {
+    if (code >= dictionary.words.size()) continue;
+    if (const auto number = exact_number(dictionary.words[code])) numerals.insert(*number);
+  }
+  size_t end = 0;
+  for (u32 code = 0; code < dictionary.size(); ++code) {
+    const bool has_twin =
+        dictionary.is_text &&
+        numerals.contains(exact_number(dictionary.words[code]).value_or(HUGE_VAL));
+    if (codes.contains(code) || has_twin) {
+      end = code + 1;
+    } else if (dictionary.is_text) {
+      dictionary.words[code].clear();
+    } else {
+      dictionary.numbers[code] = std::nan("");
+    }
+  }
+  dictionary.is_text ? dictionary.words.resize(end) : dictionary.numbers.resize(end);
+}
+
+}  // namespace
 
 std::span<const Tree> Model::trees_of(i64 first, i64 count) const {
   const size_t skipped = std::min<size_t>(std::max<i64>(first, 0), rounds());
@@ -57,16 +85,59 @@ Link Model::link(size_t summed_trees) const {
 }
 
 std::vector<bool> Model::needed_features() const {
-  std::vector<bool> needed;
-  needed.reserve(feature_infos.size());
-  for (const std::string& info : feature_infos) needed.push_back(info != kUnusedFeatureInfo);
+  std::vector<bool> needed = used_features();
+  for (size_t feature = 0; feature < needed.size(); ++feature)
+    needed[feature] = needed[feature] || feature_infos[feature] != kUnusedFeatureInfo;
+  return needed;
+}
+
+std::vector<bool> Model::used_features() const {
+  std::vector<bool> used(schema.features);
   for (const Tree& tree : trees) {
-    for (const TreeNode& node : tree.nodes) needed[node.feature] = true;
+    for (const TreeNode& node : tree.nodes) used[node.feature] = true;
     for (const LinearTerms& terms : tree.linear) {
-      for (const i32 feature : terms.features) needed[feature] = true;
+      for (const i32 feature : terms.features) used[feature] = true;
     }
   }
-  return needed;
+  return used;
+}
+
+std::map<size_t, std::set<u32>> Model::listed_categories() const {
+  // Splits by label means list thousands each, so the bitsets are merged first.
+  std::map<size_t, std::vector<u32>> bitsets;
+  for (const Tree& tree : trees) {
+    for (const TreeNode& node : tree.nodes) {
+      if (!node.is_categorical()) continue;
+      std::vector<u32>& all = bitsets[node.feature];
+      const std::span<const u32> own = tree.bitset(node);
+      all.resize(std::max(all.size(), own.size()));
+      std::ranges::transform(own, all, all.begin(), std::bit_or());
+    }
+  }
+  std::map<size_t, std::set<u32>> listed;
+  for (const auto& [feature, bitset] : bitsets) {
+    const std::vector<u32> codes = codes_in(bitset);
+    listed[feature].insert(codes.begin(), codes.end());
+  }
+  return listed;
+}
+
+std::string Model::parameter(std::string_view name) const {
+  const auto found = std::ranges::find(parameters, name, &Setting::key);
+  return found == parameters.end() ? std::string() : found->value;
+}
+
+void Model::forget_unused_values() {
+  std::map<size_t, std::set<u32>> listed = listed_categories();
+  const std::vector<bool> used = used_features();
+  for (auto& [feature, column] : schema.columns) {
+    const std::set<u32>& codes = listed[feature];
+    if (column.type == ColumnType::kCategory && feature_infos[feature] != kUnusedFeatureInfo)
+      feature_infos[feature] = codes.empty() ? "-1" : "-1:" + join_numbers(codes, ':');
+    // A threshold depends on the place of every ordered category.
+    if (column.dictionary && (column.type == ColumnType::kCategory || !used[feature]))
+      keep_only(codes, *column.dictionary);
+  }
 }
 
 std::string importance_as_csv(const Model& model) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,17 @@ struct Model {
   Link link(size_t summed_trees = 0) const;
   // Whether a table must have each feature. Ignored and constant ones are not needed.
   std::vector<bool> needed_features() const;
+  // Those that some tree reads.
+  std::vector<bool> used_features() const;
+  // For each feature with categorical splits, the codes that they list.
+  std::map<size_t, std::set<u32>> listed_categories() const;
   std::vector<double> importance(Importance kind) const;
+  // Empty if the model does not list it.
+  std::string parameter(std::string_view name) const;
+
+  // Categories are people's names as often as not. Those that no split lists go right, as unseen
+  // ones do, so the model need not hold them.
+  void forget_unused_values();
 
   InputSchema schema;
   std::string objective;  // with its options, such as "binary sigmoid:1"; empty if custom
@@ -37,7 +48,7 @@ struct Model {
   std::vector<Tree> trees;
   Settings parameters;
   Importance listed_importance = Importance::kSplitCount;
-  std::string foreign_categories;  // the pandas_categorical list of a model from LightGBM
+  std::string pandas_lists;  // as JSON, if LightGBM has written them; see pandas_lists.h
 };
 
 std::string importance_as_csv(const Model& model);

@@ -1,10 +1,11 @@
 #include "model/model_code.h"
 
 #include <algorithm>
-#include <numeric>
+#include <map>
 
 #include "common/embedded_source.h"
 #include "common/error.h"
+#include "features/category_coder.h"
 
 namespace ramet {
 namespace {
@@ -71,31 +72,33 @@ std::string tree_tables(const Model& model) {
          "static const u32 kBitsets[] = {\n" + words + "0};\n";
 }
 
-template <typename Item>
-std::vector<u32> codes_in_order(const std::vector<Item>& items) {
-  std::vector<u32> codes(items.size());
-  std::iota(codes.begin(), codes.end(), 0);
-  std::ranges::sort(codes, [&](u32 a, u32 b) { return items[a] < items[b]; });
-  return codes;
-}
-
 std::string feature_tables(const InputSchema& schema) {
+  const CategoryCoder coder(schema);
   Array features;
   Array categories;
   for (size_t feature = 0; feature < schema.features; ++feature) {
-    const size_t first = categories.size;
-    std::string_view kind = schema.preparation.is_hashed(feature) ? "kHashed" : "kPlain";
-    if (const auto found = schema.dictionaries.find(feature); found != schema.dictionaries.end()) {
-      const Dictionary& dictionary = found->second;
-      kind = dictionary.is_text ? "kWords" : "kNumbers";
-      for (const u32 code : codes_in_order(dictionary.words))
-        categories.add(literal(dictionary.words[code]), dictionary.words[code].size(), code);
-      for (const u32 code : codes_in_order(dictionary.numbers))
-        categories.add("\"\"", bits_text(dictionary.numbers[code]), code);
+    const size_t first_word = categories.size;
+    std::map<std::string_view, u32> words;
+    if (schema.is_text(feature)) {
+      for (u32 code = 0; const std::string& word : schema.column(feature).dictionary->words)
+        words.emplace(word, code++);
     }
-    features.add(literal(schema.feature_name(feature)), kind, first, categories.size);
+    words.erase("");
+    for (const auto& [word, code] : words) categories.add(literal(word), word.size(), code);
+
+    const size_t first_number = categories.size;
+    const CategoryIndex* index = coder.index_for_numbers(feature);
+    if (index != nullptr) {
+      for (const auto& [number, code] : std::map(index->numbers().begin(), index->numbers().end()))
+        categories.add("\"\"", bits_text(number), code);
+    }
+    const std::string_view kind = schema.preparation.is_hashed(feature) ? "kHashed"
+                                  : index != nullptr                    ? "kListedNumbers"
+                                                                        : "kPlain";
+    features.add(literal(schema.feature_name(feature)), kind, first_word, first_number,
+                 categories.size);
   }
-  return features.text("Feature kFeatures", "0,0,0,0") +
+  return features.text("Feature kFeatures", "0,0,0,0,0") +
          categories.text("Category kCategories", "0,0,0");
 }
 
@@ -106,12 +109,14 @@ std::string model_to_code(const Model& model) {
   const Link link = model.link(model.trees.size());
   const Preparation& preparation = model.schema.preparation;
   const std::string constants = fmt::format(
-      "static const size_t kFeatureCount = {}, kTreeCount = {};\n"
+      "static const size_t kFeatureCount = {}, kTreeCount = {}, kOffsetFeature = {};\n"
       "static const Link kLink = {{{:.17g}, {:.17g}, {}, {}}};\n"
-      "static const Hashing kHashing = {{{}u, {}u}};\n"
+      "static const Hashing kHashing = {{{}u, {}u, {}u}};\n"
       "static const Sentinel kSentinel = {{0x{:x}u, 0x{:x}u}};\n",
-      model.schema.features, model.trees.size(), link.slope, link.scale, link.kind, link.outputs,
-      std::max(preparation.buckets, 1U), preparation.seed, preparation.sentinel().bits,
+      model.schema.features, model.trees.size(),
+      model.schema.feature_with(ColumnRole::kOffset).value_or(model.schema.features), link.slope,
+      link.scale, link.kind, link.outputs, std::max(preparation.buckets, 1U), preparation.seed,
+      preparation.hashing().cleans_words, preparation.sentinel().bits,
       preparation.sentinel().narrowed_bits);
   std::string code = standalone_source("model/standalone.c");
   return code.replace(code.find(kPlace), kPlace.size(),

@@ -9,7 +9,7 @@
 
 namespace ramet {
 
-inline constexpr int kModelFormat = 1;
+inline constexpr int kModelFormat = 2;
 
 std::string model_to_text(const Model& model);
 // `source` names the text in messages.

@@ -4,6 +4,7 @@
 
 #include "common/parallel.h"
 #include "common/text.h"
+#include "config/typed_parameters.h"
 #include "io/schema_json.h"
 #include "model/model_file.h"
 
@@ -123,8 +124,9 @@ std::string named_values(const Model& model, FunctionRef<Object(size_t feature)>
 
 std::string model_to_json(const Model& model) {
   std::map<size_t, Json> names;
-  for (const auto& [feature, dictionary] : model.schema.dictionaries)
-    names[feature] = dictionary_to_json(dictionary);
+  for (const auto& [feature, column] : model.schema.columns) {
+    if (column.dictionary) names[feature] = dictionary_to_json(*column.dictionary);
+  }
   std::vector<std::string> trees(model.trees.size());
   parallel_for(trees.size(), [&](size_t i) { trees[i] = tree_json(model.trees[i], i, names); });
 
@@ -138,6 +140,7 @@ std::string model_to_json(const Model& model) {
   if (!model.objective.empty()) header["objective"] = model.objective;
   header["average_output"] = model.averages_rounds;
   header["feature_names"] = safe_feature_names(model.schema);
+  if (model.schema.has_names()) header["column_names"] = model.schema.feature_names;
   header["monotone_constraints"] = model.monotone_constraints;
   const std::vector<double> importance = model.importance(model.listed_importance);
   const auto info_of = [&](size_t feature) {
@@ -158,6 +161,7 @@ std::string model_summary(const Model& model) {
   summary["objective"] = model.objective;
   summary["outputs"] = model.outputs;
   summary["rounds"] = model.rounds();
+  summary["typed_parameters"] = Object(typed_parameters(model.parameters));
   Object& parameters = summary["parameters"] = Object::object();
   for (const Setting& setting : model.parameters) parameters[setting.key] = setting.value;
   return text_of(summary);

@@ -29,16 +29,38 @@ class ModelReader {
       advance();
       model_.trees.push_back(read_tree(read_fields(), model_.schema.features));
     }
-    require_whole(line_ == kEndOfTrees);
+    require_whole(ends_trees(line_));
     if (header.has("tree_sizes")) header.words("tree_sizes", model_.trees.size());
     header.require(model_.trees.size() % model_.outputs == 0, "num_tree_per_iteration",
                    "does not divide the number of trees");
     read_tail(header.has("ramet_format"));
+    if (!has_schema_ || !model_.schema.knows_roles) infer_columns();
     return std::move(model_);
   }
 
  private:
-  static constexpr std::string_view kEndOfTrees = "end of trees";
+  // LightGBM has written the first since 2018. Before, the importances followed at once.
+  static bool ends_trees(std::string_view line) {
+    return line == "end of trees" || line == "feature importances:";
+  }
+
+  // From what a model of LightGBM's, or one of format 1, does say.
+  void infer_columns() {
+    InputSchema& schema = model_.schema;
+    for (size_t feature = 0; feature < schema.features; ++feature) {
+      const std::string& info = model_.feature_infos[feature];
+      if (info != kUnusedFeatureInfo && !info.starts_with('['))
+        schema.columns[feature].type = ColumnType::kCategory;
+    }
+    // A categorical feature with a single value has no info.
+    const std::string listed = model_.parameter("categorical_feature");
+    for (const std::string_view item : split(listed, ',')) {
+      const size_t feature = parse_number<size_t>(item).value_or(schema.features);
+      if (feature < schema.features) schema.columns[feature].type = ColumnType::kCategory;
+    }
+    schema.knows_roles =
+        !has_schema_ && std::ranges::count(model_.parameters, "ignore_column", &Setting::key) > 0;
+  }
 
   // Moves to the next line that is not blank, or leaves the line empty at the end.
   void advance() {
@@ -56,7 +78,7 @@ class ModelReader {
 
   ModelFields read_fields() {
     ModelFields fields(source_, line_number_);
-    for (; !line_.starts_with("Tree=") && line_ != kEndOfTrees; advance()) {
+    for (; !line_.starts_with("Tree=") && !ends_trees(line_); advance()) {
       require_whole(!line_.empty());
       fields.add(line_, line_number_);
     }
@@ -64,9 +86,10 @@ class ModelReader {
   }
 
   void read_header(const ModelFields& header) {
-    if (header.has("ramet_format") && header.numbers<int>("ramet_format", 1)[0] != kModelFormat) {
-      header.refuse("ramet_format",
-                    fmt::format("is not {}, which this Ramet reads; upgrade Ramet", kModelFormat));
+    if (header.has("ramet_format") && header.integer("ramet_format", 1, SIZE_MAX) > kModelFormat) {
+      header.refuse(
+          "ramet_format",
+          fmt::format("is above {}, which this Ramet reads; upgrade Ramet", kModelFormat));
     }
     const bool has_outputs = header.has("num_tree_per_iteration");
     model_.outputs =
@@ -125,21 +148,23 @@ class ModelReader {
   void read_tail(bool is_ours) {
     constexpr std::string_view kSchema = "ramet:";
     constexpr std::string_view kCategories = "pandas_categorical:";
-    bool has_schema = false;
     bool has_last_line = false;
     for (advance(); !line_.empty(); advance()) {
       if (line_ == "parameters:") {
         read_parameters();
       } else if (is_ours && line_.starts_with(kSchema)) {
         read_schema(line_.substr(kSchema.size()));
-        has_schema = true;
+        has_schema_ = true;
       } else if (line_.starts_with(kCategories)) {
         has_last_line = line_is_whole_;
-        if (model_.schema.dictionaries.empty())
-          model_.foreign_categories = line_.substr(kCategories.size());
+        const bool are_ours = std::ranges::any_of(model_.schema.columns, [](const auto& entry) {
+          return entry.second.dictionary || entry.second.is_frame_category;
+        });
+        const std::string_view lists = line_.substr(kCategories.size());
+        if (!are_ours && lists != "null") model_.pandas_lists = lists;
       }
     }
-    require_whole(!is_ours || (has_schema && has_last_line));
+    require_whole(!is_ours || (has_schema_ && has_last_line));
   }
 
   std::string_view rest_;
@@ -147,6 +172,7 @@ class ModelReader {
   std::string_view line_;
   size_t line_number_ = 0;
   bool line_is_whole_ = false;
+  bool has_schema_ = false;
   Model model_;
 };
 

@@ -8,6 +8,7 @@
 #include "common/text.h"
 #include "io/schema_json.h"
 #include "model/model_file.h"
+#include "model/pandas_lists.h"
 
 namespace ramet {
 namespace {
@@ -98,15 +99,6 @@ std::string importance_text(const Model& model, std::span<const std::string> nam
   return text;
 }
 
-// With it, LightGBM's Python package codes a frame's category columns as Ramet does.
-std::string pandas_categories(const Model& model) {
-  if (!model.foreign_categories.empty()) return model.foreign_categories;
-  Json lists;
-  for (const auto& entry : model.schema.dictionaries)
-    lists.push_back(dictionary_to_json(entry.second));
-  return lists.dump(-1, ' ', true);
-}
-
 }  // namespace
 
 std::vector<std::string> safe_feature_names(const InputSchema& schema) {
@@ -138,7 +130,7 @@ std::string model_to_text(const Model& model) {
   }
   // ASCII, since LightGBM's Python package reads the last line in pieces.
   return text + "\nend of parameters\n\nramet:" + schema_to_json(model.schema).dump(-1, ' ', true) +
-         "\n\npandas_categorical:" + pandas_categories(model) + '\n';
+         "\n\npandas_categorical:" + write_pandas_lists(model) + '\n';
 }
 
 void save_model(const Model& model, const std::string& path) {

@@ -21,6 +21,7 @@ double model_text_value(size_t feature, const char* text, size_t length);
 double model_number_value(size_t feature, double number);
 
 // From such a value for each feature, with NaN for a missing one, to a result for each output.
+// Dates are seconds since 1970 in UTC, and times and durations are seconds too.
 void model_predict_raw(const double* values, double* results);
 void model_predict(const double* values, double* results);
 
@@ -88,11 +89,11 @@ typedef struct {
   u32 feature;
 } Term;
 
-// A feature's categories are sorted. Each has its word and the length, or its number.
-enum { kPlain, kHashed, kWords, kNumbers };
+// A feature's words, and then its numbers, are sorted. A word has its length as its number.
+enum { kPlain, kHashed, kListedNumbers };
 typedef struct {
   const char* name;
-  u32 kind, first, end;
+  u32 kind, first_word, first_number, end;
 } Feature;
 typedef struct {
   const char* word;
@@ -114,7 +115,9 @@ static int compare_category(const Category* known, const char* word, size_t leng
 }
 
 static double find_code(size_t feature, const char* word, size_t length, double number) {
-  for (u32 low = kFeatures[feature].first, high = kFeatures[feature].end; low < high;) {
+  const Feature* known = &kFeatures[feature];
+  u32 high = word ? known->first_number : known->end;
+  for (u32 low = word ? known->first_word : known->first_number; low < high;) {
     const u32 middle = low + (high - low) / 2;
     const int order = compare_category(&kCategories[middle], word, length, number);
     if (order == 0) return kCategories[middle].code;
@@ -128,15 +131,20 @@ static double find_code(size_t feature, const char* word, size_t length, double 
 }
 
 double model_text_value(size_t feature, const char* text, size_t length) {
-  const u32 kind = kFeatures[feature].kind;
-  if (length > 0 && kind == kHashed) return bucket_of_text(kHashing, (const u8*)text, length);
-  return length > 0 && kind == kWords ? find_code(feature, text, length, 0) : NAN;
+  if (length == 0) return NAN;
+  if (kFeatures[feature].kind == kHashed) {
+    const i32 bucket = bucket_of_text(kHashing, (const u8*)text, length);
+    return bucket < 0 ? NAN : (double)bucket;
+  }
+  const double code = find_code(feature, text, length, 0);
+  const WordBounds word = clean_bounds((const u8*)text, length);
+  return code == code ? code : find_code(feature, text + word.begin, word.end - word.begin, 0);
 }
 
 double model_number_value(size_t feature, double number) {
   const u32 kind = kFeatures[feature].kind;
   if (is_missing_value(kSentinel, double_bits(number))) return NAN;
-  if (kind == kNumbers) return find_code(feature, NULL, 0, flush_tiny(number));
+  if (kind == kListedNumbers) return find_code(feature, NULL, 0, flush_tiny(number));
   if (kind != kHashed) return number;
   const i32 bucket = bucket_of_number(kHashing, kSentinel, double_bits(number), kFloat64);
   return bucket < 0 ? NAN : (double)bucket;
@@ -165,6 +173,7 @@ static double tree_value(TreeStart tree, const double* values) {
 
 void model_predict_raw(const double* values, double* results) {
   for (u32 output = 0; output < kLink.outputs; ++output) results[output] = 0;
+  if (kOffsetFeature != kFeatureCount) results[0] = values[kOffsetFeature];
   for (size_t tree = 0; tree < kTreeCount; ++tree)
     results[tree % kLink.outputs] += tree_value(kTrees[tree], values);
 }

@@ -20,9 +20,8 @@ Tree Tree::constant(double value, i64 rows) {
   return tree;
 }
 
-std::vector<u32> Tree::categories(const TreeNode& node) const {
+std::vector<u32> codes_in(std::span<const u32> words) {
   std::vector<u32> codes;
-  const std::span<const u32> words = bitset(node);
   for (size_t word = 0; word < words.size(); ++word) {
     for (u32 bits = words[word]; bits != 0; bits &= bits - 1)
       codes.push_back(32 * word + std::countr_zero(bits));

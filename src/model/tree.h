@@ -33,6 +33,9 @@ struct LinearTerms {
   std::vector<double> coefficients;
 };
 
+// The places of the bits that are set.
+std::vector<u32> codes_in(std::span<const u32> words);
+
 struct Tree {
   static Tree constant(double value, i64 rows);
 
@@ -45,7 +48,7 @@ struct Tree {
             bitset_words.data() + bitset_starts[index + 1]};
   }
   // The codes that a categorical node sends left.
-  std::vector<u32> categories(const TreeNode& node) const;
+  std::vector<u32> categories(const TreeNode& node) const { return codes_in(bitset(node)); }
   // Returns its number, for a node's threshold.
   size_t add_bitset(std::span<const i32> categories);
 

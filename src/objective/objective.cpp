@@ -44,11 +44,23 @@ constexpr ObjectiveEntry kObjectives[] = {
     {"multiclass", kSoftmaxObjective, LabelRange::kClass, "multi_logloss", false},
 };
 
-size_t count_outputs(const Config& config, const ObjectiveEntry& entry, const InputSchema& schema) {
+size_t count_numbered_classes(const Targets& targets, const Config& config,
+                              Collective& collective) {
+  check_labels(
+      targets, LabelRange::kClass, kMostClasses,
+      fmt::format("objective={}, whose limit is {} classes,", config.objective, kMostClasses));
+  const double highest = targets.labels.empty() ? 0 : std::ranges::max(targets.labels);
+  return collective.largest(static_cast<size_t>(highest) + 1);
+}
+
+size_t count_outputs(const Config& config, const ObjectiveEntry& entry, const Dataset& data,
+                     Collective& collective) {
+  const InputSchema& schema = data.binning->schema;
   const size_t named = schema.classes.size();
   const bool by_class = entry.labels == LabelRange::kClass;
-  const size_t outputs =
-      by_class && named > 0 && !config.is_given("num_class") ? named : config.num_class;
+  size_t outputs = config.num_class;
+  if (by_class && !config.is_given("num_class"))
+    outputs = named > 0 ? named : count_numbered_classes(data.targets, config, collective);
   if (by_class && outputs < 2) {
     fail(ErrorKind::kArgument, "objective={} needs num_class of at least 2", entry.name);
   }
@@ -91,6 +103,21 @@ double parameter_of(const Config& config, u32 kind) {
   }
 }
 
+// Such as -999. It may be a true label too, unless it lies outside all the others.
+void refuse_missing_labels(const Dataset& data, Collective& collective) {
+  const std::vector<double>& labels = data.targets.labels;
+  const double mark = data.binning->schema.preparation.missing.value_or(0);
+  if (mark == 0) return;
+  const bool has_lower =
+      collective.any(std::ranges::any_of(labels, [&](double y) { return y < mark; }));
+  const bool has_higher =
+      collective.any(std::ranges::any_of(labels, [&](double y) { return y > mark; }));
+  const auto found = std::ranges::find(labels, mark);
+  if (found == labels.end() || (has_lower && has_higher)) return;
+  fail(ErrorKind::kData, "{}: the label is missing, since missing={}",
+       data.targets.locate_label(found - labels.begin()), mark);
+}
+
 double log_odds(double p) {
   const double bounded = clamped(p, RAMET_EPSILON, 1 - RAMET_EPSILON);
   return portable_log(bounded / (1 - bounded));
@@ -112,21 +139,43 @@ Objective::Objective(const Config& config, const Dataset& data, Collective& coll
   const ObjectiveEntry& entry =
       *std::ranges::find(kObjectives, config.objective, &ObjectiveEntry::name);
   Model shape;
-  shape.outputs = count_outputs(config, entry, data.binning->schema);
+  shape.outputs = count_outputs(config, entry, data, collective);
   shape.objective = description_ = describe(config, entry, shape.outputs);
-  rule_ = {shape.link(), parameter_of(config, entry.kind), entry.kind, 0};
+  rule_ = {shape.link(), parameter_of(config, entry.kind), 0, entry.kind, 0};
   label_range_ = entry.labels;
   default_metric_ = entry.metric;
-  has_unit_hessians_ = entry.flat && data.targets.weights.empty() && !uses_goss(config);
   check_labels(data.targets, entry.labels, outputs(), "objective=" + config.objective);
   total_weight(data, collective);
+  if (entry.kind <= kTweedieObjective) refuse_missing_labels(data, collective);
   weigh_classes(config);
+  if (entry.kind == kHuberObjective || entry.kind == kFairObjective) {
+    // Up to here, the usual steps get far enough in a hundred rounds.
+    const double spread = label_spread();
+    if (spread > 2 * rule_.parameter) rule_.label_spread = spread;
+  }
+  has_unit_hessians_ =
+      entry.flat && data.targets.weights.empty() && !uses_goss(config) && rule_.label_spread == 0;
   if (entry.kind == kLambdarankObjective || entry.kind == kXendcgObjective) {
     ranking_.emplace(config, data, entry.kind == kLambdarankObjective, collective);
   }
   if (rule_.link.kind == kExpLink && best_constants()[0] <= -700) {
     fail(ErrorKind::kData, "objective={} needs a label above zero", config.objective);
   }
+}
+
+double Objective::label_spread() const {
+  const Targets& targets = data_.targets;
+  WeightedValues values;
+  for (size_t row = 0; row < data_.rows; ++row)
+    values.push_back({regression_target(rule_, targets.labels[row]), targets.weight(row)});
+  const auto median = [&] { return percentiles({values}, 0.5, true, collective_)[0]; };
+  const double middle = median();
+  for (WeightedValue& item : values) item.value = fabs(item.value - middle);
+  if (const double spread = median(); spread > 0) return spread;
+  return sum_over_rows(data_.rows,
+                       [&](size_t row) { return values[row].value * values[row].weight; })
+             .total(collective_) /
+         total_weight(data_, collective_);
 }
 
 bool Objective::fits_percentiles() const {
@@ -153,7 +202,7 @@ std::vector<double> Objective::best_steps(std::span<const std::vector<u32>> list
 
 std::vector<double> Objective::positive_totals(bool counting) const {
   const Targets& targets = data_.targets;
-  const auto class_of = [&](float label) {
+  const auto class_of = [&](double label) {
     return rule_.kind == kBinaryObjective ? static_cast<size_t>(label <= 0)
                                           : static_cast<size_t>(label);
   };
@@ -162,7 +211,8 @@ std::vector<double> Objective::positive_totals(bool counting) const {
     PerWorker counts(std::vector<u32>(sums.size() + 16));  // padded past a cache line
     parallel_ranges(data_.rows, 1 << 16, [&](size_t begin, size_t end) {
       u32* local = counts.local().data();
-      for (size_t row = begin; row < end; ++row) ++local[class_of(targets.labels[row])];
+      for (size_t row = begin; row < end; ++row)
+        local[class_of(targets.labels[row])] += targets.weight(row) > 0 ? 1 : 0;
     });
     counts.for_each([&](const std::vector<u32>& part) {
       for (size_t k = 0; k < sums.size(); ++k) sums[k].add(part[k]);
@@ -177,17 +227,12 @@ std::vector<double> Objective::positive_totals(bool counting) const {
 }
 
 void Objective::weigh_classes(const Config& config) {
-  if (rule_.kind != kBinaryObjective && rule_.kind != kOneVersusAllObjective) {
-    if (config.is_unbalance || config.scale_pos_weight != 1) {
-      log(LogLevel::kWarning, "is_unbalance and scale_pos_weight have no effect on objective={}",
-          config.objective);
-    }
-    return;
-  }
+  if (rule_.kind != kBinaryObjective && rule_.kind != kOneVersusAllObjective) return;
   if (config.is_unbalance && config.scale_pos_weight != 1) {
     fail(ErrorKind::kArgument, "is_unbalance and scale_pos_weight exclude each other");
   }
-  const auto rows = static_cast<double>(collective_.total(data_.rows));
+  const auto rows = static_cast<double>(
+      collective_.total(data_.rows - std::ranges::count(data_.targets.weights, 0)));
   for (const double positives : positive_totals(true)) {
     const double negatives = rows - positives;
     const bool has_both = positives > 0 && negatives > 0;

@@ -49,6 +49,8 @@ class Objective {
   // it.
   std::vector<double> positive_totals(bool counting) const;
   void weigh_classes(const Config& config);
+  // The median distance of the labels from their median, or their mean one if that is 0.
+  double label_spread() const;
 
   const Dataset& data_;
   Collective& collective_;

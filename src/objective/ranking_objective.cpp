@@ -34,7 +34,9 @@ void check_queries(const Targets& targets, size_t gains, std::string_view user) 
          targets.locate_label(targets.query_starts[query]), targets.query_size(query),
          kLargestQuery);
   }
-  if (gains > 0) check_labels(targets, LabelRange::kClass, gains, user);
+  if (gains == 0) return;
+  check_labels(targets, LabelRange::kClass, gains,
+               fmt::format("{}, with {} values in label_gain,", user, gains));
 }
 
 RankingObjective::RankingObjective(const Config& config, const Dataset& data, bool is_lambdarank,
@@ -53,9 +55,8 @@ RankingObjective::RankingObjective(const Config& config, const Dataset& data, bo
   inverse_ideals.resize(targets.queries());
   parallel_ranges(targets.queries(), 64, [&](size_t begin, size_t end) {
     for (size_t query = begin; query < end; ++query) {
-      const double ideal =
-          discounted_gain(nullptr, &targets.labels[targets.query_starts[query]], true,
-                          targets.query_size(query), rule.truncation, gains.data());
+      const double ideal = ideal_gain(rule.truncation, &targets.labels[targets.query_starts[query]],
+                                      targets.query_size(query), gains.data());
       inverse_ideals[query] = ideal > 0 ? 1 / ideal : 0;
     }
   });

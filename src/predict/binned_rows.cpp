@@ -73,8 +73,7 @@ void check_bins(const CompiledModel& model, const Dataset& data) {
   const InputSchema& schema = request.model.schema;
   const Binning& binning = *data.binning;
   if (binning.schema.features != schema.features ||
-      binning.schema.preparation != request.preparation ||
-      binning.schema.dictionaries != schema.dictionaries ||
+      binning.schema.preparation != request.preparation || !schema.has_codes_of(binning.schema) ||
       (schema.has_names() && binning.schema.has_names() &&
        schema.feature_names != binning.schema.feature_names)) {
     fail(ErrorKind::kData,
@@ -126,12 +125,13 @@ HostRows binned_rows(const CompiledModel& model, const Dataset& data) {
   check_bins(model, data);
   std::vector<size_t> columns(data.binning->schema.features, kNoColumn);
   for (size_t i = 0; i < data.features().size(); ++i) columns[data.features()[i].index] = i;
-  return {model, {std::make_shared<BinnedBatch>(data)}, columns, true};
+  return {model, {std::make_shared<BinnedBatch>(data)}, columns, nullptr};
 }
 
 size_t DatasetScores::predict(const Model& model, const Config& config, const Dataset& data,
                               double* results) {
   const Request request(model, config);
+  request.report_missing_offsets("a binned dataset");
   if (request.output > Output::kRawScores || request.stop_rounds > 0 || request.trees.empty()) {
     predict_bins(model, config, data, {}, results);
     return request.trees.size();

@@ -12,7 +12,6 @@ namespace ramet {
 struct CompiledModel {
   explicit CompiledModel(Request asked)
       : request(std::move(asked)),
-        needed(request.model.needed_features()),
         coder(request.model.schema),
         plan(request.trees),
         forest(request.trees, plan) {
@@ -20,7 +19,6 @@ struct CompiledModel {
   }
 
   Request request;
-  std::vector<bool> needed;
   CategoryCoder coder;
   CellPlan plan;
   FlatForest forest;

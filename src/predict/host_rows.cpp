@@ -11,8 +11,8 @@ constexpr u32 kUnused = static_cast<u32>(-1);
 }  // namespace
 
 HostRows::HostRows(const CompiledModel& model, RowBatches batches, std::span<const size_t> columns,
-                   bool are_coded)
-    : model_(model), batches_(std::move(batches)), are_coded_(are_coded) {
+                   const CategoryCoder* coder)
+    : model_(model), batches_(std::move(batches)), coder_(coder) {
   const CellPlan& plan = model.plan;
   for (const auto& batch : batches_) starts_.push_back(starts_.back() + batch->rows());
   for (const u32 feature : plan.features) columns_.push_back(columns[feature]);
@@ -20,12 +20,17 @@ HostRows::HostRows(const CompiledModel& model, RowBatches batches, std::span<con
   zeros_.resize(plan.block_bytes);
   for (size_t column = 0; column < columns_.size(); ++column) {
     const std::vector zeros(std::min<size_t>(kLanes, size()),
-                            model.coder.encode(plan.features[column], 0));
+                            coder->encode(plan.features[column], 0));
     plan.store(column, zeros, zeros_.data(), 0);
     if (columns_[column] == kNoColumn) continue;
     plan_columns_.resize(std::max(plan_columns_.size(), columns_[column] + 1), kUnused);
     plan_columns_[columns_[column]] = column;
   }
+}
+
+void HostRows::set_offsets(std::vector<double> offsets) {
+  offsets_ = std::make_shared<std::vector<double>>(std::move(offsets));
+  margins = {offsets_->data(), kFloat64, offsets_->size(), 1, sizeof(double), 0};
 }
 
 void HostRows::write_block(size_t first, size_t rows, u8* block) {
@@ -51,10 +56,10 @@ void HostRows::write_dense(const RowBatch& batch, size_t first, size_t rows, u8*
   for (size_t column = 0; column < columns_.size(); ++column) {
     if (columns_[column] == kNoColumn) {
       std::ranges::fill(values, 0);
-    } else if (are_coded_) {
+    } else if (coder_ == nullptr) {
       batch.read_numbers(columns_[column], first, values);
     } else {
-      model_.coder.read(batch, model_.plan.features[column], columns_[column], first, values);
+      coder_->read(batch, model_.plan.features[column], columns_[column], first, values);
     }
     model_.plan.store(column, values, block, lane);
   }
@@ -63,7 +68,7 @@ void HostRows::write_dense(const RowBatch& batch, size_t first, size_t rows, u8*
 void HostRows::write_sparse(const RowBatch& batch, size_t first, size_t rows, u8* block,
                             size_t lane) {
   Entries& entries = entries_.local();
-  if (std::exchange(entries.of, &batch) != &batch) model_.coder.read_sparse(batch, entries.rows);
+  if (std::exchange(entries.of, &batch) != &batch) coder_->read_sparse(batch, entries.rows);
   const SparseRows& sparse = entries.rows;
   for (size_t row = 0; row < rows; ++row) {
     for (u32 i = sparse.starts[first + row]; i < sparse.starts[first + row + 1]; ++i) {

@@ -2,9 +2,10 @@
 
 #include "common/error.h"
 #include "common/files.h"
+#include "common/log.h"
+#include "common/output_checks.h"
 #include "common/text.h"
 #include "dataset/binary_dataset.h"
-#include "features/preparation.h"
 #include "io/text/column_match.h"
 #include "io/text/side_files.h"
 #include "predict/binned_rows.h"
@@ -22,6 +23,8 @@ class ResultWriter {
   void write(HostRows& rows) {
     constexpr size_t kValuesAtOnce = size_t{8} << 20;
     if (!config_.base_margin.empty()) rows.margins = margins_of_next(rows.size());
+    if (rows_ == 0 && rows.margins.data == nullptr)
+      predictor_.compiled().request.report_missing_offsets(config_.data);
     const size_t width = predictor_.width();
     const size_t step = round_up(kValuesAtOnce / (width + 1) + 1, kLanes);
     for (size_t first = 0; first < rows.size(); first += step) {
@@ -68,29 +71,53 @@ class ResultWriter {
   std::vector<double> results_;
 };
 
+void predict_text_file(const Predictor& predictor, const Config& config, ResultWriter& writer) {
+  const Request& request = predictor.compiled().request;
+  const InputSchema& known = request.model.schema;
+  TextFile file(config.data, config, &known);
+  const TextLayout& layout = file.layout();
+  ColumnMatch match = match_columns(file, known, config, false);
+  // With a label, an empty row is a spreadsheet's filler. Without, it may be one of missing values.
+  if (std::exchange(match.label, kNoColumn) == kNoColumn) file.keep_empty_rows();
+
+  const bool has_names = !layout.names.empty();
+  const ModelInput::Reading reading = predictor.input().reading_for(has_names, [&](size_t feature) {
+    const size_t column = match.columns[feature];
+    const bool is_text =
+        column != kNoColumn && layout.heads[column].numbers < layout.heads[column].present();
+    return is_text ? PandasLists::Given::kText : PandasLists::Given::kNumbers;
+  });
+  match.keep_needed(known, request.needs(has_names && known.has_names()), config.data);
+  const std::vector<CellType> types = prepare_to_read(file, reading.schema, match, config);
+
+  ModelInput::Progress progress;
+  size_t empty_rows = 0;
+  for (TextBatches batches; !(batches = file.next_batches(types)).empty();) {
+    file.refuse_misfits(types, [](size_t) { return ", and the model takes numbers here"; });
+    for (const auto& batch : batches) empty_rows += batch->empty_rows;
+    Table table;
+    table.columns = match.columns;
+    file.fill(table, std::move(batches));
+    HostRows rows = predictor.input().rows_of(std::move(table), {}, reading, progress);
+    writer.write(rows);
+  }
+  if (empty_rows > 0) {
+    log(LogLevel::kWarning, "{} has {} empty rows, which get the prediction for missing values",
+        config.data, empty_rows);
+  }
+}
+
 }  // namespace
 
 size_t predict_file(const Predictor& predictor, const Config& config) {
-  const CompiledModel& model = predictor.compiled();
+  check_outputs({{"output_result", config.output_result}}, {config.data, config.base_margin});
   ResultWriter writer(predictor, config);
   if (is_binary_dataset(config.data)) {
     const Dataset data = load_binary_dataset(config.data);
-    HostRows rows = binned_rows(model, data);
+    HostRows rows = binned_rows(predictor.compiled(), data);
     writer.write(rows);
-    return writer.commit();
-  }
-  const InputSchema& schema = model.request.model.schema;
-  TextFile file(config.data, config, &schema);
-  const ColumnMatch match = match_columns(file, schema, model.needed, config);
-  size_t first_row = 0;
-  for (TextBatches batches; !(batches = file.next_batches(match.types)).empty();) {
-    file.refuse_misfits(match.types, [](size_t) { return ", and the model takes numbers here"; });
-    const RowBatches shared(std::move_iterator(batches.begin()), std::move_iterator(batches.end()));
-    HostRows rows(
-        model, prepare_batches(shared, schema, model.request.preparation, match.columns, first_row),
-        match.columns);
-    writer.write(rows);
-    first_row += rows.size();
+  } else {
+    predict_text_file(predictor, config, writer);
   }
   return writer.commit();
 }

@@ -1,15 +1,16 @@
 #include "predict/predictor.h"
 
 #include "common/error.h"
-#include "features/preparation.h"
-#include "io/feature_match.h"
 #include "predict/resident_rows.h"
 #include "predict/streamed_rows.h"
 
 namespace ramet {
 
 Predictor::Predictor(const Model& model, const Config& config)
-    : config_(config), compiled_(Request(model, config)), cpu_(compiled_) {
+    : config_(config),
+      compiled_(Request(model, config)),
+      input_(compiled_, config_),
+      cpu_(compiled_) {
   constexpr double kSecondsPerLevel = 0.5e-9;
   constexpr double kSecondsPerFactor = 2e-9;
   for (const Tree& tree : compiled_.request.trees)
@@ -49,20 +50,11 @@ void Predictor::predict(HostRows& rows, size_t first, size_t count, double* resu
   streamed_->run(rows, first, count, results);
 }
 
-HostRows Predictor::rows_of(Table table) const {
-  const Request& request = compiled_.request;
-  table =
-      matched_table(std::move(table), request.model.schema, compiled_.needed, request.checks_shape);
-  return {compiled_,
-          prepare_batches(std::move(table.batches), request.model.schema, request.preparation,
-                          table.columns),
-          table.columns};
-}
-
 void Predictor::predict(Table table, const MatrixView& margins, double* results) const {
-  HostRows rows = rows_of(std::move(table));
+  HostRows rows = input_.rows_of(std::move(table));
   check_margins(margins, rows.size());
-  rows.margins = margins;
+  if (margins.data != nullptr) rows.margins = margins;
+  if (rows.margins.data == nullptr) compiled_.request.report_missing_offsets("the table");
   predict(rows, 0, rows.size(), results);
 }
 

@@ -5,6 +5,7 @@
 
 #include "io/table.h"
 #include "predict/cpu_engine.h"
+#include "predict/model_input.h"
 
 namespace ramet {
 
@@ -23,14 +24,14 @@ class Predictor {
   ~Predictor();
 
   const CompiledModel& compiled() const { return compiled_; }
+  const ModelInput& input() const { return input_; }
   // Of a row's results.
   size_t width() const { return compiled_.request.width(); }
   // Throws unless the margins are absent, or have a row for each row and a column for each output.
   void check_margins(const MatrixView& margins, size_t rows) const;
 
   void predict(HostRows& rows, size_t first, size_t count, double* results) const;
-  // These find the model's features among the table's.
-  HostRows rows_of(Table table) const;
+  // These find the model's features among the table's. Margins take the place of its offsets.
   void predict(Table table, const MatrixView& margins, double* results) const;
   void predict_in_place(ocl::Launcher& launcher, const DeviceTable& table) const;
 
@@ -42,6 +43,7 @@ class Predictor {
 
   Config config_;
   CompiledModel compiled_;
+  ModelInput input_;
   CpuEngine cpu_;
   double cpu_seconds_per_row_ = 0;
   mutable std::atomic<double> cpu_seconds_ = 0;  // so far, as estimated

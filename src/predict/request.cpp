@@ -3,7 +3,8 @@
 #include "common/error.h"
 #include "common/log.h"
 #include "common/parallel.h"
-#include "features/preparation.h"
+#include "common/text.h"
+#include "io/column_choice.h"
 
 namespace ramet {
 namespace {
@@ -22,7 +23,16 @@ Request::Request(const Model& source, const Config& config)
       trees(source.trees_of(config.start_iteration_predict, config.num_iteration_predict)),
       link(source.link(trees.size())),
       preparation(with_missing_of(config, source.schema.preparation)),
-      checks_shape(!config.predict_disable_shape_check) {
+      checks_shape(!config.predict_disable_shape_check),
+      contribution_scale(config.follows_lightgbm ? 1 : link.scale),
+      offset_feature(source.schema.feature_with(ColumnRole::kOffset)) {
+  const std::vector<bool> needed = model.needed_features();
+  const std::vector<bool> used = model.used_features();
+  for (size_t feature = 0; feature < needed.size(); ++feature)
+    needs_.push_back(used[feature]     ? Need::kValues
+                     : needed[feature] ? Need::kPresence
+                                       : Need::kNothing);
+  if (offset_feature) needs_[*offset_feature] = Need::kIfPresent;
   if (config.predict_leaf_index && config.predict_contrib)
     fail(ErrorKind::kArgument, "predict_leaf_index and predict_contrib cannot both be true");
   if (config.predict_raw_score) output = Output::kRawScores;
@@ -33,8 +43,23 @@ Request::Request(const Model& source, const Config& config)
     stop_rounds = config.pred_early_stop_freq;
     stop_margin = config.pred_early_stop_margin;
   } else {
-    log(LogLevel::kWarning, "pred_early_stop affects only the scores of classifiers and rankers");
+    alert("pred_early_stop affects only the scores of classifiers and rankers");
   }
+}
+
+Needs Request::needs(bool by_name) const {
+  Needs wanted = needs_;
+  if (checks_shape || by_name) return wanted;
+  std::ranges::replace(wanted, Need::kValues, Need::kIfPresent);
+  std::ranges::replace(wanted, Need::kPresence, Need::kNothing);
+  return wanted;
+}
+
+void Request::report_missing_offsets(std::string_view source) const {
+  if (!model.schema.has_offsets || output == Output::kLeaves) return;
+  alert("the model was trained with offsets, but gets none with {}; give them as base_margin{}",
+        source,
+        offset_feature ? ", or in " + in_quotes(model.schema.feature_name(*offset_feature)) : "");
 }
 
 size_t Request::width() const {

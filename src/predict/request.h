@@ -3,6 +3,7 @@
 #include <span>
 
 #include "config/config.h"
+#include "io/feature_match.h"
 #include "model/model.h"
 
 namespace ramet {
@@ -20,6 +21,10 @@ struct Request {
   bool checks_margin_at(size_t round) const {
     return stop_rounds > 0 && round > 0 && round % stop_rounds == 0;
   }
+  // What to read of a table's features. `by_name` says how they are matched.
+  Needs needs(bool by_name) const;
+  // Raises an alert if the model was trained with offsets. Call it where the rows have none.
+  void report_missing_offsets(std::string_view source) const;
   // Turns the raw scores of some rows into what was asked for.
   void finish_scores(std::span<double> scores) const;
   void finish_in_parallel(std::span<double> scores) const;
@@ -32,6 +37,13 @@ struct Request {
   size_t stop_rounds = 0;  // 0 without early exit
   double stop_margin = 0;
   bool checks_shape;
+  // On contributions. A random forest's then add up to the mean of its trees, which it predicts
+  // from.
+  double contribution_scale;
+  std::optional<size_t> offset_feature;
+
+ private:
+  Needs needs_;
 };
 
 }  // namespace ramet

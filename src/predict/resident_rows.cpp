@@ -7,18 +7,21 @@
 #include "io/feature_match.h"
 
 namespace ramet {
-namespace {
-
-DeviceColumn margins_of(ocl::Launcher& launcher, const DeviceTable& table) {
+DeviceColumn ResidentRows::find_margins(ocl::Launcher& launcher, const DeviceTable& table,
+                                        const ColumnMatch& match) const {
   const MatrixView& margins = table.margins;
-  if (margins.data == nullptr) return {};
+  if (margins.data == nullptr) {
+    const std::optional<size_t> feature = model_.request.offset_feature;
+    if (feature && match.columns[*feature] != kNoColumn)
+      return {launcher, table.columns[match.columns[*feature]].view, table.rows, "the offsets"};
+    model_.request.report_missing_offsets("the table");
+    return {};
+  }
   // Borrowing the others checks them.
   for (size_t output = 1; output < margins.columns; ++output)
     static_cast<void>(DeviceColumn(launcher, margins.column(output), table.rows, "margins"));
   return {launcher, margins.column(0), table.rows, "margins"};
 }
-
-}  // namespace
 
 ResidentRows::ResidentRows(const CompiledModel& model, ocl::Launcher& launcher)
     : model_(model),
@@ -36,11 +39,19 @@ ResidentRows::ResidentRows(const CompiledModel& model, ocl::Launcher& launcher)
   for (size_t column = 0; column < plan.features.size(); ++column) {
     const size_t feature = plan.features[column];
     const u32 first = entries.size();
-    const auto dictionary = schema.dictionaries.find(feature);
-    const bool is_coded = dictionary != schema.dictionaries.end() && !dictionary->second.is_text;
-    for (size_t code = 0; is_coded && code < dictionary->second.numbers.size(); ++code) {
-      entries.push_back({soft_key(double_bits(dictionary->second.numbers[code])),
-                         double_bits(static_cast<double>(code))});
+    const CategoryIndex* index = model.coder.index_for_numbers(feature);
+    const bool is_coded = index != nullptr;
+    if (is_coded) {
+      for (const auto& [number, code] : index->numbers())
+        entries.push_back({soft_key(double_bits(number)), double_bits(static_cast<double>(code))});
+      const auto is_long = [](const std::string& word) {
+        return !word.empty() && !exact_number(word);
+      };
+      if (std::ranges::any_of(schema.column(feature).dictionary->words, is_long)) {
+        fail(ErrorKind::kData,
+             "the ids of {} are too long to be looked up on a device; use hash_feature",
+             in_quotes(schema.feature_name(feature)));
+      }
     }
     std::ranges::sort(entries.begin() + first, entries.end(), {}, &DictionaryEntry::key);
     features.push_back({plan.first_rules[column], plan.first_rules[column + 1], first,
@@ -52,11 +63,10 @@ ResidentRows::ResidentRows(const CompiledModel& model, ocl::Launcher& launcher)
 }
 
 std::vector<DeviceColumn> ResidentRows::find_columns(ocl::Launcher& launcher,
-                                                     const DeviceTable& table) const {
-  const Request& request = model_.request;
-  const InputSchema& schema = request.model.schema;
-  const std::vector<size_t> places =
-      match_features(schema_of(table.columns), schema, model_.needed, request.checks_shape);
+                                                     const DeviceTable& table,
+                                                     const ColumnMatch& match) const {
+  const InputSchema& schema = model_.request.model.schema;
+  const std::vector<size_t>& places = match.columns;
   std::vector<DeviceColumn> columns;
   for (const u32 feature : model_.plan.features) {
     DeviceColumn& column = columns.emplace_back();
@@ -93,8 +103,12 @@ void ResidentRows::fill_cells(ocl::Launcher& launcher, std::span<const DeviceCol
 void ResidentRows::run(ocl::Launcher& launcher, const DeviceTable& table) {
   const Request& request = model_.request;
   const size_t width = request.width();
-  const std::vector<DeviceColumn> columns = find_columns(launcher, table);
-  const DeviceColumn margins = margins_of(launcher, table);
+  const InputSchema given = schema_of(table.columns);
+  const InputSchema& known = request.model.schema;
+  ColumnMatch match = match_features(given, known, request.checks_shape);
+  match.keep_needed(known, request.needs(given.has_names() && known.has_names()), "the table");
+  const std::vector<DeviceColumn> columns = find_columns(launcher, table, match);
+  const DeviceColumn margins = find_margins(launcher, table, match);
   const DeviceArray results(launcher, table.results, table.rows * width, sizeof(double));
   std::vector<i64> offsets(columns.size());
   std::ranges::transform(columns, offsets.begin(),

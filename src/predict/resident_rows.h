@@ -23,7 +23,11 @@ class ResidentRows {
 
  private:
   // For each feature that the trees use.
-  std::vector<DeviceColumn> find_columns(ocl::Launcher& launcher, const DeviceTable& table) const;
+  std::vector<DeviceColumn> find_columns(ocl::Launcher& launcher, const DeviceTable& table,
+                                         const ColumnMatch& match) const;
+  // The table's margins, or else its offsets.
+  DeviceColumn find_margins(ocl::Launcher& launcher, const DeviceTable& table,
+                            const ColumnMatch& match) const;
   void fill_cells(ocl::Launcher& launcher, std::span<const DeviceColumn> columns, size_t first,
                   u32 rows) const;
 

@@ -144,8 +144,9 @@ RowScorer::RowScorer(const CompiledModel& model) : model_(model) {
   const Request& request = model.request;
   takes_values_as_they_are_ =
       request.preparation.is_plain() &&
-      std::ranges::all_of(request.model.schema.dictionaries,
-                          [](const auto& entry) { return entry.second.is_text; });
+      std::ranges::none_of(request.model.schema.columns, [&](const auto& entry) {
+        return model.coder.index_for_numbers(entry.first) != nullptr;
+      });
   size_t table_bytes = 0;
   for (size_t first = 0; request.output <= Output::kRawScores && first < request.trees.size();
        first += kGroupTrees) {
@@ -177,6 +178,7 @@ void RowScorer::add_trees(const ValueOf& value_of, double* scores) const {
     return;
   }
   std::fill_n(scores, outputs, 0);
+  if (request.offset_feature) scores[0] = value_of(*request.offset_feature);
   size_t round = 0;
   size_t output = 0;
   for (const Group& group : groups_) {

@@ -40,11 +40,12 @@ void add_gauss_points(size_t count, std::vector<ShapPoint>& points) {
 
 class PathWriter {
  public:
-  PathWriter(const CellPlan& plan, ShapPaths& shap) : plan_(plan), shap_(shap) {}
+  PathWriter(const CellPlan& plan, double scale, ShapPaths& shap)
+      : plan_(plan), scale_(scale), shap_(shap) {}
 
   // Returns the tree's mean value over its training rows.
   double add_tree(const Tree& tree, size_t index) {
-    if (tree.nodes.empty()) return tree.leaves[0].value;
+    if (tree.nodes.empty()) return scale_ * tree.leaves[0].value;
     const auto rows_at = [&](i32 at) {
       return static_cast<double>(at < 0 ? tree.leaves[~at].count : tree.nodes[at].stats.count);
     };
@@ -66,7 +67,7 @@ class PathWriter {
                         {plan_.tests_of(index)[parent], side},
                         rows_at(child) / rows_at(parent)});
       if (child < 0) {
-        add_leaf(tree.leaves[~child].value, index);
+        add_leaf(scale_ * tree.leaves[~child].value, index);
       } else {
         pending.insert(pending.end(), {{child, 1, depth + 1}, {child, 0, depth + 1}});
       }
@@ -74,7 +75,7 @@ class PathWriter {
     double mean = 0;
     for (const NodeStats& leaf : tree.leaves)
       mean += static_cast<double>(leaf.count) / rows_at(0) * leaf.value;
-    return mean;
+    return scale_ * mean;
   }
 
  private:
@@ -115,6 +116,7 @@ class PathWriter {
   }
 
   const CellPlan& plan_;
+  double scale_;
   ShapPaths& shap_;
   std::vector<Edge> edges_;  // from the root on
   std::vector<Edge> sorted_;
@@ -134,7 +136,7 @@ ShapPaths::ShapPaths(const Request& request, const CellPlan& plan) : expected(re
   const size_t repaid = leaves / std::max<size_t>(256, 4 * plan.features.size());
   segments_per_output = std::max<size_t>(1, std::min(repaid, kMostSegments) / request.outputs());
 
-  PathWriter writer(plan, *this);
+  PathWriter writer(plan, request.contribution_scale, *this);
   for (size_t output = 0; output < request.outputs(); ++output) {
     const size_t first = paths.size();
     for (size_t tree = output; tree < request.trees.size(); tree += request.outputs())

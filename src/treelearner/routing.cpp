@@ -7,7 +7,9 @@ namespace {
 
 SplitRule rule_of_node(const Dataset& data, const Tree& tree, const TreeNode& node,
                        std::vector<u32>& words) {
-  const size_t feature = data.binning->number_of(node.feature);
+  size_t feature = data.binning->number_of(node.feature);
+  // A threshold on categories is on their label means, which follow them.
+  if (!node.is_categorical() && data.features()[feature].mapper.is_categorical()) ++feature;
   const BinMapper& mapper = data.features()[feature].mapper;
   if (!node.is_categorical()) {
     const auto bound = std::ranges::lower_bound(mapper.bounds(), node.threshold);

@@ -72,7 +72,7 @@ void SplitPolicy::prepare_children(std::span<GrowthNode> nodes, u32 id) {
 
 void SplitPolicy::unforce(GrowthNode& node) {
   if (!std::exchange(has_warned_, true)) {
-    log(LogLevel::kWarning,
+    alert(
         "a forced split gains nothing or breaks a limit; where it does, it is left out with those "
         "below it");
   }

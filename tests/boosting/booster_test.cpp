@@ -88,7 +88,7 @@ TEST(Boosting, FirstMetricOnlyIgnoresTheOthers) {
 
 TEST(Boosting, InitialScoresActAsAnOffset) {
   RandomTable table(TableRecipe{});
-  for (float& label : table.targets.labels) label = std::round(label * 64) / 64;
+  for (double& label : table.targets.labels) label = std::round(label * 64) / 64;
   const std::string expected = hash_of_trees(train(table, "num_trees=1 boost_from_average=false"));
   for (size_t row = 0; row < table.rows; ++row) {
     table.targets.initial_scores.push_back(static_cast<double>(row % 5));

@@ -75,7 +75,7 @@ class CApi : public testing::Test {
 
   RandomTable table_{{.rows = 500}};
   ramet_matrix features_{table_.cells.data(), 500, 6, 48, 8, RAMET_FLOAT64};
-  ramet_matrix labels_{table_.targets.labels.data(), 500, 1, 4, 4, RAMET_FLOAT32};
+  ramet_matrix labels_{table_.targets.labels.data(), 500, 1, 8, 8, RAMET_FLOAT64};
   Owned<ramet_dataset> dataset_;
   Owned<ramet_model> model_;
 };

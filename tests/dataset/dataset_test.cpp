@@ -73,7 +73,8 @@ TEST(Datasets, DictionaryIgnoresRowOrderAndPutsTheCommonestFirst) {
   const TemporaryFolder folder;
   const auto words = [&](std::string_view text) {
     return load(folder.write("t.csv", text), "min_data_in_bin=1")
-        ->binning->schema.dictionaries.at(0)
+        ->binning->schema.column(0)
+        .dictionary.value()
         .words;
   };
   EXPECT_THAT(words("y,c\n1,b\n1,z\n1,a\n1,z\n"), ElementsAre("z", "a", "b"));
@@ -95,7 +96,7 @@ TEST(Datasets, LargeCategoryNumbersGetDenseCodes) {
   for (size_t row = 0; row < table.rows; ++row)
     table.cells[2 * row + 1] = 5e9 + 1e6 * table.at(row, 1);
   const Model model = model_from_text(model_to_text(train(table, "")), "model");
-  EXPECT_EQ(model.schema.dictionaries.at(1).numbers.size(), 20);
+  EXPECT_EQ(model.schema.column(1).dictionary.value().numbers.size(), 20);
   EXPECT_EQ(predict(model, table), expected);
 }
 

@@ -72,7 +72,7 @@ std::string train_shards(const RandomTable& whole, const std::vector<size_t>& cu
       PhaseTimes times;
       Booster booster(data, config, times, nullptr, collective);
       booster.watch(data, "training");
-      results[rank] = model_to_text(run_training(booster).value());
+      results[rank] = model_to_text(run_training(booster).model.value());
       for (const MetricValue& metric : booster.evaluate())
         results[rank] += fmt::format(" {}", metric.value);
     });

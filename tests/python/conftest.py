@@ -56,6 +56,27 @@ class Cli:
         return (self.folder / "model.txt").read_text()
 
 
+QUIET = {"verbosity": -1, "num_threads": 1, "device_type": "cpu"}
+
+
+def fit(x, y=None, rounds=30, **parameters):
+    """Trains quietly on the CPU. `x` may be a dataset."""
+    import ramet
+
+    data = x if isinstance(x, ramet.Dataset) else ramet.Dataset(x, y)
+    return ramet.train(QUIET | parameters, data, rounds)
+
+
+def trees_of(model):
+    """The trees of a booster, or of a model's text."""
+    text = model if isinstance(model, str) else model.model_to_string()
+    return text[text.index("Tree=0") : text.index("end of trees")]
+
+
+def rmse(a, b):
+    return float(np.sqrt(np.mean((np.asarray(a) - np.asarray(b)) ** 2)))
+
+
 @pytest.fixture
 def cli(tmp_path):
     return Cli(tmp_path)

@@ -113,7 +113,7 @@ Model train(const std::shared_ptr<const Dataset>& data, const std::string& param
   PhaseTimes times;
   Booster booster(data, config, times);
   if (valid) booster.watch(valid, "valid");
-  return run_training(booster).value();
+  return run_training(booster).model.value();
 }
 
 Model train(const RandomTable& table, const std::string& parameters) {

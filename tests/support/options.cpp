@@ -18,10 +18,10 @@ RandomTable table_for(const std::string& parameters, u64 seed) {
                      .weighted = seed % 2 == 0,
                      .seed = seed});
   table.objective = objective.starts_with("multiclass") ? "num_class=3" : "";
-  for (float& label : table.targets.labels) {
+  for (double& label : table.targets.labels) {
     if (objective == "poisson" || objective == "gamma" || objective == "tweedie")
-      label = 0.1F + label * label / 8;
-    if (objective.starts_with("cross_entropy")) label = std::clamp(label / 8, 0.0F, 1.0F);
+      label = 0.1 + label * label / 8;
+    if (objective.starts_with("cross_entropy")) label = std::clamp(label / 8, 0.0, 1.0);
   }
   Draws draws(seed);
   for (u32 start = 0; start < table.rows; start += 1 + draws.below(50))

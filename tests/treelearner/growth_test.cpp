@@ -91,7 +91,7 @@ TEST(Growth, EqualsTheTextbookLearner) {
     Draws draws(seed);
     RandomTable table({.rows = 400, .smooth = 4, .seed = seed});
     // Few bits, so that both learners' sums are exact.
-    for (float& label : table.targets.labels) label = std::round(label * 4096) / 4096;
+    for (double& label : table.targets.labels) label = std::round(label * 4096) / 4096;
     const auto data = table.dataset("max_bin=12");
     const Limits limits{2 + draws.below(25),    draws.pick({-1, 3, 5}), 5 + draws.below(15),
                         draws.pick({0.0, 1.5}), draws.pick({0.0, 4.0}), draws.pick({0.0, 0.5})};

@@ -1,75 +1,117 @@
 #include "io/text/column_match.h"
 
-#include <algorithm>
+#include <numeric>
 
 #include "common/error.h"
-#include "common/text.h"
 #include "io/column_choice.h"
-#include "io/feature_match.h"
 #include "io/text/libsvm_parser.h"
 
 namespace ramet {
 namespace {
 
-void match_by_name(const TextLayout& layout, const InputSchema& schema, ColumnMatch& match) {
-  NamedColumns named(layout.names);
-  for (size_t feature = 0; feature <= schema.features; ++feature) {
-    if (feature == schema.label_index) match.label = named.take(schema.label_name);
-    if (feature < schema.features)
-      match.columns[feature] = named.take(schema.feature_names[feature]);
+// The number of columns that hold features or the label.
+size_t count_columns(const TextFile& file, const InputSchema& schema, const Config& config,
+                     bool needs_label) {
+  const TextLayout& layout = file.layout();
+  size_t columns = layout.columns;
+  const auto ends_empty = [&] {
+    return layout.names.empty() && layout.heads[columns - 1].present() == 0;
+  };
+  // A delimiter at the end of every line makes no column.
+  while (columns > schema.features + 1 && ends_empty()) --columns;
+  if (columns == schema.features + 1 && ends_empty() && !needs_label &&
+      config.label_column.empty()) {
+    fail(ErrorKind::kData,
+         "{}: the last column is empty, so either the file has a label or its lines end in a "
+         "delimiter; set label_column={} for the first, or remove those delimiters",
+         file.path(), schema.label_index);
   }
+  return columns;
 }
 
-void match_by_position(const TextFile& file, const InputSchema& schema, const Config& config,
-                       ColumnMatch& match) {
+ColumnMatch match_by_position(const TextFile& file, const InputSchema& schema, const Config& config,
+                              bool needs_label) {
   const TextLayout& layout = file.layout();
-  if (layout.columns != schema.features) {
-    if (layout.columns != schema.features + 1 && !config.predict_disable_shape_check) {
+  const size_t columns = count_columns(file, schema, config, needs_label);
+  ColumnMatch match{kNoColumn, std::vector(schema.features, kNoColumn)};
+  if (columns != schema.features) {
+    if (columns != schema.features + 1 && (needs_label || !config.predict_disable_shape_check)) {
       fail(ErrorKind::kData,
            "{} has {} columns, but {} features are expected, with or without a label", file.path(),
-           layout.columns, schema.features);
+           columns, schema.features);
     }
     const bool can_choose = !layout.names.empty() || !config.label_column.starts_with("name:");
-    match.label = choose_column("label_column", can_choose ? config.label_column : "",
-                                layout.columns, layout.names)
-                      .value_or(schema.label_index);
+    match.label =
+        choose_column("label_column", can_choose ? config.label_column : "", columns, layout.names)
+            .value_or(schema.label_index);
   }
   for (size_t feature = 0; feature < schema.features; ++feature) {
     const size_t column = feature < match.label ? feature : feature + 1;
-    if (column < layout.columns) match.columns[feature] = column;
+    if (column < columns) match.columns[feature] = column;
   }
-  if (match.label >= layout.columns) match.label = kNoColumn;
+  if (match.label >= columns) match.label = kNoColumn;
+  return match;
+}
+
+CellType type_of(const InputSchema& schema, size_t feature) {
+  const InputColumn& column = schema.column(feature);
+  if (column.role != ColumnRole::kFeature)
+    return column.role == ColumnRole::kGroup ? CellType::kText : CellType::kNumber;
+  if (schema.preparation.is_hashed(feature)) return CellType::kId;
+  const bool is_text =
+      column.has_words() || column.type == ColumnType::kDate || column.type == ColumnType::kTime;
+  return is_text ? CellType::kText : CellType::kNumber;
 }
 
 }  // namespace
 
-ColumnMatch match_columns(const TextFile& file, const InputSchema& schema,
-                          const std::vector<bool>& is_needed, const Config& config) {
+ColumnMatch match_columns(const TextFile& file, const InputSchema& schema, const Config& config,
+                          bool needs_label) {
   const TextLayout& layout = file.layout();
-  ColumnMatch match{kNoColumn, std::vector(schema.features, kNoColumn),
-                    std::vector(layout.columns, CellType::kSkipped)};
-  const bool by_name = schema.has_names() && !layout.names.empty();
   if (layout.is_libsvm) {
-    match.label = kLibsvmLabel;
-    for (size_t feature = 0; feature < schema.features; ++feature) match.columns[feature] = feature;
-  } else if (by_name) {
-    match_by_name(layout, schema, match);
-  } else if (layout.columns > 0) {
-    match_by_position(file, schema, config, match);
+    ColumnMatch match{kLibsvmLabel, std::vector<size_t>(schema.features)};
+    std::iota(match.columns.begin(), match.columns.end(), 0);
+    return match;
   }
-  for (size_t feature = 0; feature < schema.features; ++feature) {
-    size_t& column = match.columns[feature];
-    if (!is_needed[feature]) {
-      column = kNoColumn;
-    } else if (column == kNoColumn && by_name) {
-      refuse_absent_feature(file.path(), schema.feature_names[feature]);
-    } else if (column != kNoColumn && !layout.is_libsvm) {
-      match.types[column] = schema.preparation.is_hashed(feature) ? CellType::kId
-                            : schema.is_text(feature)             ? CellType::kText
-                                                                  : CellType::kNumber;
-    }
+  if (layout.columns == 0) fail(ErrorKind::kData, "{} has no rows", file.path());
+  if (!schema.has_names() || layout.names.empty())
+    return match_by_position(file, schema, config, needs_label);
+
+  ColumnMatch match = match_by_name(layout.names, schema);
+  const bool has_own_label = match.label != kNoColumn && !schema.label_name.empty();
+  if (needs_label && (!has_own_label || config.label_column.starts_with("name:"))) {
+    match.label = choose_column("label_column", config.label_column, layout.columns, layout.names)
+                      .value_or(match.label);
   }
+  // A model from a frame, or from LightGBM, has no name for its label: it is the column left over.
+  if (match.label == kNoColumn && schema.label_name.empty() &&
+      layout.columns == schema.features + 1) {
+    std::vector<bool> is_taken(layout.columns + 1);
+    for (const size_t column : match.columns) is_taken[std::min(column, layout.columns)] = true;
+    if (!is_taken.back()) match.label = std::ranges::find(is_taken, false) - is_taken.begin();
+  }
+  if (needs_label && match.label != kNoColumn && std::ranges::count(match.columns, match.label) > 0)
+    fail(ErrorKind::kArgument, "label_column={}: that is a feature of the model",
+         config.label_column);
   return match;
+}
+
+std::vector<CellType> prepare_to_read(TextFile& file, const InputSchema& schema,
+                                      const ColumnMatch& match, const Config& config) {
+  if (file.layout().is_libsvm) return {};
+  std::vector types(file.layout().columns, CellType::kSkipped);
+  if (match.label != kNoColumn)
+    types[match.label] = schema.classes.empty() ? CellType::kNumber : CellType::kText;
+  for (size_t feature = 0; feature < schema.features; ++feature) {
+    if (match.columns[feature] != kNoColumn)
+      types[match.columns[feature]] = type_of(schema, feature);
+  }
+  std::vector<size_t> numeric;
+  for (size_t column = 0; column < types.size(); ++column) {
+    if (types[column] == CellType::kNumber) numeric.push_back(column);
+  }
+  file.settle_decimal_mark(numeric, config, schema.decimal_mark);
+  return types;
 }
 
 }  // namespace ramet

@@ -1,22 +1,20 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
+#include "io/feature_match.h"
 #include "io/text/text_file.h"
 
 namespace ramet {
 
-// Where a file holds the features of a model or of a training table.
-struct ColumnMatch {
-  size_t label = kNoColumn;
-  std::vector<size_t> columns;  // for each feature; kNoColumn if it is not needed
-  std::vector<CellType> types;  // for each column of the file
-};
+// Where a file holds the label and the features of a schema: by name if both sides have names, and
+// else by position.
+ColumnMatch match_columns(const TextFile& file, const InputSchema& schema, const Config& config,
+                          bool needs_label);
 
-// Goes by name if both sides have names, and else by position. A needed feature that the file lacks
-// is an error.
-ColumnMatch match_columns(const TextFile& file, const InputSchema& schema,
-                          const std::vector<bool>& is_needed, const Config& config);
+// How to parse each column of the file, so that it means what it did in the schema's table. Also
+// settles the file's decimal mark.
+std::vector<CellType> prepare_to_read(TextFile& file, const InputSchema& schema,
+                                      const ColumnMatch& match, const Config& config);
 
 }  // namespace ramet

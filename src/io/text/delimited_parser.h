@@ -11,7 +11,8 @@ namespace ramet {
 enum class CellType {
   kSkipped,
   kNumber,
-  kCode,  // a number that names a category, and so must be held exactly
+  kMeasurement,  // a number, unless it is a code with leading zeros
+  kCode,         // a number that names a category, and so must be held exactly
   kText,
   kId,  // text to be hashed, in which a whole number has one spelling
 };

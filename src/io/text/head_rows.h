@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "config/config.h"
+#include "io/cell_census.h"
 #include "io/input_schema.h"
-#include "io/text/cells.h"
+#include "io/text/cell_splitter.h"
 
 namespace ramet {
 
@@ -21,26 +22,18 @@ struct HeadRow {
 
 using HeadRows = std::vector<HeadRow>;
 
-// How many of a column's cells are numbers of some sort, and how many are words.
-struct Census {
-  void count(CellKind kind) {
-    if (kind != CellKind::kMissing) ++(kind == CellKind::kWord ? words : numbers);
-  }
-  bool is_text() const { return words > numbers; }
+// Leaves out blank rows. Throws if a row has more cells than any table can.
+HeadRows read_head_rows(std::string_view text, Dialect dialect, const std::string& path);
 
-  size_t numbers = 0;
-  size_t words = 0;
-};
-
-// Leaves out blank rows.
-HeadRows read_head_rows(std::string_view text, char delimiter, char newline);
 // The commonest number of cells in a row.
 size_t usual_width(std::span<const HeadRow> rows);
-Census census_of(std::span<const HeadRow> rows, size_t column, NumberStyle style);
+// With the decimal mark still open.
+CellCensus census_of(std::span<const HeadRow> rows, size_t column);
+CellKind kind_of_cell(std::string_view text);
 
-size_t count_title_rows(std::span<const HeadRow> rows, NumberStyle style);
+size_t count_title_rows(std::span<const HeadRow> rows);
 // Throws if it cannot be told.
-bool starts_with_header(std::span<const HeadRow> rows, NumberStyle style, const std::string& place,
+bool starts_with_header(std::span<const HeadRow> rows, const std::string& place,
                         const Config& config, const InputSchema* known);
 
 }  // namespace ramet

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "io/input_schema.h"
 #include "io/text/text_batch.h"
 
 namespace ramet {

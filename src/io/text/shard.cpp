@@ -5,11 +5,11 @@
 
 #include "common/error.h"
 #include "common/text.h"
+#include "io/target_reader.h"
 #include "io/text/cell_splitter.h"
 #include "io/text/head_rows.h"
 #include "io/text/libsvm_parser.h"
 #include "io/text/side_files.h"
-#include "io/text/target_reader.h"
 
 namespace ramet {
 namespace {
@@ -18,9 +18,9 @@ constexpr size_t kPieceBytes = size_t{1} << 20;
 constexpr size_t kNone = std::string_view::npos;
 
 // Visits the bytes from `begin` to `end` in pieces, until `visit` returns false.
-void scan(const std::string& path, u64 begin, u64 end,
+void scan(const TextFile& text, u64 begin, u64 end,
           FunctionRef<bool(std::string_view piece, u64 offset)> visit) {
-  InputFile file(path);
+  InputFile file = text.reopen();
   file.seek(begin);
   std::string piece;
   for (; begin < end; begin += piece.size()) {
@@ -33,8 +33,9 @@ void scan(const std::string& path, u64 begin, u64 end,
 // The offset after that many line ends from `begin` on, or `end`.
 u64 skip_lines(const TextFile& file, u64 begin, u64 end, u64 lines) {
   u64 found = lines == 0 ? begin : end;
-  scan(file.path(), begin, end, [&](std::string_view piece, u64 offset) {
-    for (size_t at = 0; lines > 0 && (at = piece.find(file.layout().newline, at)) != kNone; ++at) {
+  scan(file, begin, end, [&](std::string_view piece, u64 offset) {
+    for (size_t at = 0; lines > 0 && (at = piece.find(file.layout().dialect.newline, at)) != kNone;
+         ++at) {
       if (--lines == 0) found = offset + at + 1;
     }
     return lines > 0;
@@ -51,12 +52,12 @@ FileStretch cut_by_walking(TextFile& file, u64 begin, u64 end, u64 size) {
        offset += block.text.size()) {
     const std::string_view text = block.text;
     const auto row_before = [&](u64 cut) {
-      return end_of_last_row(text.substr(0, cut - offset), layout.delimiter, layout.newline);
+      return end_of_last_row(text.substr(0, cut - offset), layout.dialect);
     };
     if (begin >= offset && begin - offset < text.size()) {
       own.begin = offset + row_before(begin);
-      own.first_line =
-          block.first_line + std::ranges::count(text.substr(0, own.begin - offset), layout.newline);
+      own.first_line = block.first_line + std::ranges::count(text.substr(0, own.begin - offset),
+                                                             layout.dialect.newline);
     }
     if (end - offset < text.size()) own.end = offset + row_before(end);
   }
@@ -66,10 +67,10 @@ FileStretch cut_by_walking(TextFile& file, u64 begin, u64 end, u64 size) {
 FileStretch own_stretch(TextFile& file, Collective& collective) {
   const std::string& path = file.path();
   const FileStretch all = file.stretch();
-  const bool is_compressed = InputFile(path).is_compressed();
+  const bool is_plain = file.reopen().is_plain();
   u64 size = std::filesystem::file_size(path);
-  if (is_compressed) {
-    scan(path, 0, all.end, [&](std::string_view piece, u64 offset) {
+  if (!is_plain) {
+    scan(file, 0, all.end, [&](std::string_view piece, u64 offset) {
       size = offset + piece.size();
       return true;
     });
@@ -82,7 +83,7 @@ FileStretch own_stretch(TextFile& file, Collective& collective) {
   };
   const u64 begin = cut_at(collective.rank());
   const u64 end = cut_at(collective.rank() + 1);
-  if (is_compressed) return cut_by_walking(file, begin, end, size);
+  if (!is_plain) return cut_by_walking(file, begin, end, size);
 
   const auto line_after = [&](u64 cut) {
     return cut == all.begin ? cut : skip_lines(file, cut - 1, size, 1);
@@ -90,9 +91,9 @@ FileStretch own_stretch(TextFile& file, Collective& collective) {
   FileStretch own{line_after(begin), line_after(end), all.first_line};
   size_t lines = 0;
   bool has_quotes = false;
-  scan(path, own.begin, own.end, [&](std::string_view piece, u64) {
-    lines += std::ranges::count(piece, file.layout().newline);
-    has_quotes = !file.layout().is_libsvm && piece.find('"') != kNone;
+  scan(file, own.begin, own.end, [&](std::string_view piece, u64) {
+    lines += std::ranges::count(piece, file.layout().dialect.newline);
+    has_quotes = file.layout().dialect.has_quotes && piece.find('"') != kNone;
     return !has_quotes;
   });
   if (collective.any(has_quotes)) return cut_by_walking(file, begin, end, size);
@@ -120,16 +121,15 @@ std::string joined_heads(std::string_view own, Collective& collective) {
 // A rank's own file may start with the titles and the header, with the header alone, or with data.
 std::unique_ptr<TextFile> open_own_file(const std::string& path, const Config& config,
                                         const InputSchema* known, Collective& collective) {
-  const std::string whole_head = TextFile::read_head(path);
+  const std::string whole_head = TextFile::read_head(path, config);
   const std::string_view head = without_byte_order_mark(whole_head);
   const std::string joined = joined_heads(head, collective);
   TextLayout layout = find_text_layout(joined, path, config, known);
-  layout.newline = newline_of(head);
+  layout.dialect.newline = newline_of(head);
   const std::string_view top = std::string_view(joined).substr(0, layout.skipped_bytes);
   if (!head.starts_with(top)) {
     layout.skipped_bytes = layout.skipped_lines = 0;
-    HeadRows rows =
-        layout.names.empty() ? HeadRows() : read_head_rows(head, layout.delimiter, layout.newline);
+    HeadRows rows = layout.names.empty() ? HeadRows() : read_head_rows(head, layout.dialect, path);
     if (!rows.empty()) rows[0].cells.resize(layout.columns);
     if (!rows.empty() && std::ranges::is_permutation(rows[0].cells, layout.names)) {
       if (rows[0].cells != layout.names)
@@ -139,7 +139,7 @@ std::unique_ptr<TextFile> open_own_file(const std::string& path, const Config& c
     }
   }
   layout.skipped_bytes += whole_head.size() - head.size();
-  return std::make_unique<TextFile>(path, std::move(layout));
+  return std::make_unique<TextFile>(path, config, std::move(layout));
 }
 
 // The first of this rank's rows that starts a query, or their number if none does.
@@ -177,12 +177,14 @@ void keep_queries_whole(TextFile& file, size_t group_column, const Config& confi
 
   std::vector<CellType> types(file.layout().columns, CellType::kSkipped);
   if (has_ids && !file.layout().is_libsvm) types[group_column] = CellType::kText;
-  const TextBatches batches = file.all_batches(types, config);
-  const TargetReader reader(file, batches);
-  const size_t rows = reader.rows();
+  TextBatches batches = file.all_batches(types, config);
+  const std::vector<RowLines> lines = lines_of(batches);
+  Table table;
+  file.fill(table, std::move(batches));
+  const size_t rows = table.rows();
   size_t first = 0;
   if (has_ids) {
-    first = first_query_row(reader, rows, group_column, collective);
+    first = first_query_row(TargetReader(table), rows, group_column, collective);
   } else {
     const size_t before = collective.total_before(rows);
     const std::vector<u64> starts =
@@ -194,11 +196,11 @@ void keep_queries_whole(TextFile& file, size_t group_column, const Config& confi
   if (config.pre_partition) {
     if (first > 0)
       fail(ErrorKind::kData, "{}: this query starts in the file of an earlier rank",
-           reader.locator(group_column)(0));
+           table.locate(0, group_column));
     return file.select(own);
   }
   const u64 size = collective.largest(own.end);
-  const u64 first_line = first < rows ? reader.line_of(first) : 0;
+  const u64 first_line = first < rows ? line_among(lines, first) : 0;
   const u64 begin =
       first < rows ? skip_lines(file, own.begin, own.end, first_line - own.first_line) : size;
   std::vector<u64> begins = collective.gather_items(std::vector{begin});

@@ -23,8 +23,13 @@ struct RowShare {
   size_t file_rows;
 };
 
-// Loads whichever of PATH.weight, .query, .init and .position exist.
-void read_side_files(const std::string& path, RowShare share, Collective& collective,
-                     Targets& targets);
+// Reads the initial scores of those rows.
+void read_offsets(const std::string& path, RowShare share, Targets& targets);
+
+// Those of PATH.weight, .query, .init and .position that exist.
+std::vector<std::string> side_files_of(const std::string& path);
+// Loads them. A `base_margin` that is not empty takes the place of PATH.init.
+void read_side_files(const std::string& path, const std::string& base_margin, RowShare share,
+                     Collective& collective, Targets& targets);
 
 }  // namespace ramet

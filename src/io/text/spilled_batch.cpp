@@ -31,7 +31,7 @@ class SpilledBatch final : public TextBatch {
     entry_columns_ = store(entries.columns);
     entry_values_ = store(entries.values);
     lines = std::move(batch.lines);
-    findings = std::move(batch.findings);
+    misfits = std::move(batch.misfits);
     width = batch.width;
   }
 

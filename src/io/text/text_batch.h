@@ -1,11 +1,10 @@
 #pragma once
 
-#include <optional>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "io/row_batch.h"
-#include "io/text/head_rows.h"
 
 namespace ramet {
 
@@ -38,31 +37,23 @@ class RowLines {
   size_t rows_ = 0;
 };
 
-// What the cells of one column turned out to be. A column's type is settled only by all its cells,
-// so a cell that does not fit the assumed type is noted here and not thrown.
-struct ColumnFindings {
-  struct Misfit {
-    u64 line;
-    std::string problem;
-  };
-
-  void merge(const ColumnFindings& later) {
-    census.numbers += later.census.numbers;
-    census.words += later.census.words;
-    if (!first_misfit) first_misfit = later.first_misfit;
-  }
-
-  Census census;
-  std::optional<Misfit> first_misfit;
+// The first cell of a column that did not fit its assumed type. It is noted and not thrown, since
+// the column may then be read as text instead.
+struct Misfit {
+  u64 line;
+  std::string problem;
 };
+
+using Misfits = std::map<size_t, Misfit>;  // by column
 
 class TextBatch : public RowBatch {
  public:
   size_t rows() const final { return lines.rows(); }
 
   RowLines lines;
-  std::vector<ColumnFindings> findings;  // of a delimited file's columns
-  size_t width = 0;                      // one more than the highest LibSVM index
+  Misfits misfits;
+  size_t empty_rows = 0;  // that were kept
+  size_t width = 0;       // one more than the highest LibSVM index
 };
 
 }  // namespace ramet

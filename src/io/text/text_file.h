@@ -8,6 +8,7 @@
 #include "common/files.h"
 #include "common/function_ref.h"
 #include "common/paged_file.h"
+#include "io/table.h"
 #include "io/text/delimited_parser.h"
 
 namespace ramet {
@@ -15,6 +16,10 @@ namespace ramet {
 inline constexpr size_t kLongestRow = size_t{32} << 20;
 
 using TextBatches = std::vector<std::unique_ptr<TextBatch>>;
+
+std::vector<RowLines> lines_of(const TextBatches& batches);
+// The line on which a row of those batches starts.
+u64 line_among(std::span<const RowLines> lines, size_t row);
 
 // Whole rows of a file, by their bytes.
 struct FileStretch {
@@ -28,20 +33,26 @@ class TextFile {
  public:
   TextFile(const std::string& path, const Config& config, const InputSchema* known = nullptr);
 
-  TextFile(const std::string& path, TextLayout layout);
-
+  TextFile(const std::string& path, const Config& config, TextLayout layout);
   // The whole lines from which a layout is told.
-  static std::string read_head(const std::string& path);
+  static std::string read_head(const std::string& path, const Config& config);
 
   // At first, all rows of data.
   const FileStretch& stretch() const { return stretch_; }
-  // Reads only these rows from now on, and forgets the findings. The file must be a regular one.
+  // Reads only these rows from now on, and forgets the misfits. The file must be a regular one.
   void select(const FileStretch& stretch);
 
   const std::string& path() const { return file_.path(); }
   const TextLayout& layout() const { return layout_; }
-  // Such as "column 3 ('price')", counting from 1.
-  std::string describe_column(size_t column) const;
+  // Another reader of the file's text, from its start.
+  InputFile reopen() const { return InputFile(path(), file_.encoding()); }
+
+  // Call before reading rows. `remembered` is a model's mark, or 0.
+  void settle_decimal_mark(std::span<const size_t> numeric_columns, const Config& config,
+                           char remembered = 0) {
+    layout_.numbers = find_number_style(layout_, numeric_columns, path(), config, remembered);
+  }
+  void keep_empty_rows() { layout_.keeps_empty_rows = true; }
 
   // `types` has one entry for each column of a delimited file. Empty at the end of the file.
   TextBatches next_batches(std::span<const CellType> types);
@@ -50,18 +61,20 @@ class TextFile {
   bool next_block(TextBlock& block);
 
   // Over all rows read so far.
-  const std::vector<ColumnFindings>& findings() const { return findings_; }
+  const Misfits& misfits() const { return misfits_; }
   // Throws for the first cell that did not fit its type. `advice` is added for words among numbers.
   void refuse_misfits(std::span<const CellType> types,
                       FunctionRef<std::string_view(size_t column)> advice) const;
+  // Gives the table those rows, and a way to locate their cells that outlives the file.
+  void fill(Table& table, TextBatches batches) const;
 
  private:
-  explicit TextFile(const std::string& path) : file_(path) {}
+  explicit TextFile(InputFile file) : file_(std::move(file)) {}
 
   void read_more(size_t bytes);
   std::string_view buffer_head();
   // Reads until `pending_` holds a whole row, and returns where its last one ends.
-  size_t buffer_rows(size_t bytes, char delimiter, char newline);
+  size_t buffer_rows(size_t bytes, Dialect dialect);
 
   InputFile file_;
   FileStretch stretch_;
@@ -71,7 +84,7 @@ class TextFile {
   std::string pending_;
   u64 next_line_ = 1;
   TextLayout layout_;
-  std::vector<ColumnFindings> findings_;
+  Misfits misfits_;
 };
 
 }  // namespace ramet

@@ -8,81 +8,49 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "io/column_choice.h"
+#include "io/column_types.h"
+#include "io/memory_table.h"
+#include "io/target_reader.h"
 #include "io/text/column_match.h"
 #include "io/text/libsvm_parser.h"
 #include "io/text/shard.h"
 #include "io/text/side_files.h"
-#include "io/text/target_reader.h"
+#include "io/text/total_row.h"
 
 namespace ramet {
 namespace {
 
-// The columns of a file that hold no features.
-struct TargetColumns {
-  size_t label = kNoColumn;
-  size_t weight = kNoColumn;
-  size_t group = kNoColumn;
-};
-
-// Weights and groups keep their feature numbers, as in LightGBM.
-struct TargetFeatures {
-  TargetFeatures(const Config& config, const InputSchema& schema)
-      : weight(choose_column("weight_column", config.weight_column, schema.features,
-                             schema.feature_names)),
-        group(choose_column("group_column", config.group_column, schema.features,
-                            schema.feature_names)) {}
-
-  // Moves their columns out of the features'.
-  TargetColumns take(size_t label, std::vector<size_t>& columns) const {
-    const auto take_column = [&](std::optional<size_t> feature) {
-      return feature ? std::exchange(columns[*feature], kNoColumn) : kNoColumn;
-    };
-    return {label, take_column(weight), take_column(group)};
-  }
-
-  std::optional<size_t> weight;
-  std::optional<size_t> group;
-};
-
-void set_target_types(const TargetColumns& targets, bool text_label, std::vector<CellType>& types) {
-  if (types.empty()) return;
-  types[targets.label] = text_label ? CellType::kText : CellType::kNumber;
-  if (targets.weight != kNoColumn) types[targets.weight] = CellType::kNumber;
-  if (targets.group != kNoColumn) types[targets.group] = CellType::kText;
+size_t column_with(ColumnRole role, const Table& table) {
+  const std::optional<size_t> feature = table.schema.feature_with(role);
+  return feature ? table.columns[*feature] : kNoColumn;
 }
 
-void refuse_misfits(const TextFile& file, std::span<const CellType> types,
-                    const TargetColumns& targets) {
+void refuse_misfits(const TextFile& file, std::span<const CellType> types, size_t label,
+                    const Table& table) {
   file.refuse_misfits(types, [&](size_t column) -> std::string_view {
-    if (column == targets.label) return ". This is the label: see label_column and objective";
-    if (column == targets.weight) return "";
-    return ". If the column holds categories, list it in categorical_feature";
+    if (column == label) return kLabelAdvice;
+    const bool is_target = column == column_with(ColumnRole::kWeight, table) ||
+                           column == column_with(ColumnRole::kOffset, table);
+    return is_target ? "" : kCategoryAdvice;
   });
 }
 
-void finish_table(const TextFile& file, TextBatches batches, TargetColumns columns,
-                  const Config& config, Collective& collective, Table& table) {
-  const TargetReader reader(file, batches);
-  Targets& targets = table.targets;
-  targets.locate_label = reader.locator(columns.label);
-  targets.labels = table.schema.classes.empty()
-                       ? reader.floats(columns.label, "label")
-                       : reader.word_numbers(columns.label, table.schema.classes);
+void read_targets(const TextFile& file, size_t label, const Config& config, Collective& collective,
+                  Table& table) {
+  take_targets(table, label);
   const auto has_queries = [](const auto& batch) {
     return !batch->text(kLibsvmQuery)->bytes.empty();
   };
-  if (file.layout().is_libsvm && columns.group == kNoColumn &&
-      std::ranges::any_of(batches, has_queries)) {
-    columns.group = kLibsvmQuery;
-  }
-  if (columns.weight != kNoColumn) targets.weights = reader.weights(columns.weight);
-  if (columns.group != kNoColumn) targets.query_starts = reader.query_starts(columns.group);
-  const size_t rows = reader.rows();
+  if (file.layout().is_libsvm && table.targets.query_starts.empty() &&
+      std::ranges::any_of(table.batches, has_queries))
+    table.targets.query_starts = TargetReader(table).query_starts(kLibsvmQuery);
+  if (!file.layout().is_libsvm) refuse_total_row(table, collective);
+
+  const size_t rows = table.rows();
   Collective& sharers = config.pre_partition ? single_process() : collective;
-  read_side_files(file.path(), {sharers.total_before(rows), rows, sharers.total(rows)}, collective,
-                  targets);
-  table.source = file.path();
-  std::ranges::move(batches, std::back_inserter(table.batches));
+  read_side_files(file.path(), config.base_margin,
+                  {sharers.total_before(rows), rows, sharers.total(rows)}, collective,
+                  table.targets);
 }
 
 void require_rows(const TextFile& file, bool has_rows) {
@@ -106,16 +74,12 @@ Table read_libsvm_table(TextFile& file, const Config& config, Collective& collec
       choose_column("group_column", config.group_column, kMostFeatures, {}).value_or(kNoColumn),
       config, collective);
   TextBatches batches = read_rows(file, {}, config, collective);
-  Table table;
-  for (const auto& batch : batches)
-    table.schema.features = std::max(table.schema.features, batch->width);
-  table.schema.features = collective.largest(table.schema.features);
-  table.columns.resize(table.schema.features);
-  std::iota(table.columns.begin(), table.columns.end(), 0);
-  const TargetColumns targets =
-      TargetFeatures(config, table.schema).take(kLibsvmLabel, table.columns);
-  apply_feature_choices(config, table);
-  finish_table(file, std::move(batches), targets, config, collective, table);
+  size_t width = 0;
+  for (const auto& batch : batches) width = std::max(width, batch->width);
+  Table table = empty_table(collective.largest(width));
+  apply_column_choices(config, table);
+  file.fill(table, std::move(batches));
+  read_targets(file, kLibsvmLabel, config, collective, table);
   return table;
 }
 
@@ -125,48 +89,99 @@ Table describe_delimited(const TextFile& file, const Config& config) {
   if (layout.columns == 1) {
     fail(ErrorKind::kData,
          "{} has only one column; cells must be separated by commas, tabs, "
-         "semicolons or bars (see delimiter and data_format)",
+         "semicolons, bars or blanks (see delimiter and data_format)",
          file.path());
   }
-  Table table;
-  InputSchema& schema = table.schema;
-  schema.features = layout.columns - 1;
-  schema.label_index =
-      choose_column("label_column", config.label_column, layout.columns, layout.names).value_or(0);
-  for (size_t column = 0; column < layout.columns; ++column) {
-    if (column != schema.label_index) table.columns.push_back(column);
-    if (layout.names.empty()) continue;
-    if (column == schema.label_index) {
-      schema.label_name = layout.names[column];
-    } else {
-      schema.feature_names.push_back(layout.names[column]);
-    }
-  }
-  if (schema.has_names() && schema.label_name.empty() && config.label_column.empty()) {
+  Table table = empty_table(layout.columns);
+  table.schema.feature_names = layout.names;
+  set_label_column(
+      choose_column("label_column", config.label_column, layout.columns, layout.names).value_or(0),
+      table);
+  if (table.schema.has_names() && table.schema.label_name.empty() && config.label_column.empty()) {
     fail(ErrorKind::kData, "{}: the first column has no name, as row numbers do; set label_column",
          file.path());
   }
+  apply_column_choices(config, table);
   return table;
 }
 
-// `is_text` says whether most of a column's cells are words, and `misfits` whether any is no
-// number.
-template <typename IsText, typename Misfits>
-std::vector<CellType> choose_types(const Table& table, const TargetColumns& targets,
-                                   const Config& config, const IsText& is_text,
-                                   const Misfits& misfits) {
-  std::vector<CellType> types(table.schema.features + 1, CellType::kSkipped);
-  for (const size_t column : table.columns) {
-    if (column != kNoColumn) types[column] = is_text(column) ? CellType::kText : CellType::kNumber;
+// Columns that start with numbers alone are parsed as such, which is much quicker. All others are
+// read as text, and get their types afterwards.
+std::vector<CellType> guess_types(const TextLayout& layout, const Table& table) {
+  const InputSchema& schema = table.schema;
+  std::vector<CellType> types(layout.columns, CellType::kSkipped);
+  const auto guess = [&](size_t column, CellType numeric, size_t CellCensus::*codes) {
+    const CellCensus& head = layout.heads[column];
+    const bool fits = head.numbers == head.present() && (codes == nullptr || head.*codes == 0);
+    types[column] = fits ? numeric : CellType::kText;
+  };
+  guess(schema.label_index, CellType::kNumber, nullptr);
+  for (size_t feature = 0; feature < schema.features; ++feature) {
+    const InputColumn& input = schema.column(feature);
+    const size_t column = table.columns[feature];
+    if (column == kNoColumn) continue;
+    if (input.role != ColumnRole::kFeature) {
+      types[column] = input.role == ColumnRole::kGroup ? CellType::kText : CellType::kNumber;
+    } else if (schema.preparation.is_hashed(feature)) {
+      types[column] = CellType::kId;
+    } else if (input.type == ColumnType::kCategory) {
+      guess(column, CellType::kCode, &CellCensus::textual_codes);
+    } else {
+      guess(column, CellType::kMeasurement, &CellCensus::padded_codes);
+    }
   }
-  for (const size_t feature : table.categorical) {
-    types[table.columns[feature]] =
-        misfits(table.columns[feature]) ? CellType::kText : CellType::kCode;
-  }
-  for (const size_t feature : table.schema.preparation.hashed)
-    types[table.columns[feature]] = CellType::kId;
-  set_target_types(targets, takes_class_labels(config) && is_text(targets.label), types);
   return types;
+}
+
+void settle_decimal_mark(TextFile& file, const Config& config, InputSchema& schema,
+                         std::span<const size_t> columns) {
+  std::vector<size_t> numeric{schema.label_index};
+  for (size_t feature = 0; feature < schema.features; ++feature) {
+    const InputColumn& input = schema.column(feature);
+    if (columns[feature] != kNoColumn && input.type == ColumnType::kNumber &&
+        input.role != ColumnRole::kGroup)
+      numeric.push_back(columns[feature]);
+  }
+  file.settle_decimal_mark(numeric, config);
+  // A point needs remembering only where another file could not be read without.
+  const TextLayout& layout = file.layout();
+  const bool has_commas = std::ranges::any_of(
+      numeric, [&](size_t column) { return layout.heads[column].with_commas > 0; });
+  if (layout.numbers.certain &&
+      (layout.numbers.decimal_mark == ',' || has_commas || layout.dialect.delimiter == ';'))
+    schema.decimal_mark = layout.numbers.decimal_mark;
+}
+
+// Turns the types of the columns whose later cells were no numbers, on any rank, to text. Returns
+// whether there were such.
+bool retype_misfits(const TextFile& file, size_t label, std::vector<CellType>& types,
+                    Collective& collective) {
+  std::vector<size_t> ranks_with_misfits(types.size());
+  for (const auto& entry : file.misfits()) ranks_with_misfits[entry.first] = 1;
+  collective.sum_records(std::span(ranks_with_misfits));
+  const std::vector<CellType> before = types;
+  for (size_t column = 0; column < types.size(); ++column) {
+    const bool is_guess = types[column] == CellType::kMeasurement ||
+                          types[column] == CellType::kCode || column == label;
+    if (is_guess && ranks_with_misfits[column] > 0) types[column] = CellType::kText;
+  }
+  return types != before;
+}
+
+// Without a header, only all rows show that a delimiter at the end of each line made a column.
+void drop_empty_last_columns(Table& table, Collective& collective) {
+  InputSchema& schema = table.schema;
+  std::vector<double> values;
+  const auto has_values = [&](const auto& batch) {
+    values.resize(batch->rows());
+    batch->read_numbers(table.columns.back(), 0, values);
+    return !std::ranges::all_of(values, [](double value) { return std::isnan(value); });
+  };
+  while (!schema.has_names() && schema.features > std::max<size_t>(1, schema.label_index) &&
+         !schema.columns.contains(schema.features - 1) &&
+         !collective.any(std::ranges::any_of(table.batches, has_values))) {
+    table.columns.resize(--schema.features);
+  }
 }
 
 }  // namespace
@@ -174,81 +189,56 @@ std::vector<CellType> choose_types(const Table& table, const TargetColumns& targ
 Table read_training_table(const std::string& path, const Config& config, Collective& collective) {
   const std::unique_ptr<TextFile> file = open_shard(path, config, nullptr, collective);
   if (file->layout().is_libsvm) return read_libsvm_table(*file, config, collective);
+
   Table table = describe_delimited(*file, config);
-  const TargetColumns targets =
-      TargetFeatures(config, table.schema).take(table.schema.label_index, table.columns);
-  apply_feature_choices(config, table);
+  const size_t label = table.schema.label_index;
+  settle_decimal_mark(*file, config, table.schema, table.columns);
+  keep_queries_whole(*file, column_with(ColumnRole::kGroup, table), config, collective);
 
-  keep_queries_whole(*file, targets.group, config, collective);
-
-  // The types are guessed from the head. If the whole file says otherwise, it is read again.
-  const auto looks_like_text = [&](size_t column) {
-    return file->layout().looks_like_text[column];
-  };
-  const std::vector<CellType> guessed =
-      choose_types(table, targets, config, looks_like_text, looks_like_text);
-  TextBatches batches = read_rows(*file, guessed, config, collective);
-  struct Tally {
-    Census census;
-    size_t misfits;
-  };
-  std::vector<Tally> tallies;
-  for (const ColumnFindings& found : file->findings())
-    tallies.push_back({found.census, found.first_misfit ? 1U : 0U});
-  collective.sum_records(std::span(tallies));
-  const std::vector<CellType> types = choose_types(
-      table, targets, config, [&](size_t column) { return tallies[column].census.is_text(); },
-      [&](size_t column) {
-        return guessed[column] == CellType::kText || tallies[column].misfits > 0;
-      });
-  if (types != guessed) {
-    if (!std::filesystem::is_regular_file(path)) {
-      fail(ErrorKind::kData,
-           "{}: a column's first rows are not of its type, so the data must be read "
-           "twice; save it as a file",
-           path);
-    }
+  std::vector<CellType> types = guess_types(file->layout(), table);
+  TextBatches batches = read_rows(*file, types, config, collective);
+  // A pipe cannot be read again, and so keeps its misfits.
+  if (std::filesystem::is_regular_file(path) && retype_misfits(*file, label, types, collective)) {
     batches.clear();
     file->select(file->stretch());
     batches = file->all_batches(types, config);
   }
-  refuse_misfits(*file, types, targets);
-
-  if (types[targets.label] == CellType::kText) {
-    table.schema.classes =
-        words_of_all_ranks(TargetReader(*file, batches).words(targets.label), collective);
-  }
-  finish_table(*file, std::move(batches), targets, config, collective, table);
+  refuse_misfits(*file, types, label, table);
+  file->fill(table, std::move(batches));
+  settle_column_types(table, label, config, collective);
+  drop_empty_last_columns(table, collective);
+  read_targets(*file, label, config, collective, table);
   return table;
 }
 
 Table read_table_like(const std::string& path, const Config& config, const InputSchema& schema,
-                      std::vector<bool> is_needed, Collective& collective) {
-  const std::unique_ptr<TextFile> shard = open_shard(path, config, &schema, collective);
-  TextFile& file = *shard;
-  require_rows(file, file.layout().is_libsvm || file.layout().columns > 0);
-  const TargetFeatures extras(config, schema);
-
-  for (const auto& feature : {extras.weight, extras.group}) {
-    if (feature) is_needed[*feature] = true;
-  }
-  Config strict = config;
-  strict.predict_disable_shape_check = false;
-  ColumnMatch match = match_columns(file, schema, is_needed, strict);
+                      const Needs& needs, Collective& collective) {
+  const std::unique_ptr<TextFile> file = open_shard(path, config, &schema, collective);
+  ColumnMatch match = match_columns(*file, schema, config, true);
+  match.keep_needed(schema, needs, path);
   if (match.label == kNoColumn) {
     fail(ErrorKind::kData, "{} has no column for the label{}", path,
-         schema.has_names() ? " " + in_quotes(schema.label_name) : "");
+         schema.label_name.empty() ? "; set label_column" : " " + in_quotes(schema.label_name));
   }
   Table table;
   table.schema = schema;
   table.columns = match.columns;
-  const TargetColumns targets = extras.take(match.label, match.columns);
-  if (file.layout().is_libsvm) table.schema.classes.clear();
-  set_target_types(targets, !schema.classes.empty(), match.types);
-  keep_queries_whole(file, targets.group, config, collective);
-  TextBatches batches = read_rows(file, match.types, config, collective);
-  refuse_misfits(file, match.types, targets);
-  finish_table(file, std::move(batches), targets, config, collective, table);
+  const std::vector<CellType> types = prepare_to_read(*file, schema, match, config);
+  keep_queries_whole(*file, column_with(ColumnRole::kGroup, table), config, collective);
+  TextBatches batches = read_rows(*file, types, config, collective);
+  file->refuse_misfits(types, [&](size_t column) {
+    return column == match.label ? kLabelAdvice : ", but this column was numeric in training";
+  });
+  file->fill(table, std::move(batches));
+  std::map<size_t, DateOrder> date_orders;
+  convert_to_known_types(table, {}, schema, config, date_orders, collective);
+  read_targets(*file, match.label, config, collective, table);
+
+  const std::optional<size_t> weight = schema.feature_with(ColumnRole::kWeight);
+  if (weight && collective.any(table.rows() > table.targets.weights.size())) {
+    alert("{} has no column for the weights {}, so its rows all count alike", path,
+          in_quotes(schema.feature_name(*weight)));
+  }
   return table;
 }
 

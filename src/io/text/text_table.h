@@ -3,7 +3,7 @@
 #include <string>
 
 #include "config/config.h"
-#include "io/table.h"
+#include "io/feature_match.h"
 #include "network/collective.h"
 
 namespace ramet {
@@ -12,8 +12,8 @@ namespace ramet {
 Table read_training_table(const std::string& path, const Config& config,
                           Collective& collective = single_process());
 
-// Reads a file that follows a known schema. Features that are not needed may be absent.
+// Reads a file with labels by a known schema.
 Table read_table_like(const std::string& path, const Config& config, const InputSchema& schema,
-                      std::vector<bool> is_needed, Collective& collective = single_process());
+                      const Needs& needs, Collective& collective = single_process());
 
 }  // namespace ramet

@@ -3,7 +3,7 @@
 
 // OBJECTIVE is the rule's kind, as a constant so that the other objectives compile away.
 KERNEL compute_gradients(GradientRule rule, __global const double* class_weights,
-                         __global const double* scores, __global const float* labels,
+                         __global const double* scores, __global const double* labels,
                          __global const float* weights, u32 rows, __global GradientPair* pairs) {
   const u32 row = get_global_id(0);
   if (row >= rows) return;

@@ -5,7 +5,7 @@
 
 // Makes sorted runs of GROUP_SIZE rows, by counting for each row those that come before it.
 KERNEL rank_rows(__global const u8* mail, u32 direction_at, RankedRule rule,
-                 __global const double* scores, __global const float* labels,
+                 __global const double* scores, __global const double* labels,
                  __global const float* weights, u32 rows, __global RankedRow* sorted) {
   __local RankedRow run[GROUP_SIZE];
   const u32 item = get_local_id(0);

@@ -6,7 +6,7 @@
 
 // LambdaRank takes three launches of a work-item per row: rank, sum over pairs, normalise.
 KERNEL rank_documents(RankingRule rule, QUERY_PARAMETERS, __global const double* gains,
-                      __global const double* scores, __global const float* labels,
+                      __global const double* scores, __global const double* labels,
                       __global Document* ranked) {
   const u32 row = get_global_id(0);
   if (row >= rows) return;
@@ -47,7 +47,7 @@ KERNEL store_lambdas(RankingRule rule, QUERY_PARAMETERS, __global const Document
 }
 
 KERNEL sum_xendcg(RankingRule rule, __global const u32* query_starts, u32 queries, u64 first_row,
-                  __global const double* scores, __global const float* labels,
+                  __global const double* scores, __global const double* labels,
                   __global Lambdas* lambdas) {
   if (get_global_id(0) >= queries) return;
   const u32 first = query_starts[get_global_id(0)];
@@ -63,7 +63,7 @@ KERNEL add_position_biases(__global const double* scores, __global const i32* po
 
 KERNEL sum_query_quality(__global u8* mail, u32 sum_at, u32 gains_at, QueryRule rule,
                          __global const u32* query_starts, u32 queries,
-                         __global const double* scores, __global const float* labels,
+                         __global const double* scores, __global const double* labels,
                          __global const float* weights) {
   __local i32 digits[SUM_WORDS];
   begin_sum(digits);

@@ -15,11 +15,12 @@ KERNEL count_magnitudes(__global u8* mail, u32 counts_at, __global const Gradien
   }
 }
 
-// Lists the sampled rows, keeping neighbours together, and counts them.
+// Lists the sampled rows, keeping neighbours together, and counts them. A double is positive if its
+// bits are, so the labels need no fp64.
 KERNEL sample_rows(__global u8* mail, u32 count_at, SampleRule rule, u64 first_row, u32 rows,
-                   __global const float* labels, __global const u32* query_starts,
-                   __global const u32* query_of_row, __global GradientPair* pairs,
-                   __global u32* order, u64 list) {
+                   __global const i64* label_bits, __global const float* weights,
+                   __global const u32* query_starts, __global const u32* query_of_row,
+                   __global GradientPair* pairs, __global u32* order, u64 list) {
   __local u32 staged[GROUP_SIZE * kPartitionRowsPerItem];
   __local u32 tally;
   __local u32 target;
@@ -31,7 +32,7 @@ KERNEL sample_rows(__global u8* mail, u32 count_at, SampleRule rule, u64 first_r
         row < rows &&
         sample_row(rule,
                    first_row + (rule.kind == kByQuery ? query_starts[query_of_row[row]] : row),
-                   labels[row], pairs + row, rows);
+                   label_bits[row] > 0, weight_of(weights, row), pairs + row, rows);
   }
   if (item == 0) tally = 0;
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -21,7 +21,10 @@ std::vector<BitSet> parse_interactions(const std::string& text, const Binning& b
           fail(ErrorKind::kArgument, "interaction_constraints: {} is not an index below {}",
                index.dump(), numbers.size());
         }
-        if (numbers[index.get<size_t>()] != kNotBinned) set.insert(numbers[index.get<size_t>()]);
+        // Categories and their label means may both be there.
+        for (size_t number = numbers[index.get<size_t>()];
+             number < binning.features.size() && binning.features[number].index == index; ++number)
+          set.insert(number);
       }
     }
     return sets;

@@ -63,8 +63,8 @@ void CpuTreeLearner::sample_rows(const SampleRule& rule) {
   order_.sample([&](u32 row) {
     const u32 number =
         rule.kind == kByQuery ? *(std::ranges::upper_bound(targets.query_starts, row) - 1) : row;
-    return sample_row(rule, data_.first_row + number, targets.labels[row], &pairs_[row],
-                      data_.rows);
+    return sample_row(rule, data_.first_row + number, targets.labels[row] > 0,
+                      static_cast<float>(targets.weight(row)), &pairs_[row], data_.rows);
   });
 }
 

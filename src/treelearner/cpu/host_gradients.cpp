@@ -13,7 +13,7 @@ constexpr size_t kRowsAtOnce = 256;
 // A few rows. Loops over them vectorise, and a vector lane rounds just as a scalar does.
 struct RowRun {
   const double* scores;
-  const float* labels;
+  const double* labels;
   const float* weights;
   GradientPair* pairs;
   size_t stride;
@@ -32,9 +32,8 @@ RAMET_VECTORIZED void run_squared(GradientRule rule, RowRun run) {
 RAMET_VECTORIZED void run_binary(double slope, double negative_weight, double positive_weight,
                                  RowRun run) {
   for (size_t i = 0; i < run.rows; ++i) {
-    const GradientPair pair =
-        logistic_gradients(slope, run.scores[i], static_cast<double>(run.labels[i]) > 0,
-                           run.weights[i], negative_weight, positive_weight);
+    const GradientPair pair = logistic_gradients(slope, run.scores[i], run.labels[i] > 0,
+                                                 run.weights[i], negative_weight, positive_weight);
     run.pairs[i].gradient = pair.gradient;
     run.pairs[i].hessian = pair.hessian;
   }

@@ -40,7 +40,7 @@ class QueryGradients {
   }
 
  private:
-  void sum_pairs(const float* labels, double inverse_ideal) {
+  void sum_pairs(const double* labels, double inverse_ideal) {
     std::ranges::sort(order_,
                       [&](u32 a, u32 b) { return ranks_before(scores_[a], a, scores_[b], b); });
     ranked_.clear();

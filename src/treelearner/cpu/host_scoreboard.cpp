@@ -89,11 +89,23 @@ RankedSums HostScoreboard::sum_ranked_terms(const RankedRule& rule,
                                             std::span<const double> direction,
                                             Collective& collective) {
   const Targets& targets = data_.targets;
-  std::vector<RankedRow> rows(data_.rows);
-  parallel_ranges(data_.rows, kRowsPerTask, [&](size_t begin, size_t end) {
-    for (size_t row = begin; row < end; ++row) {
-      rows[row] = ranked_row(rule, direction.data(), scores_of(row), targets.labels[row],
-                             targets.weight(row));
+  // A pair of classes needs only its own rows.
+  std::vector<u32> chosen;
+  if (rule.positive_class != kBinaryLabels) {
+    if (rows_by_class_.empty()) {
+      rows_by_class_.resize(rule.outputs);
+      for (u32 row = 0; row < data_.rows; ++row)
+        rows_by_class_[static_cast<size_t>(targets.labels[row])].push_back(row);
+    }
+    for (const i32 label : {rule.positive_class, rule.negative_class})
+      chosen.insert(chosen.end(), rows_by_class_[label].begin(), rows_by_class_[label].end());
+  }
+  std::vector<RankedRow> rows(rule.positive_class == kBinaryLabels ? data_.rows : chosen.size());
+  parallel_ranges(rows.size(), kRowsPerTask, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      const size_t row = chosen.empty() ? i : chosen[i];
+      rows[i] = ranked_row(rule, direction.data(), scores_of(row), targets.labels[row],
+                           targets.weight(row));
     }
   });
   return sum_ranked_rows(std::move(rows), rule, collective);

@@ -23,6 +23,7 @@ class HostScoreboard final : public Scoreboard {
 
   const Dataset& data_;
   HostBuffer<double> scores_;
+  std::vector<std::vector<u32>> rows_by_class_;  // made at first use
 };
 
 }  // namespace ramet

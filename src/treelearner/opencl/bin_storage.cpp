@@ -19,7 +19,8 @@ BinStorage::BinStorage(const ocl::Queue& queue, const Dataset& data, size_t othe
   const size_t page_copies = data.sparse_starts.empty() ? 2 : 4;
   const Targets& targets = data.targets;
   const size_t query_words = targets.query_starts.empty() ? 0 : data.rows + 2 * targets.queries();
-  other_bytes += sizeof(u32) * (targets.labels.size() + targets.weights.size() + query_words);
+  other_bytes +=
+      sizeof(double) * targets.labels.size() + sizeof(u32) * (targets.weights.size() + query_words);
 
   const size_t bins = bin_bytes(data, 0, data.rows);
   needed_bytes = other_bytes + std::min(bins, page_copies * kSmallestPage);

@@ -29,11 +29,11 @@ void DeviceRowOrder::sample(const SampleRule& rule, u64 first_row, const OutputB
     const RowBlock& block = blocks_[index];
     queue_.reserve(buffers_[index], block.rows * bytes_per_row(trees_));  // the last list too
     roots_[index].list = u64{2} * trees_ * block.rows;
-    queue_.run(*sample_rows_,
-               ceil_div(block.rows, sample_rows_->group_size * kPartitionRowsPerItem),
-               mail.buffer(), static_cast<u32>(counts + index * sizeof(u32)), rule,
-               u64{first_row + block.first_row}, block.rows, block.labels, block.query_starts,
-               block.query_of_row, pairs[index], buffers_[index], roots_[index].list);
+    queue_.run(
+        *sample_rows_, ceil_div(block.rows, sample_rows_->group_size * kPartitionRowsPerItem),
+        mail.buffer(), static_cast<u32>(counts + index * sizeof(u32)), rule,
+        u64{first_row + block.first_row}, block.rows, block.labels, block.weights,
+        block.query_starts, block.query_of_row, pairs[index], buffers_[index], roots_[index].list);
   }
   mail.receive(counts);
   for (size_t index = 0; index < blocks_.size(); ++index)

@@ -86,13 +86,13 @@ RowBlocks::RowBlocks(ocl::Queue& queue, const Dataset& data, const BinStorage& s
       if (!for_training) block.records = {};
     }
     if (!data.targets.query_starts.empty()) upload_queries(queue, data.targets.query_starts, block);
-    const auto upload_part = [&](std::span<const float> all) {
-      return queue.upload(all.empty() ? all : all.subspan(first, block.rows));
+    const auto upload_part = [&](const auto& all) {
+      return queue.upload(all.empty() ? std::span(all) : std::span(all).subspan(first, block.rows));
     };
     block.labels = upload_part(data.targets.labels);
     block.weights = upload_part(data.targets.weights);
   }
-  const bool pins = !data.records.is_on_disk() && paged_bytes_ <= physical_memory_bytes() / 4;
+  const bool pins = !data.records.is_on_disk() && paged_bytes_ <= usable_memory_bytes() / 4;
   if (!pages.empty()) pager_ = std::make_unique<BinPager>(queue, std::move(pages), pins);
 }
 

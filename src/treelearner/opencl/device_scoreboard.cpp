@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "treelearner/cpu/host_scoreboard.h"
-
 namespace ramet {
 
 DeviceScoreboard::DeviceScoreboard(ocl::Queue& queue, const Dataset& data,
@@ -30,6 +28,7 @@ DeviceScoreboard::DeviceScoreboard(ocl::Queue& queue, const Dataset& data,
 
 void DeviceScoreboard::add_trees(std::span<const TreeUpdate> updates,
                                  std::span<const RowRegion> regions, const DeviceRowOrder* order) {
+  host_copy_.reset();
   const RoutedForest forest(data_, updates);
   ocl::Mailbox& mail = trees_mail_;
   mail.clear();
@@ -107,10 +106,11 @@ RankedSums DeviceScoreboard::sum_ranked_terms(const RankedRule& rule,
                                               Collective& collective) {
   // The sort needs all rows in one buffer, and twice that room.
   const bool has_room = ranking_ || 4 * data_.rows * sizeof(RankedRow) < queue_.free_bytes();
-  if (blocks_->size() > 1 || collective.is_shared() || !has_room) {
-    HostScoreboard host(data_, outputs_);
-    read(host.scores());
-    return host.sum_ranked_terms(rule, direction, collective);
+  // It would also sort all rows for each pair of classes, where the host sorts those of the pair.
+  constexpr size_t kMostSortedClasses = 10;
+  if (blocks_->size() > 1 || collective.is_shared() || !has_room || outputs_ > kMostSortedClasses) {
+    if (!host_copy_) read(host_copy_.emplace(data_, outputs_).scores());
+    return host_copy_->sum_ranked_terms(rule, direction, collective);
   }
   const RowBlock& block = (*blocks_)[0];
   if (!ranking_) {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "ocl/mailbox.h"
+#include "treelearner/cpu/host_scoreboard.h"
 #include "treelearner/opencl/device_row_order.h"
 #include "treelearner/round_growth.h"
 #include "treelearner/scoreboard.h"
@@ -25,7 +26,10 @@ class DeviceScoreboard final : public Scoreboard {
   void add_trees(std::span<const TreeUpdate> updates, std::span<const RowRegion> regions,
                  const DeviceRowOrder* order);
   void read(std::span<double> scores) override { scores_.read(std::as_writable_bytes(scores)); }
-  void write(std::span<const double> scores) override { scores_.write(std::as_bytes(scores)); }
+  void write(std::span<const double> scores) override {
+    host_copy_.reset();
+    scores_.write(std::as_bytes(scores));
+  }
   ExactSum sum_losses(const LossRule& rule) override;
   ExactSum sum_query_quality(const QueryRule& rule, std::span<const double> gains) override;
   RankedSums sum_ranked_terms(const RankedRule& rule, std::span<const double> direction,
@@ -55,6 +59,7 @@ class DeviceScoreboard final : public Scoreboard {
   std::optional<ocl::Kernel> sum_losses_;
   std::optional<ocl::Kernel> sum_query_quality_;
   std::optional<Ranking> ranking_;
+  std::optional<HostScoreboard> host_copy_;  // until the scores change
 };
 
 }  // namespace ramet

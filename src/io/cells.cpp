@@ -1,4 +1,4 @@
-#include "io/text/cells.h"
+#include "io/cells.h"
 
 #include <fmt/core.h>
 
@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "common/text.h"
+#include "math/words.h"
 
 namespace ramet {
 namespace {
@@ -77,13 +78,33 @@ struct Readings {
 };
 
 bool is_decorated(std::string text) {
-  if (text.find_first_of("$%(") == std::string::npos && text.back() != '-') return false;
+  if (text.find_first_of("$%(") == std::string::npos && !text.ends_with('-')) return false;
   std::erase_if(text,
                 [](char c) { return c == '$' || c == '%' || c == '(' || c == ')' || c == ' '; });
   if (text.ends_with('-')) text.pop_back();
   if (text.empty()) return false;
   const Readings readings(text);
   return readings.with_point || readings.with_comma;
+}
+
+// Without a blank or a fraction it may as well be a code, such as 12A.
+bool is_quantity(std::string_view text) {
+  constexpr size_t kLongestUnit = 8;
+  const size_t end = std::min(text.find_first_not_of("-0123456789.,"), text.size());
+  const std::string_view unit = trim(text.substr(end));
+  if (end == 0 || !is_digit(text[end - 1]) || unit.empty() || unit.size() > kLongestUnit)
+    return false;
+  return unit.find_first_of("0123456789 ") == std::string_view::npos &&
+         (text[end] == ' ' || text.substr(0, end).find_first_of(".,") != std::string_view::npos);
+}
+
+// What statistics packages, databases and spreadsheets write for an absent number. Among words,
+// these may be values like any other.
+bool is_missing_number(std::string_view text) {
+  static constexpr std::string_view kMarks[] = {"None",    "?",       ".",     "-",     "--",
+                                                "\\N",     "<NA>",    "NaT",   "#NUM!", "#REF!",
+                                                "#DIV/0!", "#VALUE!", "#NULL!"};
+  return clean_word(text).empty() || std::ranges::find(kMarks, text) != std::end(kMarks);
 }
 
 bool could_be_number(std::string_view text) {
@@ -93,22 +114,29 @@ bool could_be_number(std::string_view text) {
 
 }  // namespace
 
-bool is_missing(std::string_view text) {
-  if (text.empty()) return true;
-  if (text.size() > 4 || ((text[0] | 0x20) != 'n' && text[0] != '#')) return false;
+std::string_view clean_word(std::string_view text) {
+  const WordBounds word = clean_bounds(reinterpret_cast<const u8*>(text.data()), text.size());
+  return text.substr(word.begin, word.end - word.begin);
+}
+
+std::optional<bool> read_boolean(std::string_view text) {
+  if (text.size() != 4 && text.size() != 5) return std::nullopt;
   const std::string word = lower_case(text);
-  return word == "na" || word == "nan" || word == "null" || word == "n/a" || word == "#n/a";
+  return word == "true" || word == "false" ? std::optional(word == "true") : std::nullopt;
 }
 
 Cell read_cell(std::string_view text, NumberStyle style) {
-  if (is_missing(text) || text == "None" || text == "?") return {CellKind::kMissing, kNaN};
   const auto number = [](double value) {
     return Cell{std::isnan(value) ? CellKind::kMissing : CellKind::kNumber, value};
   };
-  if (style.decimal_mark == '.' || text.find('.') == std::string_view::npos) {
+  const bool has_point = text.find('.') != std::string_view::npos;
+  if (style.decimal_mark == '.' || !has_point) {
     if (const auto value = parse_number<double>(text)) return number(*value);
   }
+  if (is_missing_number(text)) return number(kNaN);
+  if (const auto truth = read_boolean(text)) return number(*truth ? 1 : 0);
   if (!could_be_number(text)) return {CellKind::kWord, kNaN};
+
   const std::string ascii = in_ascii(text);
   if (style.decimal_mark != 0) {
     if (const auto value = number_with_mark(ascii, style.decimal_mark, style.certain)) {
@@ -116,16 +144,49 @@ Cell read_cell(std::string_view text, NumberStyle style) {
     }
   }
   const auto [point, comma] = Readings(ascii);
-  if (!point && !comma) return {is_decorated(ascii) ? CellKind::kDecorated : CellKind::kWord, kNaN};
-  if (style.certain || (point && comma && *point != *comma)) return {CellKind::kAmbiguous, kNaN};
+  // Points that only group, as in 192.168.100.200, make a number only where the mark is a comma.
+  const bool is_dotted = comma && !point && text.find(',') == std::string_view::npos;
+  if ((!point && !comma) || (is_dotted && style.decimal_mark == '.')) {
+    if (is_decorated(ascii)) return {CellKind::kDecorated, kNaN};
+    return {is_quantity(ascii) ? CellKind::kQuantity : CellKind::kWord, kNaN};
+  }
+  const bool contradicts = style.certain || (style.decimal_mark == '.' && !point);
+  if (contradicts || is_dotted || (point && comma && *point != *comma))
+    return {CellKind::kAmbiguous, kNaN};
   return number(point ? *point : comma.value_or(kNaN));
+}
+
+std::optional<double> exact_number(std::string_view word) {
+  if (const auto truth = read_boolean(word)) return *truth ? 1 : 0;
+  const std::optional<double> number = parse_number<double>(word);
+  return number && std::abs(*number) < 0x1p53 ? number : std::nullopt;
+}
+
+bool is_plain_numeral(std::string_view word) {
+  if (word.starts_with('-')) word.remove_prefix(1);
+  const size_t mark = word.find_first_of(".,");
+  const bool has_leading_zero = word.size() > 1 && word[0] == '0' && is_digit(word[1]);
+  const bool has_trailing_zero = mark != std::string_view::npos && word.size() > mark + 2 &&
+                                 word.back() == '0' && word.find_first_of("eE") > word.size();
+  return !has_leading_zero && !has_trailing_zero;
+}
+
+std::string spelled(double number) {
+  if (std::isnan(number)) return {};
+  const bool is_whole = number == std::floor(number) && std::abs(number) < 0x1p64;
+  return is_whole ? fmt::format("{:.0f}", number + 0.0) : fmt::format("{}", number);
+}
+
+bool is_zero_padded_code(std::string_view text) {
+  return text.size() >= 5 && text[0] == '0' && std::ranges::all_of(text, is_digit);
 }
 
 char proven_decimal_mark(std::string_view text) {
   if (text.find_first_of(".,") == std::string_view::npos || !could_be_number(text)) return 0;
   const auto [point, comma] = Readings(in_ascii(text));
   if (point.has_value() == comma.has_value()) return 0;
-  return point ? '.' : ',';
+  if (point) return '.';
+  return text.find(',') == std::string_view::npos ? '\0' : ',';
 }
 
 std::string describe_bad_cell(std::string_view text, CellKind kind) {
@@ -136,7 +197,7 @@ std::string describe_bad_cell(std::string_view text, CellKind kind) {
         in_quotes(text));
   }
   return fmt::format("{} is not a {}number", in_quotes(text),
-                     kind == CellKind::kDecorated ? "plain " : "");
+                     kind == CellKind::kWord ? "" : "plain ");
 }
 
 }  // namespace ramet

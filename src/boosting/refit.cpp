@@ -1,0 +1,213 @@
+#include "boosting/refit.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "boosting/earlier_model.h"
+#include "boosting/leaf_fitting.h"
+#include "boosting/linear_leaves.h"
+#include "common/error.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "features/category_coder.h"
+#include "features/preparation.h"
+#include "treelearner/cpu/host_gradients.h"
+
+namespace ramet {
+namespace {
+
+// Changes leaf values until the tree obeys the constraints. From the root down, where the two sides
+// of a monotone split overlap, both are cut off midway between their means.
+void enforce_monotone(const std::vector<int>& directions, const LeafRows& rows, Tree& tree) {
+  const LeafOrder order(tree);
+  std::vector<size_t> sizes(tree.nodes.size());  // in leaves
+  const auto size_of = [&](i32 child) { return child < 0 ? 1 : sizes[child]; };
+  for (auto fork = order.forks.rbegin(); fork != order.forks.rend(); ++fork)
+    sizes[fork->node] = fork->lefts + size_of(tree.nodes[fork->node].right);
+
+  const auto value_of = [&](u32 leaf) -> double& { return tree.leaves[leaf].value; };
+  const auto mean_of = [&](std::span<const u32> leaves) {
+    double sum = 0;
+    double count = 0;
+    for (const u32 leaf : leaves) {
+      sum += value_of(leaf) * static_cast<double>(rows[leaf].size() + 1);
+      count += static_cast<double>(rows[leaf].size() + 1);
+    }
+    return sum / count;
+  };
+  for (const LeafOrder::Fork& fork : order.forks) {
+    const int direction = directions[tree.nodes[fork.node].feature];
+    if (direction == 0) continue;
+    const auto both = std::span(order.leaves).subspan(fork.first, sizes[fork.node]);
+    auto lower = both.first(fork.lefts);
+    auto upper = both.subspan(fork.lefts);
+    if (direction < 0) std::swap(lower, upper);
+    const double top = value_of(std::ranges::max(lower, {}, value_of));
+    const double bottom = value_of(std::ranges::min(upper, {}, value_of));
+    if (top <= bottom) continue;
+    const double middle = clamped((mean_of(lower) + mean_of(upper)) / 2, bottom, top);
+    for (const u32 leaf : lower) value_of(leaf) = smaller(value_of(leaf), middle);
+    for (const u32 leaf : upper) value_of(leaf) = larger(value_of(leaf), middle);
+  }
+}
+
+void blend(const Tree& fitted, double decay, Tree& tree) {
+  const auto move = [&](double& value, double target) {
+    value = decay * value + (1 - decay) * target;
+  };
+  for (size_t leaf = 0; leaf < tree.leaves.size(); ++leaf) {
+    move(tree.leaves[leaf].value, fitted.leaves[leaf].value);
+    if (tree.linear.empty()) continue;
+    LinearTerms& terms = tree.linear[leaf];
+    move(terms.constant, fitted.linear[leaf].constant);
+    const std::vector<double>& slopes = fitted.linear[leaf].coefficients;
+    for (size_t i = 0; i < terms.coefficients.size(); ++i)
+      move(terms.coefficients[i], slopes.empty() ? 0 : slopes[i]);
+  }
+}
+
+class Refitter {
+ public:
+  Refitter(const Model& model, const Targets& targets, const RefitRows& rows, const Config& config)
+      : config_(config),
+        rows_(rows),
+        data_(dataset_of(model, targets)),
+        objective_(config, data_, single_process()),
+        scores_(targets.initial_scores),
+        pairs_(data_.rows * model.outputs),
+        first_rate_(
+            parse_number<double>(model.parameter("learning_rate")).value_or(config.learning_rate)) {
+    if (objective_.outputs() != model.outputs ||
+        (!scores_.empty() && scores_.size() != pairs_.size())) {
+      fail(ErrorKind::kArgument,
+           "the objective or the initial scores do not match the {} outputs of input_model",
+           model.outputs);
+    }
+    // The first trees hold the starting scores, and then say that they were not shrunk.
+    const bool starts_from_average = scores_.empty() && !model.trees.empty() &&
+                                     model.trees[0].shrinkage == 1 &&
+                                     model.parameter("boost_from_average") != "0";
+    scores_.resize(pairs_.size());
+    if (starts_from_average) starts_ = objective_.best_constants();
+    for (size_t output = 0; output < starts_.size(); ++output)
+      std::fill_n(&scores_[output * data_.rows], data_.rows, starts_[output]);
+  }
+
+  void refit_round(size_t round, std::span<Tree> trees) {
+    compute_host_gradients(objective_, data_, round, scores_, pairs_);
+    const std::vector<double> reached = rows_.leaves_of(round);
+    for (size_t output = 0; output < trees.size(); ++output) {
+      Tree& tree = trees[output];
+      LeafRows leaves(tree.leaves.size());
+      for (u32 row = 0; row < data_.rows; ++row)
+        leaves[static_cast<size_t>(reached[row * trees.size() + output])].push_back(row);
+      const bool has_start = round == 0 && !starts_.empty();
+      const double start = has_start ? starts_[output] : 0;
+      blend(fit(tree, leaves, output, has_start ? first_rate_ : tree.shrinkage, start),
+            config_.refit_decay_rate, tree);
+      for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
+        for (const u32 row : leaves[leaf]) {
+          scores_[output * data_.rows + row] += tree.leaf_value(leaf, [&](i32 feature) {
+            return rows_.values_of(feature)[row];
+          }) - start;
+        }
+      }
+    }
+  }
+
+ private:
+  static Dataset dataset_of(const Model& model, const Targets& targets) {
+    Dataset data(std::make_shared<Binning>(Binning{model.schema, {}, {}}), Layout({}, {}),
+                 targets.labels.size());
+    data.targets = targets;
+    return data;
+  }
+
+  // The tree that the rows alone would give. A leaf that none reaches stays as it is.
+  Tree fit(const Tree& old, const LeafRows& leaves, size_t output, double rate,
+           double start) const {
+    const auto pairs = std::span(pairs_).subspan(output * data_.rows, data_.rows);
+    const std::vector<double> steps = objective_.fits_percentiles()
+                                          ? objective_.best_steps(leaves, scores_)
+                                          : newton_steps(leaves, pairs, config_, single_process());
+    Tree tree = old;
+    std::vector<std::vector<i32>> features;
+    for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
+      tree.leaves[leaf].value = steps[leaf];
+      if (tree.linear.empty()) continue;
+      features.push_back(std::exchange(tree.linear[leaf], {steps[leaf], {}, {}}).features);
+    }
+    if (!features.empty())
+      fit_linear_leaves(features, rows_.values_of, leaves, pairs, config_.linear_lambda,
+                        single_process(), tree);
+    tree.scale(rate);
+    limit_steps(objective_, config_, tree);
+    tree.add_bias(start);
+    for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
+      if (!leaves[leaf].empty()) continue;
+      tree.leaves[leaf] = old.leaves[leaf];
+      if (!tree.linear.empty()) tree.linear[leaf] = old.linear[leaf];
+    }
+    if (is_monotone(config_)) enforce_monotone(config_.monotone_constraints, leaves, tree);
+    return tree;
+  }
+
+  const Config& config_;
+  const RefitRows& rows_;
+  Dataset data_;
+  Objective objective_;
+  std::vector<double> scores_;
+  std::vector<GradientPair> pairs_;
+  double first_rate_;
+  std::vector<double> starts_;  // empty unless the first trees hold them
+};
+
+}  // namespace
+
+Model refit(Model model, const Targets& targets, const RefitRows& rows, const Config& config) {
+  if (model.averages_rounds || config.objective == "custom")
+    fail(ErrorKind::kArgument, "task=refit takes boosted trees, and a built-in objective");
+  // A leaf keeps a share of its old value, so only the old constraints can hold.
+  if (is_monotone(config) && config.monotone_constraints != model.monotone_constraints)
+    fail(ErrorKind::kArgument, "monotone_constraints: refit can keep only those of input_model");
+  if (!is_monotone(config)) model.monotone_constraints.clear();
+  if (model.schema.has_offsets && targets.initial_scores.empty())
+    alert("input_model was trained with offsets, but the rows to refit on have none");
+
+  Refitter refitter(model, targets, rows, config);
+  for (size_t round = 0; round < model.rounds(); ++round)
+    refitter.refit_round(round,
+                         std::span(model.trees).subspan(round * model.outputs, model.outputs));
+  model.schema.has_offsets = model.schema.has_offsets || !targets.initial_scores.empty();
+  return model;
+}
+
+Model refit(const Model& model, const Table& table, const Config& config) {
+  const auto leaves_of = [&](size_t round) {
+    return predict_table(
+        model, table,
+        fmt::format("predict_leaf_index=true start_iteration_predict={} num_iteration_predict=1",
+                    round));
+  };
+  const CategoryCoder coder(table.schema);
+  const RowBatches batches =
+      prepare_batches(table.batches, table.schema, table.schema.preparation, table.columns);
+  std::map<size_t, std::vector<double>> columns;
+  for (const Tree& tree : model.trees) {
+    for (const LinearTerms& terms : tree.linear) {
+      for (const i32 feature : terms.features) columns[feature].resize(table.rows());
+    }
+  }
+  for (auto& [feature, values] : columns) {
+    for (double* next = values.data(); const auto& batch : batches) {
+      coder.read(*batch, feature, table.columns[feature], 0, {next, batch->rows()});
+      next += batch->rows();
+    }
+  }
+  const auto values_of = [&](size_t feature) -> const double* {
+    return columns.at(feature).data();
+  };
+  return refit(model, table.targets, {leaves_of, values_of}, config);
+}
+
+}  // namespace ramet
