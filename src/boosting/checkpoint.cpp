@@ -106,8 +106,10 @@ void Checkpoints::save(const std::string& path, const LearningCurves& curves) {
 Config with_columns_of_checkpoint(Config config) {
   if (config.resume.empty() || !config.input_model.empty()) return config;
   const SavedRun saved(config.resume);
-  if (saved.file.version() == 1)
+  if (saved.file.version() == 1) {
     config.categorical_feature = saved.grown.parameter("categorical_feature");
+    config.lists_all_categories = true;
+  }
   return config;
 }
 

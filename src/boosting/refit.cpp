@@ -83,9 +83,10 @@ class Refitter {
            "the objective or the initial scores do not match the {} outputs of input_model",
            model.outputs);
     }
-    // The first trees hold the starting scores, and then say that they were not shrunk.
-    const bool starts_from_average = scores_.empty() && !model.trees.empty() &&
-                                     model.trees[0].shrinkage == 1 &&
+    // The first trees hold the starting scores, and then say that they were not shrunk. LightGBM
+    // refits them with one Newton step from zero instead, which can lose the level of the labels.
+    const bool starts_from_average = !config.follows_lightgbm && scores_.empty() &&
+                                     !model.trees.empty() && model.trees[0].shrinkage == 1 &&
                                      model.parameter("boost_from_average") != "0";
     scores_.resize(pairs_.size());
     if (starts_from_average) starts_ = objective_.best_constants();

@@ -55,6 +55,8 @@ struct Config {
   std::set<std::string, std::less<>> given;
   // Set by the drop-in library, whose clients rely on LightGBM's conventions: see docs/lightgbm.md.
   bool follows_lightgbm = false;
+  // Set for a run of format 1 that is resumed: no other column may be taken for categories.
+  bool lists_all_categories = false;
   size_t local_rank = 0;  // the ranks of a machine take its best devices in turn
 };
 

@@ -114,6 +114,7 @@ class TypeFinder {
     InputColumn& input = table_.schema.columns[feature];
     const auto [style, census] = survey(column);
     input.type = find_type(column, census, style, table_.file_numbers.has_value());
+    if (config_.lists_all_categories) input.type = ColumnType::kNumber;
     if (input.type == ColumnType::kCategory) return;
     if (input.type == ColumnType::kDate) {
       const DateOrder stated = date_order_of(config_.date_format);
@@ -188,7 +189,8 @@ std::optional<NumberStyle> known_style(const Table& table, const Config& config)
 
 void require_readable(const Table& table, size_t column) {
   const auto fault = table.faults.find(column);
-  if (fault != table.faults.end()) fail(ErrorKind::kData, "{}", fault->second);
+  if (fault == table.faults.end()) return;
+  fail(ErrorKind::kData, "{}: {}", table.locate(fault->second.row, column), fault->second.cause);
 }
 
 void settle_column_types(Table& table, size_t label, const Config& config, Collective& collective) {

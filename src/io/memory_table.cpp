@@ -111,19 +111,17 @@ size_t entry_of(const SourceColumn& column, size_t index, size_t row) {
   return entry.magnitude;
 }
 
-// Leaves out a word that is not valid, and notes the first in `fault`.
+// Leaves out a word that is not valid, and notes the first in `faults`.
 std::shared_ptr<const TextColumn> copy_text(const SourceColumn& column, size_t index, size_t begin,
-                                            size_t end, std::string& fault) {
+                                            size_t end, std::map<size_t, Table::Fault>& faults) {
   const ColumnView& words = column.dictionary ? *column.dictionary : column.view;
   auto text = std::make_shared<TextColumn>();
   for (size_t row = begin; row < end; ++row) {
     const size_t entry = entry_of(column, index, row);
     const std::string_view word = entry == kAbsent ? "" : words.text(entry);
     const bool is_valid = word.size() <= kLongestWord && is_utf8(word);
-    if (!is_valid && fault.empty()) {
-      fault = fmt::format("row {}, {}: text must be UTF-8, of at most {} bytes", row,
-                          describe(column, index), kLongestWord);
-    }
+    if (!is_valid && !faults.contains(index))
+      faults[index] = {row, fmt::format("text must be UTF-8, of at most {} bytes", kLongestWord)};
     text->push_back(is_valid ? word : "");
   }
   return text;
@@ -213,9 +211,10 @@ Table columns_table(std::span<const SourceColumn> columns, size_t rows,
     if (column.kind == ColumnKind::kUnreadable) {
       static constexpr double kNothing = std::numeric_limits<double>::quiet_NaN();
       shared->views.push_back({{&kNothing}, kFloat64, 0});
-      table.faults[index] = fmt::format(
-          "{} holds {}; convert it to numbers, text, dates or times", describe(column, index),
-          column.fault.empty() ? "values of a type that cannot be read" : column.fault);
+      table.faults[index] = {
+          0, fmt::format(
+                 "the column holds {}; convert it to numbers, text, dates or times",
+                 column.fault.empty() ? "values of a type that cannot be read" : column.fault)};
       continue;
     }
     if (InputColumn input = describe_type(column); input != InputColumn())
@@ -231,14 +230,13 @@ Table columns_table(std::span<const SourceColumn> columns, size_t rows,
     }
   }
   table.batches.resize(ceil_div(rows, kBatchRows));
-  std::vector<std::map<size_t, std::string>> faults(table.batches.size());
+  std::vector<std::map<size_t, Table::Fault>> faults(table.batches.size());
   parallel_ranges(rows, kBatchRows, [&](size_t begin, size_t end) {
     auto batch = std::make_shared<ColumnBatch>(shared, begin, end - begin);
     for (const size_t index : text_columns) {
       batch->texts.resize(index);
-      std::string fault;
-      batch->texts.push_back(copy_text(columns[index], index, begin, end, fault));
-      if (!fault.empty()) faults[begin / kBatchRows][index] = fault;
+      batch->texts.push_back(
+          copy_text(columns[index], index, begin, end, faults[begin / kBatchRows]));
     }
     table.batches[begin / kBatchRows] = std::move(batch);
   });

@@ -44,7 +44,11 @@ struct Table {
   // Where a cell is, for messages.
   std::function<std::string(size_t row, size_t column)> locate;
   // By column, why it cannot be read. That is an error only if the column is used.
-  std::map<size_t, std::string> faults;
+  struct Fault {
+    size_t row;
+    std::string cause;
+  };
+  std::map<size_t, Fault> faults;
   // How a file writes its numbers. Absent for a table in memory, where text is text by choice.
   std::optional<NumberStyle> file_numbers;
 };

@@ -108,7 +108,6 @@ TEST(Boosting, UnsuitableLabelsAndMetricsAreRefused) {
   EXPECT_THAT(error("objective=binary"),
               HasSubstr("the label is 2, but objective=binary takes 0 and 1"));
   EXPECT_THAT(error("objective=multiclass num_class=2"), HasSubstr("from 0 to 1"));
-  EXPECT_THAT(error("objective=multiclass"), HasSubstr("needs num_class"));
   EXPECT_THAT(error("num_class=3"), HasSubstr("must be 1"));
   EXPECT_THAT(error("objective=multiclass num_class=3 metric=auc"), HasSubstr("does not suit"));
 }

@@ -20,9 +20,9 @@ class CarryingOn : public testing::Test {
     Booster booster(data, test_config(parameters), times);
     booster.watch(data, "training");
     booster.watch(table_for(options, 4).dataset(parameters, data.get()), "valid");
-    const auto model =
-        run_training(booster, [&](size_t rounds) { return rounds != last_round; }).model;
-    return model ? model_to_text(*model) + read_file(folder_.path("curves"), 1 << 20) : "";
+    const auto [model, curves] =
+        run_training(booster, [&](size_t rounds) { return rounds != last_round; });
+    return model ? model_to_text(*model) + curves : "";
   }
 
   TemporaryFolder folder_;

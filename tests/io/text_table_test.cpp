@@ -128,7 +128,7 @@ TEST_F(TextFiles, LinesAreCountedAcrossBlocks) {
 TEST_F(TextFiles, AllRowsDecideAColumnsType) {
   const Table table = read("y,a\n" + repeated("1,007\n", 2000) + repeated("1,word\n", 3000));
   EXPECT_EQ(cell(*table.batches[0], 0, 1), "<007>");
-  EXPECT_THAT(error("y,a\n" + repeated("1,word\n", 2000) + repeated("1,7\n", 3000), "header=true"),
+  EXPECT_THAT(error("y,a\n1,word\n" + repeated("1,7\n", 3000), "header=true"),
               HasSubstr("t.csv:2:"));
 }
 
@@ -169,8 +169,8 @@ TEST_F(TextFiles, ReadsLibsvm) {
 }
 
 TEST_F(TextFiles, TimesDoNotMakeLibsvm) {
-  EXPECT_EQ(cells("1,12:30\n0,9:15\n"), ": 1=<12:30> 0=<9:15>");
-  EXPECT_EQ(cells("1\t12:30\n0\t9:15\n"), ": 1=<12:30> 0=<9:15>");
+  EXPECT_EQ(cells("1,12:30\n0,9:15\n"), ": 1=45000 0=33300");
+  EXPECT_EQ(cells("1\t12:30\n0\t9:15\n"), ": 1=45000 0=33300");
 }
 
 TEST_F(TextFiles, LimitsAreEnforced) {

@@ -277,6 +277,38 @@ def test_training_carries_on(x, y):
     )
 
 
+def test_a_model_from_a_gpu_predicts_without_one(x, y):
+    model = fit(lgb.Dataset(x, y))
+    np.testing.assert_array_equal(model.predict(x, device="gpu"), model.predict(x))
+
+
+def test_repeated_sparse_entries_and_extra_columns_read_as_in_lightgbm(stock, x, y):
+    model = fit(lgb.Dataset(x, y), 10)
+    values, indices = np.array([-2.0, 2, 1, 5]), np.array([0, 0, 1, 9], np.int32)
+    rows = scipy.sparse.csr_matrix((values, indices, np.array([0, 3, 4], np.int32)), (2, 10))
+    code = "lgb.Booster(model_str=t).predict(rows, predict_disable_shape_check=True)"
+    expected = stock(code, t=model.model_to_string(), rows=rows)
+    np.testing.assert_array_equal(model.predict(rows, predict_disable_shape_check=True), expected)
+
+
+def test_a_word_without_a_value_is_passed_over(x):
+    handle = ctypes.c_void_p()
+    cells = x.ctypes.data_as(ctypes.c_void_p)
+    status = LIBRARY.LGBM_DatasetCreateFromMat(
+        cells, 1, *x.shape, 1, b"None", None, ctypes.byref(handle)
+    )
+    assert status == 0
+    LIBRARY.LGBM_DatasetFree(handle)
+
+
+def test_linear_leaves_refit_as_in_lightgbm(stock, x, y):
+    x = np.nan_to_num(x)
+    model = fit(lgb.Dataset(x, y), linear_tree=True)
+    code = "lgb.Booster(model_str=t).refit(x, -y).predict(x)"
+    expected = stock(code, t=model.model_to_string(), x=x, y=y)
+    np.testing.assert_allclose(model.refit(x, -y).predict(x), expected, atol=1e-4)
+
+
 def test_refit_equals_lightgbms(stock, x, y):
     model = fit(lgb.Dataset(x, y))
     expected = stock(

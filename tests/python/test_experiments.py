@@ -62,7 +62,7 @@ def test_continuing_on_other_rows_keeps_the_old_codes(cli, flights):
     np.testing.assert_array_equal(cli.predict("all.csv", num_iteration_predict=4), before)
     chance = np.where(flights.delayed, cli.predict("all.csv"), 1 - cli.predict("all.csv"))
     assert abs(reported["binary_logloss"] + np.log(chance).mean()) < 1e-5
-    assert "is moved" in cli.error(
+    assert "no column for the feature 'temp'" in cli.error(
         data=cli.save("u.csv", flights.rename(columns={"temp": "t"})), input_model="model.txt"
     )
 

@@ -60,6 +60,12 @@ def test_predictions_and_metrics_equal_lightgbms(cli, table, objective, weighted
         "alpha": 0.7,
         "eval_at": "1,3,30",
     }
+    if "rank" in objective:
+        # Ramet averages over tied scores, and LightGBM takes them in the file's order.
+        nudges = np.random.default_rng(0).normal(size=len(x)) / 1000
+        np.savetxt(cli.folder / "t.csv.init", nudges, "%.17g")
+    else:
+        nudges = 0
     reported = []
     for device in ("opencl", "cpu"):
         cli.train(
@@ -75,7 +81,7 @@ def test_predictions_and_metrics_equal_lightgbms(cli, table, objective, weighted
     loaded = lgb.Booster(model_str=cli.model)
     np.testing.assert_allclose(cli.predict("t.csv"), loaded.predict(x), rtol=0, atol=1e-12)
 
-    data = lgb.Dataset(x, init_score=loaded.predict(x, raw_score=True), **fields)
+    data = lgb.Dataset(x, init_score=loaded.predict(x, raw_score=True) + nudges, **fields)
     judge = lgb.Booster(parameters | {"verbose": -1, "eval_at": [1, 3, 30]}, data)
     expected = {name: value for _, name, value, *_ in judge.eval_train()}
     assert reported[0] == pytest.approx(expected, rel=1e-9, abs=1e-9)
@@ -114,6 +120,7 @@ def test_first_rounds_equal_lightgbms(cli, table, objective, weighted):
 )
 def test_lightgbm_loads_every_kind_of_model(cli, table, options):
     parameters = dict(pair.split("=") for pair in options.split())
+    table = table.assign(d=table.d.abs())  # LightGBM has no negative categories
     cli.train(
         cli.save("t.csv", table),
         valid="t.csv",
@@ -146,7 +153,10 @@ def test_options_without_chance_equal_lightgbms(cli, table, options):
 
 def test_refit_equals_lightgbms(cli, table):
     frame = table.assign(y=labels_for("binary", table.y))
-    cli.train(cli.save("t.csv", frame[:1500]), objective="binary", num_trees=5)
+    # With a starting score, LightGBM refits the first tree by a whole Newton step from zero.
+    cli.train(
+        cli.save("t.csv", frame[:1500]), objective="binary", num_trees=5, boost_from_average=False
+    )
     x = frame.iloc[1500:, 1:].to_numpy()
     expected = lgb.Booster(model_str=cli.model).refit(x, frame.y[1500:], decay_rate=0.6).predict(x)
     cli.train(

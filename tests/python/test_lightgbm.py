@@ -30,6 +30,8 @@ def fit(frame, rounds=10, **parameters):
 )
 def test_lightgbm_predicts_the_same_from_our_model(cli, table, objective, options):
     frame, parameters = labelled(table, objective)
+    if "cat_feature" in options:
+        frame["d"] = frame.d.clip(lower=-1)  # the one negative number that both take for missing
     cli.train(cli.save("t.csv", frame), num_trees=15, **parameters, **options)
     frame.iloc[:6, 1:] = np.outer([np.inf, -np.inf, np.nan, 1e-36, -1e-35, -0.5], np.ones(6))
     cli.save("t.csv", frame)

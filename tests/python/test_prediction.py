@@ -84,6 +84,8 @@ def test_contributions_equal_lightgbms(table, kind):
     peer, ours, x = lightgbm_model(table, kind)
     rows = awkward_rows(peer, x)[-700:-500]
     expected = peer.predict(rows, pred_contrib=True)
+    if kind == "forest":
+        expected /= peer.current_iteration()  # LightGBM's add up to the trees' sum, not their mean
     np.testing.assert_allclose(everywhere(ours, rows, pred_contrib=True), expected, 0, 1e-9)
 
 

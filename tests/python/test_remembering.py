@@ -57,9 +57,9 @@ def test_a_frame_has_the_roles_of_its_file_and_the_parameters_train_again(cli):
 @pytest.mark.parametrize("device", ["cpu", "opencl"])
 def test_offsets_are_the_same_however_they_come(cli, device):
     frame = claims()[["y", "a", "b", "log_years"]]
-    options = {"objective": "poisson", "num_trees": 5, "device": device}
+    options = {"objective": "poisson", "num_trees": 5, "num_leaves": 4, "device": device}
     theirs = lightgbm.train(
-        QUIET | {"objective": "poisson"},
+        QUIET | {"objective": "poisson", "num_leaves": 4},
         lightgbm.Dataset(frame[["a", "b"]], frame.y, init_score=frame.log_years),
         5,
     )
