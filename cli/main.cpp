@@ -28,7 +28,8 @@ constexpr std::string_view kUsage =
 usage: ramet config=FILE [key=value ...]
        ramet train data=FILE [valid=FILE] [objective=binary] [key=value ...]
        ramet predict input_model=FILE data=FILE [output_result=FILE] [key=value ...]
-       ramet cv data=FILE [nfold=5] [key=value ...]
+       ramet cv data=FILE [nfold=5] [output_result=FILE] [output_model=FILE] [key=value ...]
+       ramet tune data=FILE [trials=32] [output_config=FILE] [key=value ...]
        ramet refit input_model=FILE data=FILE [key=value ...]
        ramet convert_model input_model=FILE [convert_model=FILE]     write the model as C
        ramet dump input_model=FILE [output_result=FILE]              write it as JSON

@@ -41,8 +41,9 @@ void ProgressBar::update(size_t done) {
   if (!is_shown_) return;
   const double now = watch_.seconds();
   const double left = now * static_cast<double>(rounds_ - done) / static_cast<double>(done);
-  line_ = fmt::format("[{:-<{}}] {}/{}  {} left", std::string(kWidth * done / rounds_, '#'), kWidth,
-                      done, rounds_, duration_text(left));
+  line_ = fmt::format("[{:-<{}}] {}/{}", std::string(kWidth * done / rounds_, '#'), kWidth, done,
+                      rounds_);
+  if (done > 0) line_ += fmt::format("  {} left", duration_text(left));
   if (now - drawn_at_ < kSecondsBetweenDraws) return;
   drawn_at_ = now;
   fmt::print(stderr, "{}{}", kEraseLine, line_);

@@ -5,9 +5,10 @@
 #include <cstdio>
 #include <optional>
 
-#include "boosting/booster.h"
+#include "boosting/member.h"
 #include "common/call_scope.h"
 #include "common/fingerprint.h"
+#include "common/phase_times.h"
 #include "common/text.h"
 #include "dataset/data_file.h"
 #include "io/memory_table.h"
@@ -88,8 +89,8 @@ void add_predictions(const Model& model, const Config& config, const Sample& sam
   std::vector<double> results(kRows * predictor.width());
   predictor.predict(matrix_table(sample.view(kRows, sample.cells.data())), {}, results.data());
   hash.add(results);
-  if (ocl::is_requested(config)) {
-    const auto queue = ocl::open_queue(ocl::capped_device(config));
+  if (ocl::DeviceSettings(config).insists_on_opencl()) {
+    const auto queue = ocl::open_queue(ocl::capped_device(ocl::DeviceSettings(config)));
     const ocl::Buffer cells = queue->upload(sample.cells);
     const ocl::Buffer target = queue->allocate(results.size() * sizeof(double));
     predictor.predict_in_place(
@@ -109,13 +110,12 @@ std::string run_job(const Job& job, Config config, const Sample& sample) {
   const auto data = std::make_shared<Dataset>(bin_table(std::move(table), config));
 
   Fingerprint hash;
-  PhaseTimes times;
-  Booster booster(data, config, times);
-  booster.watch(data, "training");
-  while (booster.rounds() < 2 && booster.train_round()) {
-    for (const MetricValue& metric : booster.evaluate()) hash.add_word(double_bits(metric.value));
+  Member member(RowSet(data), config);
+  member.watch(RowSet(data), "training");
+  while (member.rounds() < 2 && member.train_round()) {
+    for (const MetricValue& metric : member.evaluate()()) hash.add_word(double_bits(metric.value));
   }
-  const Model model = booster.model();
+  const Model model = member.model();
   hash.add(hash_of_trees(model));
   add_predictions(model, config, sample, hash);
   config.predict_contrib = !config.linear_tree;
@@ -144,10 +144,10 @@ bool report(std::string_view name, FunctionRef<std::string()> work) {
 
 bool test_device(const Config& config, const Sample& sample) {
   bool passes = true;
-  if (ocl::is_requested(config)) {
-    fmt::print("\n{}", ocl::capped_device(config).details());
+  if (ocl::DeviceSettings(config).insists_on_opencl()) {
+    fmt::print("\n{}", ocl::capped_device(ocl::DeviceSettings(config)).details());
     passes = report("known answers", [&] {
-      ocl::check_known_answers(*ocl::open_queue(ocl::capped_device(config)));
+      ocl::check_known_answers(*ocl::open_queue(ocl::capped_device(ocl::DeviceSettings(config))));
       return std::string();
     });
     if (!passes) return false;
@@ -174,7 +174,7 @@ int run_selftest(const Config& config) {
              RAMET_VERSION, __VERSION__, system.sysname, system.release, system.machine);
   const Sample sample;
   bool passes = test_device(config, sample);
-  if (config.device_type == "auto" && !ocl::is_requested(config)) {
+  if (config.device_type == "auto" && !ocl::DeviceSettings(config).insists_on_opencl()) {
     for (const ocl::DeviceInfo& device : ocl::list_devices().devices) {
       Config own = config;
       own.gpu_platform_id = device.platform_id;

@@ -8,7 +8,7 @@ std::shared_ptr<const Model> BoosterHandle::model() {
   if (booster) {
     size_t replaced = 0;
     for (size_t round = 0; round < fixed_rounds; ++round)
-      replaced += booster->grown_trees(round).size();
+      replaced += booster->ensemble().rounds()[round].trees.size();
     whole.trees.erase(whole.trees.begin(), whole.trees.begin() + static_cast<i64>(replaced));
     whole.trees.insert(whole.trees.begin(), fixed.trees.begin(), fixed.trees.end());
   }
@@ -22,12 +22,12 @@ Model& BoosterHandle::model_to_change() {
   return fixed;
 }
 
-Booster& BoosterHandle::training() {
+Member& BoosterHandle::training() {
   if (!booster) fail(ErrorKind::kArgument, "the booster was loaded, and has no training data");
   return *booster;
 }
 
-Booster& BoosterHandle::training_to_change() {
+Member& BoosterHandle::training_to_change() {
   snapshot = nullptr;
   return training();
 }

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "boosting/booster.h"
+#include "boosting/member.h"
 #include "calls.h"
 #include "predict/predictor.h"
 
@@ -25,15 +25,14 @@ struct BoosterHandle {
   // Fixes all trees. As in LightGBM, the scores of a training do not follow the change.
   Model& model_to_change();
   // Throws if there is none.
-  Booster& training();
-  Booster& training_to_change();
+  Member& training();
+  Member& training_to_change();
 
   // Its holder may use all else.
   std::mutex mutex;
   Model fixed;
   size_t fixed_rounds = 0;  // of the training, whose trees are among those
-  PhaseTimes times;
-  std::unique_ptr<Booster> booster;
+  std::unique_ptr<Member> booster;
   std::vector<size_t> sets;  // the booster's number for each of LightGBM's
   std::vector<std::string> metric_names;
 

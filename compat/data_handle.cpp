@@ -65,6 +65,7 @@ std::shared_ptr<const Dataset> DataHandle::data() const {
 
 Dataset& DataHandle::data_to_change() {
   if (data_.use_count() != 1) data_ = std::make_shared<Dataset>(copy_row_range(*data(), 0, rows()));
+  data_->derived.clear();
   return *data_;
 }
 

@@ -8,37 +8,39 @@
 namespace ramet::compat {
 namespace {
 
-Config config_of(const Wish& wish) {
-  if (wish.kind < Wish::kNormal || wish.kind > Wish::kContributions)
-    fail(ErrorKind::kArgument, "{} is not a type of prediction", wish.kind);
-  Config config = compat::config_of(parse(wish.parameters));
+Config config_of(const PredictionRequest& request) {
+  if (request.kind < PredictionRequest::kNormal || request.kind > PredictionRequest::kContributions)
+    fail(ErrorKind::kArgument, "{} is not a type of prediction", request.kind);
+  Config config = compat::config_of(parse(request.parameters));
   // LightGBM always predicts on the CPU, and its estimators pass their training parameters on.
   if (config.device_type == "gpu") {
     config.device_type = "auto";
     config.gpu_platform_id = config.gpu_device_id = -1;
   }
-  config.predict_raw_score = wish.kind == Wish::kRawScore;
-  config.predict_leaf_index = wish.kind == Wish::kLeafIndex;
-  config.predict_contrib = wish.kind == Wish::kContributions;
-  config.start_iteration_predict = std::max(wish.first_round, 0);
-  config.num_iteration_predict = wish.rounds;
+  config.predict_raw_score = request.kind == PredictionRequest::kRawScore;
+  config.predict_leaf_index = request.kind == PredictionRequest::kLeafIndex;
+  config.predict_contrib = request.kind == PredictionRequest::kContributions;
+  config.start_iteration_predict = std::max(request.first_round, 0);
+  config.num_iteration_predict = request.rounds;
   return config;
 }
 
-int predict_table(BoosterHandle* handle, const Wish& wish, int64_t* count, double* results,
-                  FunctionRef<Table()> table) {
-  return answer([&] { predict(*predictor_for(handle, wish), table(), count, results); });
+int predict_table(BoosterHandle* handle, const PredictionRequest& request, int64_t* count,
+                  double* results, FunctionRef<Table()> table) {
+  return answer([&] { predict(*predictor_for(handle, request), table(), count, results); });
 }
 
 }  // namespace
 
-std::shared_ptr<const KeptPredictor> predictor_for(BoosterHandle* handle, const Wish& wish) {
-  const std::string key = fmt::format("{} {} {} {}", wish.kind, wish.first_round, wish.rounds,
-                                      wish.parameters == nullptr ? "" : wish.parameters);
+std::shared_ptr<const KeptPredictor> predictor_for(BoosterHandle* handle,
+                                                   const PredictionRequest& request) {
+  const std::string key =
+      fmt::format("{} {} {} {}", request.kind, request.first_round, request.rounds,
+                  request.parameters == nullptr ? "" : request.parameters);
   const std::scoped_lock lock(required(handle, "handle")->mutex);
   if (!handle->predictor || handle->predictor->model != handle->model() ||
       handle->predictor_key != key) {
-    handle->predictor = std::make_shared<KeptPredictor>(handle->model(), config_of(wish));
+    handle->predictor = std::make_shared<KeptPredictor>(handle->model(), config_of(request));
     handle->predictor_key = key;
   }
   return handle->predictor;

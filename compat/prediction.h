@@ -5,7 +5,7 @@
 namespace ramet::compat {
 
 // The arguments that every prediction takes, in LightGBM's order.
-struct Wish {
+struct PredictionRequest {
   enum Kind { kNormal, kRawScore, kLeafIndex, kContributions };
 
   int kind;
@@ -15,7 +15,8 @@ struct Wish {
 };
 
 // The booster keeps the last one, for as long as its model stays the same.
-std::shared_ptr<const KeptPredictor> predictor_for(BoosterHandle* handle, const Wish& wish);
+std::shared_ptr<const KeptPredictor> predictor_for(BoosterHandle* handle,
+                                                   const PredictionRequest& request);
 
 void check_columns(const KeptPredictor& predictor, size_t columns);
 

@@ -52,7 +52,7 @@ LGBM_API int LGBM_BoosterPredictSparseOutput(BoosterHandle* handle, const void* 
                                              int64_t* counts, void** out_starts, void** out_indices,
                                              void** out_values) {
   return answer([&] {
-    if (kind != Wish::kContributions || type > kDoubles)
+    if (kind != PredictionRequest::kContributions || type > kDoubles)
       fail(ErrorKind::kArgument, "only contributions have a sparse form, in floats or doubles");
     const auto predictor = predictor_for(handle, {kind, first, rounds, parameters});
     Table table =

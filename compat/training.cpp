@@ -3,6 +3,7 @@
 #include "boosting/custom_gradients.h"
 #include "boosting/linear_leaves.h"
 #include "boosting/refit.h"
+#include "boosting/score_layout.h"
 #include "config/parameter_table.h"
 #include "data_handle.h"
 #include "dataset/dataset_copy.h"
@@ -22,20 +23,20 @@ Settings without_bins(Settings settings) {
 }
 
 // To LightGBM's binary objective, any label above 0 is positive.
-std::shared_ptr<const Dataset> data_for(const DataHandle* handle, const Config& config) {
+RowSet rows_for(const DataHandle* handle, const Config& config) {
   auto data = required(handle, "the dataset")->data();
   check_targets(data->targets, data->rows);
   const auto is_plain = [](double label) { return label == 0 || label == 1; };
   if (config.objective != "binary" || std::ranges::all_of(data->targets.labels, is_plain))
-    return data;
+    return RowSet(data);
   auto copy = std::make_shared<Dataset>(copy_row_range(*data, 0, data->rows));
   for (double& label : copy->targets.labels) label = label > 0 ? 1 : 0;
-  return copy;
+  return RowSet(copy);
 }
 
-size_t watch(Booster& booster, const std::shared_ptr<const Dataset>& data) {
-  booster.watch(data, "the validation set");
-  return booster.watched_sets() - 1;
+size_t watch(Member& booster, const RowSet& rows) {
+  booster.watch(rows, "the validation set");
+  return booster.watched().size() - 1;
 }
 
 size_t set_of(const BoosterHandle& self, int index) {
@@ -46,14 +47,14 @@ size_t set_of(const BoosterHandle& self, int index) {
 
 const std::vector<std::string>& metric_names(BoosterHandle& self) {
   if (self.booster && self.metric_names.empty()) {
-    for (const MetricValue& value : self.booster->evaluate(self.sets[0]))
-      self.metric_names.push_back(value.metric);
+    for (const Metric& metric : self.booster->watched()[self.sets[0]].metrics)
+      self.metric_names.push_back(metric.name);
   }
   return self.metric_names;
 }
 
 size_t count_scores(BoosterHandle& self, int index) {
-  return self.training().watched_data(set_of(self, index))->rows * self.booster->outputs();
+  return self.training().watched()[set_of(self, index)].given_rows.size() * self.booster->outputs();
 }
 
 }  // namespace
@@ -64,8 +65,8 @@ LGBM_API int LGBM_BoosterCreate(const DataHandle* data, const char* parameters,
     const Config config = config_of(without_bins(parse(parameters)));
     auto self = std::make_unique<BoosterHandle>();
     run_with(config, [&] {
-      self->booster = std::make_unique<Booster>(data_for(data, config), config, self->times);
-      self->sets = {watch(*self->booster, self->booster->data())};
+      self->booster = std::make_unique<Member>(rows_for(data, config), config);
+      self->sets = {watch(*self->booster, self->booster->rows())};
     });
     required(out, "out");
     *out = self.release();
@@ -79,15 +80,15 @@ LGBM_API int LGBM_BoosterFree(BoosterHandle* handle) {
 
 LGBM_API int LGBM_BoosterAddValidData(BoosterHandle* handle, const DataHandle* data) {
   return answer_for(handle, [&](BoosterHandle& self) {
-    self.sets.push_back(watch(self.training(), data_for(data, self.training().config())));
+    self.sets.push_back(watch(self.training(), rows_for(data, self.training().config())));
   });
 }
 
 LGBM_API int LGBM_BoosterResetTrainingData(BoosterHandle* handle, const DataHandle* data) {
   return answer_for(handle, [&](BoosterHandle& self) {
-    Booster& booster = self.training_to_change();
-    booster.reconfigure(data_for(data, booster.config()), booster.config());
-    self.sets[0] = watch(booster, booster.data());
+    Member& booster = self.training_to_change();
+    booster.reconfigure(rows_for(data, booster.config()), booster.config());
+    self.sets[0] = watch(booster, booster.rows());
   });
 }
 
@@ -101,14 +102,13 @@ LGBM_API int LGBM_BoosterResetParameter(BoosterHandle* handle, const char* param
     }
     config.apply(without_bins(parse(parameters)));
     if (!self.booster) return;
-    Booster& booster = self.training_to_change();
+    Member& booster = self.training_to_change();
     self.metric_names.clear();
     if (booster.rounds() > 0 || config.objective == booster.config().objective)
-      return booster.reconfigure(booster.data(), config);
+      return booster.reconfigure(booster.rows(), config);
     // The new objective has starting scores of its own.
-    auto fresh = std::make_unique<Booster>(booster.data(), config, self.times);
-    for (size_t set = 0; set < booster.watched_sets(); ++set)
-      watch(*fresh, booster.watched_data(set));
+    auto fresh = std::make_unique<Member>(booster.rows(), config);
+    for (const WatchedSet& set : booster.watched()) watch(*fresh, set.given_rows);
     self.booster = std::move(fresh);
   });
 }
@@ -123,37 +123,39 @@ LGBM_API int LGBM_BoosterUpdateOneIter(BoosterHandle* handle, int* is_finished) 
 LGBM_API int LGBM_BoosterUpdateOneIterCustom(BoosterHandle* handle, const float* gradients,
                                              const float* hessians, int* is_finished) {
   return answer_for(handle, [&](BoosterHandle& self) {
-    Booster& booster = self.training_to_change();
-    const size_t rows = booster.data()->rows;
+    Member& booster = self.training_to_change();
+    const size_t rows = booster.rows().size();
     const auto view = [&](const float* values) {
       return matrix_of(values, kFloats, static_cast<i64>(rows), static_cast<i64>(booster.outputs()),
                        false);
     };
     required(is_finished, "produced_empty_tree");
-    give(is_finished, !booster.train_round(read_gradient_pairs(view(gradients), view(hessians),
-                                                               rows, booster.outputs())));
+    booster.set_gradients(
+        read_gradient_pairs(view(gradients), view(hessians), rows, booster.outputs()));
+    give(is_finished, !booster.train_round());
   });
 }
 
 LGBM_API int LGBM_BoosterRollbackOneIter(BoosterHandle* handle) {
   return answer_for(handle, [&](BoosterHandle& self) {
-    Booster& booster = self.training_to_change();
-    if (booster.rounds() > 0 && booster.rounds() == self.fixed_rounds)
+    Member& booster = self.training_to_change();
+    if (booster.rounds() == 0) return;
+    if (booster.rounds() == self.fixed_rounds)
       self.fixed.trees.resize(self.fixed.trees.size() -
-                              booster.grown_trees(--self.fixed_rounds).size());
-    booster.roll_back();
+                              booster.ensemble().rounds()[--self.fixed_rounds].trees.size());
+    booster.roll_back_to(booster.rounds() - 1);
   });
 }
 
 LGBM_API int LGBM_BoosterRefit(BoosterHandle* handle, const int32_t* leaves, int32_t rows,
                                int32_t columns) {
   return answer_for(handle, [&](BoosterHandle& self) {
-    const Booster& booster = self.training();
+    const Member& booster = self.training();
     const auto old = self.model();
-    if (static_cast<size_t>(rows) != booster.data()->rows ||
+    if (static_cast<size_t>(rows) != booster.rows().size() ||
         static_cast<size_t>(columns) != old->trees.size())
       fail(ErrorKind::kArgument, "leaf_preds must have {} rows and {} columns",
-           booster.data()->rows, old->trees.size());
+           booster.rows().size(), old->trees.size());
     required(leaves, "leaf_preds");
     const auto leaves_of = [&](size_t round) {
       std::vector<double> own(rows * old->outputs);
@@ -166,7 +168,7 @@ LGBM_API int LGBM_BoosterRefit(BoosterHandle* handle, const int32_t* leaves, int
       }
       return own;
     };
-    const Dataset& data = *booster.data();
+    const Dataset& data = booster.setup().data();
     const auto values_of = [&, is_binned = data.binning->needed_features()](size_t feature) {
       require_raw_values(data);
       if (!is_binned[feature])
@@ -191,7 +193,7 @@ LGBM_API int LGBM_BoosterGetEvalNames(BoosterHandle* handle, int slots, int* cou
 
 LGBM_API int LGBM_BoosterGetEval(BoosterHandle* handle, int index, int* count, double* results) {
   return answer_for(handle, [&](BoosterHandle& self) {
-    const std::vector<MetricValue> values = self.training().evaluate(set_of(self, index));
+    const std::vector<MetricValue> values = self.training().evaluate(set_of(self, index))();
     give(count, values.size());
     for (const MetricValue& value : values) give(results++, value.value);
   });
@@ -205,23 +207,14 @@ LGBM_API int LGBM_BoosterGetNumPredict(BoosterHandle* handle, int index, int64_t
 LGBM_API int LGBM_BoosterGetPredict(BoosterHandle* handle, int index, int64_t* count,
                                     double* results) {
   return answer_for(handle, [&](BoosterHandle& self) {
-    const std::span scores(required(results, "out_result"), count_scores(self, index));
-    give(count, scores.size());
+    give(count, count_scores(self, index));
+    Member& booster = *self.booster;
     // Custom gradients must see the scores without the trees that DART drops.
-    if (index == 0 && self.booster->config().objective == "custom" &&
-        self.booster->config().boosting == "dart")
-      return self.booster->read_training_scores(scores);
-    self.booster->read_watched_scores(set_of(self, index), scores);
-    const Link link = self.booster->link();
-    const size_t rows = scores.size() / link.outputs;
-    std::vector<double> own(link.outputs);
-    for (size_t row = 0; row < rows; ++row) {
-      for (size_t output = 0; output < own.size(); ++output)
-        own[output] = scores[output * rows + row];
-      link_row(link, own.data());
-      for (size_t output = 0; output < own.size(); ++output)
-        scores[output * rows + row] = own[output];
-    }
+    const bool is_for_gradients =
+        index == 0 && booster.setup().objective->is_custom() && booster.setup().dropout.may_drop();
+    export_scores(
+        is_for_gradients ? booster.training_scores() : booster.watched_scores(set_of(self, index)),
+        booster.link(), true, false, required(results, "out_result"));
   });
 }
 

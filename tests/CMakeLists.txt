@@ -11,7 +11,7 @@ target_compile_options(ramet_tests PRIVATE -O0)
 target_compile_definitions(ramet_tests PRIVATE RAMET_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(ramet_tests PRIVATE libramet ramet_core GTest::gmock_main)
 
-# Waiting threads must sleep, since tests run side by side and some use more threads than cores.
+# The waiting threads of LightGBM and scikit-learn must sleep, since tests run side by side.
 set(test_environment OMP_WAIT_POLICY=passive)
 
 # A CTest test for each suite, and not for each case, so that a process compiles each kernel once.

@@ -233,9 +233,15 @@ RAMET_API ramet_status ramet_dataset_from_file(const char* path, const char* par
                                                const ramet_basis* basis, ramet_dataset** dataset);
 
 /* `rows` is a column of row numbers in order, which may repeat. A query keeps those of its rows
- * that are among them. */
+ * that are among them. A subset shares the bins of the whole, on the host and on a device. */
 RAMET_API ramet_status ramet_dataset_subset(const ramet_dataset* whole, const ramet_matrix* rows,
                                             ramet_dataset** dataset);
+
+/* Makes `count` folds, each as two subsets: the rows to train on, and the rows to judge by.
+ * `cv_folds`, `cv_shuffle`, the seeds and the objective say how. */
+RAMET_API ramet_status ramet_dataset_folds(const ramet_dataset* whole, const char* parameters,
+                                           ramet_dataset** training, ramet_dataset** held_out,
+                                           int64_t count);
 
 typedef int32_t ramet_field;
 enum {
@@ -286,12 +292,13 @@ RAMET_API ramet_status ramet_trainer_run(ramet_trainer* trainer, ramet_progress_
 RAMET_API ramet_status ramet_trainer_step(ramet_trainer* trainer, const ramet_matrix* gradients,
                                           const ramet_matrix* hessians, int32_t* has_split);
 
-/* Forgets the last round, if there is one. It takes as long as scoring all the others. */
+/* Forgets the last round, if there is one. All remaining rounds are scored again when the scores
+ * are next needed. */
 RAMET_API ramet_status ramet_trainer_roll_back(ramet_trainer* trainer);
 
 /* For the rounds to come: other training data, binned with the first as its reference, and new
- * values for some parameters. Either may be NULL. A change of `learning_rate` alone costs no time.
- */
+ * values for some parameters. Either may be NULL. New parameters leave the scores where they are;
+ * with other data, all rounds are scored again. */
 RAMET_API ramet_status ramet_trainer_change(ramet_trainer* trainer, const ramet_dataset* training,
                                             const char* parameters);
 
@@ -317,6 +324,65 @@ RAMET_API ramet_status ramet_trainer_rounds(const ramet_trainer* trainer, int64_
 RAMET_API ramet_status ramet_trainer_model(const ramet_trainer* trainer, int64_t rounds,
                                            ramet_model** model);
 RAMET_API void ramet_trainer_free(ramet_trainer* trainer);
+
+/* ---- Runs of many trainers. Those on subsets of one dataset share a device's launches ---- */
+
+/* What a job has reached. A job is a trainer of ramet_train_many, or all folds together. */
+typedef struct ramet_round {
+  int64_t job;
+  int64_t rounds;
+  const ramet_metric* metrics; /* of folds, their means */
+  const double* spreads;       /* their standard deviations over the folds; else NULL */
+  int64_t metric_count;
+  int64_t keep; /* -1. Set it to a number of rounds to end the job with those. */
+} ramet_round;
+
+/* Takes part in a run. Any function may be NULL, and cancels the run by returning other than 0.
+ * They are called by the caller's thread, and may use the trainers of their job. */
+typedef struct ramet_observer {
+  void* context;
+  ramet_progress_callback progress; /* once a round, with the rounds of the furthest job */
+  /* The place for ramet_trainer_change and ramet_trainer_set_gradients. Under `resume`, it is also
+   * told of each round of the checkpoint, with `is_replayed`; those need no gradients. */
+  int32_t (*before_round)(void* context, int64_t job, int64_t rounds, int32_t is_replayed);
+  /* The place for ramet_trainer_add_metric. `trainer` is its place in the list. */
+  int32_t (*evaluate)(void* context, int64_t trainer);
+  int32_t (*after_round)(void* context, ramet_round* round);
+} ramet_observer;
+
+/* For the next round, as ramet_trainer_step takes them. */
+RAMET_API ramet_status ramet_trainer_set_gradients(ramet_trainer* trainer,
+                                                   const ramet_matrix* gradients,
+                                                   const ramet_matrix* hessians);
+/* It counts for early stopping and reports like any other. Ranks average it by their rows. */
+RAMET_API ramet_status ramet_trainer_add_metric(ramet_trainer* trainer, const ramet_metric* metric);
+
+/* Like ramet_trainer_run for each trainer, and with the very models that that would give. Each
+ * stops by itself, and those that do not fit in memory wait their turn. `observer` may be NULL. */
+RAMET_API ramet_status ramet_train_many(ramet_trainer* const* trainers, int64_t count,
+                                        const ramet_observer* observer, ramet_model** models);
+
+/* Trains the folds in step, and stops them by their mean metrics as the first one's parameters say.
+ * Each one's last validation set is its held-out subset of `whole`. Unless they are NULL,
+ * `predictions` gets each row's out-of-fold predictions in turn, or NaN if no fold holds it out,
+ * and `average` one model whose raw score is the mean of the folds'. */
+RAMET_API ramet_status ramet_cross_validate(ramet_trainer* const* folds, int64_t count,
+                                            const ramet_observer* observer,
+                                            const ramet_dataset* whole, double* predictions,
+                                            int64_t capacity, ramet_model** average);
+
+/* Of the trainer's last run; for folds, ask the first. JSON: {"rounds" that were kept, "is_best" if
+ * early stopping or an observer chose them, their "metrics"}, and with `with_curves` the "curves"
+ * of all rounds that were evaluated. Values are text, since they may be NaN. */
+RAMET_API ramet_status ramet_trainer_result(const ramet_trainer* trainer, int32_t with_curves,
+                                            char** json);
+
+/* Searches for the parameters that do best on `valid`, or if that is NULL on folds, and trains them
+ * on all of `training`. `progress` is told how many trials are finished. JSON: {"parameters" of the
+ * model, "metric", "trials", and the "winner" among those}. */
+RAMET_API ramet_status ramet_tune(const ramet_dataset* training, const ramet_dataset* valid,
+                                  const char* parameters, ramet_progress_callback progress,
+                                  void* context, ramet_model** model, char** json);
 
 /* ---- Models: finished forests, in LightGBM's text format ---- */
 

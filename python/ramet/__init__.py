@@ -18,7 +18,8 @@ from ._dataset import Dataset
 from ._hashing import hash_buckets
 from ._library import RametError, RametWarning, devices, register_logger, version
 from ._plots import plot_importance, plot_metric, plot_shap_summary, plot_tree
-from ._training import train
+from ._training import train, train_many
+from ._tuning import Trial, TuningResult, tune
 
 if TYPE_CHECKING:
     from ._estimators import RametClassifier as RametClassifier
@@ -37,6 +38,8 @@ __all__ = [
     "EarlyStopException",
     "RametError",
     "RametWarning",
+    "Trial",
+    "TuningResult",
     "cv",
     "devices",
     "early_stopping",
@@ -51,6 +54,8 @@ __all__ = [
     "register_logger",
     "reset_parameter",
     "train",
+    "train_many",
+    "tune",
 ]
 
 

@@ -19,6 +19,17 @@ FilePath = str | os.PathLike[str]
 Metrics = CustomMetric | Sequence[CustomMetric] | None
 
 
+def listed_metrics(feval: Metrics) -> Sequence[CustomMetric]:
+    return [feval] if callable(feval) else feval or ()
+
+
+def earlier_booster(init_model: "Booster | FilePath | None") -> "Booster | None":
+    """With only the trees to go on from, so that all that start from it can share their bins."""
+    if isinstance(init_model, Booster):
+        return Booster._of(init_model._part(0, None))
+    return None if init_model is None else Booster(model_file=init_model)
+
+
 class Booster:
     """Made from exactly one of `train_set`, `model_file` and `model_str`.
 
@@ -45,19 +56,27 @@ class Booster:
         if train_set is not None:
             if not isinstance(train_set, Dataset):
                 raise InputError(f"train_set must be a Dataset, not {type(train_set).__name__}")
-            if not isinstance(init_model, Booster | None):
-                init_model = Booster(model_file=init_model)
-            earlier = init_model._part(0, None) if init_model else None
-            self._trainer = Trainer(self.params, train_set, earlier, comm)
+            earlier = earlier_booster(init_model)
+            self._trainer = Trainer(self.params, train_set, earlier and earlier._model(), comm)
             self.params = self._trainer.parameters
         elif model_file is not None:
-            self._snapshot = Model("model_load", os.fspath(model_file))
+            self._load(Model.made_by("model_load", os.fspath(model_file)))
         else:
-            self._snapshot = Model("model_from_text", model_str)
-        if self._snapshot is not None:
-            if unused := sorted(for_training(self.params)):
-                warn(f"{', '.join(unused)}: no effect on a model that is loaded")
-            self.params = merged(self._snapshot.summary["typed_parameters"], self.params)
+            self._load(Model.made_by("model_from_text", model_str))
+
+    @classmethod
+    def _of(cls, model: Model) -> "Booster":
+        booster = cls.__new__(cls)
+        booster.params, booster.best_iteration, booster.best_score = {}, 0, {}
+        booster._trainer = None
+        booster._load(model)
+        return booster
+
+    def _load(self, model: Model) -> None:
+        self._snapshot = model
+        if unused := sorted(for_training(self.params)):
+            warn(f"{', '.join(unused)}: no effect on a model that is loaded")
+        self.params = merged(model.summary["typed_parameters"], self.params)
 
     def add_valid(self, data: Dataset, name: str) -> "Booster":
         self._training().watch(data, name)
@@ -79,7 +98,7 @@ class Booster:
         return self
 
     def eval_valid(self, feval: Metrics = None) -> list[Evaluation]:
-        return self._training().evaluate([feval] if callable(feval) else feval or ())
+        return self._training().evaluate(listed_metrics(feval))
 
     def free_dataset(self) -> "Booster":
         """Ends training, and frees its memory on the host and the device."""
@@ -139,7 +158,7 @@ class Booster:
 
     def current_iteration(self) -> int:
         if self._trainer is not None:
-            return self._trainer.iterations()
+            return self._trainer.iterations(self._trainer.rounds())
         return int(self._model().summary["rounds"])
 
     def num_model_per_iteration(self) -> int:
@@ -155,7 +174,7 @@ class Booster:
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         self._trainer = None
-        self._snapshot = Model("model_from_text", self.__dict__.pop("model"))
+        self._snapshot = Model.made_by("model_from_text", self.__dict__.pop("model"))
 
     def _training(self) -> Trainer:
         if self._trainer is None:

@@ -1,13 +1,13 @@
 """Functions that training calls after each round, or with `before_iteration` set, before it."""
 
-import math
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Union
 
 from ._library import InputError, log
+from ._parameters import Parameters, merged
 
 # Evaluations, which in cross-validation have the spread as a fifth item.
 Results = list[tuple[Any, ...]]
@@ -28,8 +28,15 @@ class CallbackEnv:
     def is_first(self) -> bool:
         return self.iteration == self.begin_iteration
 
+    def describe(self) -> str:
+        parts = (
+            f"{name} {metric} {value:g}" + "".join(f" +- {spread:g}" for spread in spreads)
+            for name, metric, value, _, *spreads in self.evaluation_result_list
+        )
+        return f"round {self.iteration + 1}: {', '.join(parts)}"
 
-Callback = Callable[[CallbackEnv], None]
+
+Callback = Union[Callable[[CallbackEnv], None], "early_stopping"]
 
 
 class EarlyStopException(Exception):
@@ -39,14 +46,6 @@ class EarlyStopException(Exception):
         super().__init__(best_iteration, best_score)
         self.best_iteration = best_iteration
         self.best_score = best_score
-
-
-def _describe(iteration: int, results: Results) -> str:
-    parts = (
-        f"{name} {metric} {value:g}" + "".join(f" +- {spread:g}" for spread in spreads)
-        for name, metric, value, _, *spreads in results
-    )
-    return f"round {iteration + 1}: {', '.join(parts)}"
 
 
 @dataclass
@@ -61,7 +60,15 @@ class log_evaluation:
             and env.evaluation_result_list
             and (env.iteration + 1) % self.period == 0
         ):
-            log(_describe(env.iteration, env.evaluation_result_list))
+            log(env.describe())
+
+
+def add_to_curves(all_curves: dict[str, dict[str, list[float]]], results: Results) -> None:
+    for name, metric, value, _, *spread in results:
+        curves = all_curves.setdefault(name, {})
+        curves.setdefault(f"{metric}-mean" if spread else metric, []).append(value)
+        if spread:
+            curves.setdefault(f"{metric}-stdv", []).append(spread[0])
 
 
 @dataclass
@@ -73,11 +80,7 @@ class record_evaluation:
     def __call__(self, env: CallbackEnv) -> None:
         if env.is_first:
             self.eval_result.clear()
-        for name, metric, value, _, *spread in env.evaluation_result_list:
-            curves = self.eval_result.setdefault(name, {})
-            curves.setdefault(f"{metric}-mean" if spread else metric, []).append(value)
-            if spread:
-                curves.setdefault(f"{metric}-stdv", []).append(spread[0])
+        add_to_curves(self.eval_result, env.evaluation_result_list)
 
 
 class reset_parameter:
@@ -87,7 +90,6 @@ class reset_parameter:
 
     def __init__(self, **schedules: Sequence[Any] | Callable[[int], Any]) -> None:
         self._schedules = schedules
-        self._current: dict[str, Any] = {}
 
     def __call__(self, env: CallbackEnv) -> None:
         done, rounds = env.iteration - env.begin_iteration, env.end_iteration - env.begin_iteration
@@ -96,95 +98,62 @@ class reset_parameter:
             if not callable(schedule) and len(schedule) != rounds:
                 raise InputError(f"{key} has {len(schedule)} values for {rounds} rounds")
             values[key] = schedule(done) if callable(schedule) else schedule[done]
-        if env.is_first or values != self._current:
+        if any(env.params.get(key) != value for key, value in merged(values).items()):
             env.model.reset_parameter(values)
-        self._current = values
 
 
 @dataclass
 class early_stopping:
-    """Stops when a validation metric has not improved by over `min_delta` for that many rounds."""
+    """Stops when a validation metric has not improved by over `min_delta` for that many rounds.
+
+    It stands for the parameters that do so, and the library's loop goes by those.
+    """
 
     stopping_rounds: int
     first_metric_only: bool = False
     verbose: bool = True
     min_delta: float = 0.0
-    _best: dict[int, tuple[float, int, Results]] = field(default_factory=dict, init=False)
 
-    def __call__(self, env: CallbackEnv) -> None:
-        results = env.evaluation_result_list
-        watched = [
-            (index, value if is_higher else -value)
-            for index, (name, metric, value, is_higher, *_) in enumerate(results)
-            if name not in env.training_names
-            and (metric == results[0][1] or not self.first_metric_only)
-        ]
-        if not watched or self.stopping_rounds < 1:
+    def check(self, has_validation: bool) -> None:
+        if not has_validation or self.stopping_rounds < 1:
             raise InputError("early stopping needs a validation set, a metric and at least 1 round")
-        for index, merit in watched:
-            is_unset = env.is_first or math.isnan(self._best[index][0])
-            if is_unset or merit - self._best[index][0] > self.min_delta:
-                self._best[index] = merit, env.iteration, results
-        for index, _ in watched:
-            if env.iteration - self._best[index][1] >= self.stopping_rounds:
-                self._stop(index)
-        if env.iteration + 1 == env.end_iteration:
-            self._stop(watched[0][0])
 
-    def _stop(self, index: int) -> None:
-        _, iteration, results = self._best[index]
-        if self.verbose:
-            log(f"keeping {_describe(iteration, results)}")
-        raise EarlyStopException(iteration, results)
+
+def stopping_parameters(callbacks: Sequence[Callback] | None) -> Parameters:
+    found = [item for item in callbacks or () if isinstance(item, early_stopping)]
+    if len(found) > 1:
+        raise InputError("there can be only one early_stopping callback")
+    if not found:
+        return {}
+    # What the callback leaves at its default, the parameters may set.
+    return {
+        "early_stopping_round": found[0].stopping_rounds,
+        "first_metric_only": found[0].first_metric_only or None,
+        "early_stopping_min_delta": found[0].min_delta or None,
+    }
 
 
 class progress_bar:
     """Draws the rounds done and the time left on standard error."""
 
     _WIDTH = 30
+    _start: tuple[float, int] | None = None  # the time and the rounds at the first call
 
     def __call__(self, env: CallbackEnv) -> None:
         now = time.monotonic()
-        if env.is_first:
-            self._start, self._drawn = now, -1.0
         done = env.iteration + 1 - env.begin_iteration
+        if self._start is None:
+            self._start, self._drawn = (now, done), -1.0
         rounds = env.end_iteration - env.begin_iteration
         if now - self._drawn < 0.1 and done < rounds:
             return
         self._drawn = now
-        left = (now - self._start) / max(done - 1, 1) * (rounds - done)
+        left = (now - self._start[0]) / max(done - self._start[1], 1) * (rounds - done)
         bar = "#" * (self._WIDTH * done // rounds)
         sys.stderr.write(f"\r[{bar:{self._WIDTH}}] {done}/{rounds}, {left:.0f} s left  ")
         sys.stderr.flush()
 
     def close(self) -> None:
-        sys.stderr.write("\n")
-
-
-def run_rounds(
-    start: CallbackEnv,
-    callbacks: Iterable[Callback],
-    step: Callable[[], object],
-    evaluate: Callable[[], Results],
-) -> tuple[int, Results]:
-    """Returns the rounds that early stopping keeps, or 0, and the metrics of the last one kept."""
-    # Early stopping comes last, so that the others see the round that ends it.
-    ordered = sorted(callbacks, key=lambda callback: isinstance(callback, early_stopping))
-    before = [c for c in ordered if getattr(c, "before_iteration", False)]
-    after = [c for c in ordered if not getattr(c, "before_iteration", False)]
-    results: Results = []
-    try:
-        for iteration in range(start.begin_iteration, start.end_iteration):
-            for callback in before:
-                callback(replace(start, iteration=iteration))
-            step()
-            results = evaluate()
-            for callback in after:
-                callback(replace(start, iteration=iteration, evaluation_result_list=results))
-    except EarlyStopException as stop:
-        return stop.best_iteration + 1, stop.best_score
-    finally:
-        for callback in after:
-            if isinstance(callback, progress_bar):
-                callback.close()
-    return 0, results
+        if self._start is not None:
+            sys.stderr.write("\n")
+        self._start = None

@@ -1,28 +1,29 @@
 """Cross-validation over subsets of one binned dataset."""
 
-from collections.abc import Iterable, Sequence
+import ctypes
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ._booster import Booster, FilePath, Metrics
-from ._callbacks import Callback, CallbackEnv, Results, record_evaluation, run_rounds
+from ._booster import Booster, FilePath, Metrics, earlier_booster
+from ._callbacks import Callback, add_to_curves, stopping_parameters
 from ._dataset import Dataset
-from ._library import InputError
-from ._parameters import Parameters, merged, trees_per_round
-from ._training import with_early_stopping
-
-_CLASS_OBJECTIVES = ("binary", "multiclass", "multiclassova")
+from ._library import Handle, InputError, call, warn
+from ._model import Model
+from ._observing import Job, observing
+from ._parameters import Parameters, merged
+from ._trainer import with_named_objective
 
 
 @dataclass
 class CVBooster:
-    """The boosters of all folds."""
+    """The boosters of all folds, and `average`: one model whose raw score is their mean."""
 
     boosters: list[Booster]
     best_iteration: int = 0
+    average: Booster | None = None
 
     def predict(self, data: Any, **options: Any) -> list[Any]:
         return [booster.predict(data, **options) for booster in self.boosters]
@@ -32,34 +33,12 @@ class CVBooster:
             booster.reset_parameter(params)
 
 
-def _query_of_each_row(data: Dataset) -> NDArray[Any] | None:
-    sizes = data.get_group()
-    return None if sizes is None else np.repeat(np.arange(len(sizes)), sizes)
-
-
-def _deal(data: Dataset, nfold: int, strata: Any, shuffle: bool, seed: int) -> Iterable[Any]:
-    """Rows, or whole queries, go to the folds in runs; with strata, in turn."""
-    queries = _query_of_each_row(data)
-    units = data.num_data() if queries is None else queries[-1] + 1
-    if not 2 <= nfold <= units:
-        raise InputError(f"nfold={nfold}: must be from 2 to {units}")
-    order = np.random.RandomState(seed).permutation(units) if shuffle else np.arange(units)
-    folds = np.empty(units, int)
-    if strata is not None and queries is None:
-        folds[order[np.argsort(strata[order], kind="stable")]] = np.arange(units) % nfold
-    else:
-        folds[order] = np.arange(units) * nfold // units
-    folds = folds if queries is None else folds[queries]
-    return ((np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(nfold))
-
-
-def _mean_and_spread(folds: Sequence[Any]) -> Results:
-    summary: Results = []
-    for alike in zip(*folds, strict=True):
-        values = [result[2] for result in alike]
-        name, metric, _, is_higher = alike[0]
-        summary.append((name, metric, float(np.mean(values)), is_higher, float(np.std(values))))
-    return summary
+def _given_folds(folds: Any, data: Dataset) -> list[tuple[Dataset, Dataset]]:
+    if hasattr(folds, "split"):
+        sizes = data.get_group()
+        queries = None if sizes is None else np.repeat(np.arange(len(sizes)), sizes)
+        folds = folds.split(np.empty(data.num_data()), data.get_label(), queries)
+    return [(data.subset(training), data.subset(test)) for training, test in folds]
 
 
 def cv(
@@ -77,49 +56,87 @@ def cv(
     callbacks: Sequence[Callback] | None = None,
     eval_train_metric: bool = False,
     return_cvbooster: bool = False,
+    return_predictions: bool = False,
+    comm: Any = None,
 ) -> dict[str, Any]:
     """Gives lists such as `"valid l2-mean"` and `"valid l2-stdv"`, with a value for each round.
 
-    `folds` is a scikit-learn splitter, or pairs of training and test rows. Without it, queries
-    stay whole, and `stratified` applies to classification.
+    `folds` is a scikit-learn splitter, or pairs of training and test rows. Without it, they are
+    the command line's: queries stay whole, and `stratified` applies to classification.
+    `return_predictions` adds each row's out-of-fold `"predictions"`.
     """
-    parameters = merged({"num_iterations": num_boost_round}, params, {"metric": metrics})
-    if not isinstance(init_model, Booster | None):
-        init_model = Booster(model_file=init_model)
-    # It bins the data, and resolves the objective's aliases.
-    whole = Booster(parameters | {"device_type": "cpu"}, train_set, init_model=init_model)
-    has_classes = whole.free_dataset()._model().summary["objective"].startswith(_CLASS_OBJECTIVES)
-    labels = train_set.get_label()
-    parameters["num_class"] = whole.num_model_per_iteration()  # a fold may lack the last class
-    if folds is None:
-        strata = labels if stratified and has_classes else None
-        folds = _deal(train_set, nfold, strata, shuffle, seed)
-    elif hasattr(folds, "split"):
-        folds = folds.split(np.empty(train_set.num_data()), labels, _query_of_each_row(train_set))
+    arguments = {
+        "num_iterations": num_boost_round,
+        "nfold": nfold,
+        "cv_shuffle": shuffle,
+        "cv_seed": seed,
+    }
+    parameters = merged(
+        arguments, params, {"metric": metrics, "task": "cv"}, stopping_parameters(callbacks)
+    )
+    if not isinstance(train_set, Dataset):
+        raise InputError(f"train_set must be a Dataset, not {type(train_set).__name__}")
+    if "output_result" in parameters:
+        warn("output_result has no effect here; pass return_predictions=True")
+    earlier = earlier_booster(init_model)
+    basis = with_named_objective(parameters), earlier and earlier._model().handle, comm
+    whole = train_set._for_training(*basis)
+    if folds is not None:
+        if {"cv_folds", "cv_group_column"} & parameters.keys():
+            warn("cv_folds and cv_group_column have no effect on the folds that are given")
+        pairs = _given_folds(folds, train_set)
+    else:
+        style = {} if stratified or train_set.get_group() is not None else {"cv_folds": "random"}
+        pairs = train_set._folds(style | basis[0], *basis[1:])
+    if not pairs:
+        raise InputError("folds is empty")
 
     model = CVBooster([])
-    for training_rows, test_rows in folds:
-        part = train_set.subset(training_rows)
-        booster = Booster(parameters, part, init_model=init_model)
+    for training, held_out in pairs:
+        booster = Booster(parameters, training, init_model=earlier, comm=comm)
         if eval_train_metric:
-            booster.add_valid(part, "train")
-        model.boosters.append(booster.add_valid(train_set.subset(test_rows), "valid"))
-
-    curves: dict[str, dict[str, list[float]]] = {}
-    first = whole.current_iteration()
-    end = first + int(parameters["num_iterations"])
-    kept, _ = run_rounds(
-        CallbackEnv(model, parameters, first, first, end, [], ["train"]),
-        [record_evaluation(curves), *with_early_stopping(callbacks, parameters)],
-        lambda: [booster.update() for booster in model.boosters],
-        lambda: _mean_and_spread([booster.eval_valid(feval) for booster in model.boosters]),
+            booster.add_valid(training, "train")
+        model.boosters.append(booster.add_valid(held_out, "valid"))
+    job = Job(model, model.boosters, callbacks)
+    predictions = (
+        np.empty((train_set.num_data(), job.trainer.outputs)) if return_predictions else None
     )
-    model.best_iteration = kept and first + (kept - first) * trees_per_round(parameters)
-    for booster in model.boosters:
-        booster.free_dataset().best_iteration = model.best_iteration
-    results: dict[str, Any] = {
-        f"{name} {metric}": values[: (kept or end) - first]
-        for name, of_set in curves.items()
-        for metric, values in of_set.items()
+    average = Handle("model")
+    wants_average = return_cvbooster or "output_model" in parameters
+    with observing([job], feval) as run:
+        wanted = whole, predictions, 0 if predictions is None else predictions.size
+        call(
+            "cross_validate",
+            *run,
+            *wanted,
+            ctypes.byref(average.pointer) if wants_average else None,
+        )
+
+    result = job.result(with_curves=True)
+    results: dict[str, Any] = _curves_of(result)
+    if wants_average:
+        model.average = Booster._of(Model(average))
+        if "output_model" in parameters:
+            model.average.save_model(parameters["output_model"])
+    if predictions is not None:
+        results["predictions"] = predictions if job.trainer.outputs > 1 else predictions[:, 0]
+    if return_cvbooster:
+        model.best_iteration = result["best_iteration"]
+        for booster in model.boosters:
+            booster._snapshot = booster._training().model(
+                min(result["rounds"], booster._training().rounds())
+            )
+            booster.free_dataset().best_iteration = model.best_iteration
+            del booster.params["task"]
+        results["cvbooster"] = model
+    return results
+
+
+def _curves_of(result: Any) -> dict[str, list[float]]:
+    curves: dict[str, dict[str, list[float]]] = {}
+    for point in result["curves"][: result["rounds"]]:
+        # One fold has no spread.
+        add_to_curves(curves, [(*item, 0.0)[:5] for item in point["metrics"]])
+    return {
+        f"{name} {key}": values for name, of_set in curves.items() for key, values in of_set.items()
     }
-    return results | {"cvbooster": model} if return_cvbooster else results

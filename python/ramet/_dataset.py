@@ -17,6 +17,8 @@ from ._parameters import COLUMN_LISTS, Parameters, as_text, for_datasets, is_lis
 from ._structs import FIELDS, Basis
 from ._tables import table_of
 
+MOST_FOLDS = 1000
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -176,6 +178,24 @@ class Dataset:
             return self._handle
         rows = matrix_of(self._data, "used_indices")
         return self._keep(Handle("dataset", "dataset_subset", whole, rows, borrowed=whole), recipe)
+
+    def _folds(
+        self, wanted: Parameters, earlier: Handle | None, comm: Any
+    ) -> list[tuple["Dataset", "Dataset"]]:
+        """The rows to train on and the rows to judge by, of each fold."""
+        whole, count = self._for_training(wanted, earlier, comm), int(wanted["nfold"])
+        if not 2 <= count <= MOST_FOLDS:
+            raise InputError(f"nfold={count}: must be from 2 to {MOST_FOLDS}")
+        training, held_out = (ctypes.c_void_p * count)(), (ctypes.c_void_p * count)()
+        call("dataset_folds", whole, as_text(wanted), training, held_out, count)
+
+        def part(address: int) -> Dataset:
+            made = Dataset(None)
+            made._whole = self
+            made._keep(Handle.at("dataset", address, whole), Recipe("", whole, None, None))
+            return made
+
+        return list(zip(map(part, training), map(part, held_out), strict=True))
 
     def _for_training(self, wanted: Parameters, earlier: Handle | None, comm: Any) -> Handle:
         if self._whole is not None:

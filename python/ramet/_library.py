@@ -9,6 +9,7 @@ import sys
 import threading
 import warnings
 import weakref
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -113,14 +114,30 @@ def call_for_count(function: str, *arguments: Any) -> int:
 
 
 class Handle:
-    """Owns what `function` makes through its last argument, and keeps `borrowed` alive."""
+    """Owns what `function` makes through its last argument, and keeps `borrowed` alive.
 
-    def __init__(self, kind: str, function: str, *arguments: Any, borrowed: Any = None) -> None:
+    Without a function, it owns whatever its `pointer` is set to.
+    """
+
+    def __init__(
+        self, kind: str, function: str | None = None, *arguments: Any, borrowed: Any = None
+    ) -> None:
         self.pointer = ctypes.c_void_p()
         self.borrowed = borrowed
         # Not at exit, when other threads may still be using it.
         weakref.finalize(self, getattr(_library, f"ramet_{kind}_free"), self.pointer).atexit = False
-        call(function, *arguments, ctypes.byref(self.pointer))
+        if function is not None:
+            call(function, *arguments, ctypes.byref(self.pointer))
+
+    @classmethod
+    def at(cls, kind: str, address: int | None, borrowed: Any = None) -> "Handle":
+        handle = cls(kind, borrowed=borrowed)
+        handle.pointer.value = address
+        return handle
+
+
+def pointers_to(handles: Sequence[Handle]) -> Any:
+    return (ctypes.c_void_p * len(handles))(*(handle.pointer for handle in handles))
 
 
 def version() -> str:

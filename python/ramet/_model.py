@@ -22,11 +22,15 @@ _KEPT_PREDICTORS = 4
 
 
 class Model:
-    def __init__(self, function: str, *arguments: Any) -> None:
-        handle = self.handle = Handle("model", function, *arguments)
+    def __init__(self, handle: Handle) -> None:
+        self.handle = handle
         self._predictor = functools.lru_cache(_KEPT_PREDICTORS)(
             lambda parameters: Handle("predictor", "predictor_create", handle, parameters)
         )
+
+    @classmethod
+    def made_by(cls, function: str, *arguments: Any) -> "Model":
+        return cls(Handle("model", function, *arguments))
 
     def text(self, kind: str) -> str:
         return call_for_text("model_to_text", self.handle, ctypes.c_int32(FORMATS.index(kind)))
@@ -36,7 +40,7 @@ class Model:
         return json.loads(self.text("summary"))
 
     def slice(self, first: int, count: int) -> "Model":
-        return Model("model_slice", self.handle, first, count) if first or count else self
+        return Model.made_by("model_slice", self.handle, first, count) if first or count else self
 
     def predict(self, data: Any, parameters: Parameters, margins: Any) -> Any:
         """A column for each value, or a vector if `predict_leaf_index` is off and there is one."""

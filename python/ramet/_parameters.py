@@ -13,7 +13,7 @@ Parameters = dict[str, Any]
 
 _TABLE = json.loads(call_for_text("parameters"))
 _NAMES = {alias: name for name, entry in _TABLE.items() for alias in entry["aliases"]}
-_SHAPE_DATASETS = {"linear_tree", "seed", "base_margin"} | {
+_SHAPE_DATASETS = {"linear_tree", "base_margin"} | {
     name for name, entry in _TABLE.items() if entry["section"] in ("Data files", "Bins")
 }
 COLUMN_LISTS = ("categorical_feature", "hash_feature", "ignore_column")
@@ -53,9 +53,9 @@ def is_list(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
 
 
-def _value_text(value: Any) -> str:
+def value_text(value: Any) -> str:
     if is_list(value):
-        items = (f"[{_value_text(item)}]" if is_list(item) else _value_text(item) for item in value)
+        items = (f"[{value_text(item)}]" if is_list(item) else value_text(item) for item in value)
         return ",".join(items)
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
@@ -67,7 +67,7 @@ def _value_text(value: Any) -> str:
 def as_text(parameters: Parameters) -> str:
     words = []
     for key, value in sorted(parameters.items()):
-        text = _value_text(value)
+        text = value_text(value)
         if key in COLUMN_LISTS and is_list(value) and any(isinstance(i, str) for i in value):
             text = "name:" + text
         quote = "'" if '"' in text else '"'

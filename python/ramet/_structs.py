@@ -15,6 +15,10 @@ ProgressCallback = CFUNCTYPE(c_int32, c_void_p, c_int64)
 SumCallback = CFUNCTYPE(c_int32, c_void_p, POINTER(c_int64), c_int64)
 
 
+BeforeRoundCallback = CFUNCTYPE(c_int32, c_void_p, c_int64, c_int64, c_int32)
+EvaluateCallback = CFUNCTYPE(c_int32, c_void_p, c_int64)
+
+
 class Matrix(Structure):
     _fields_ = (
         ("data", c_void_p),
@@ -73,4 +77,28 @@ class Metric(Structure):
         ("name", c_char_p),
         ("value", c_double),
         ("higher_is_better", c_int32),
+    )
+
+
+class Round(Structure):
+    _fields_ = (
+        ("job", c_int64),
+        ("rounds", c_int64),
+        ("metrics", POINTER(Metric)),
+        ("spreads", POINTER(c_double)),
+        ("metric_count", c_int64),
+        ("keep", c_int64),
+    )
+
+
+AfterRoundCallback = CFUNCTYPE(c_int32, c_void_p, POINTER(Round))
+
+
+class Observer(Structure):
+    _fields_ = (
+        ("context", c_void_p),
+        ("progress", ProgressCallback),
+        ("before_round", BeforeRoundCallback),
+        ("evaluate", EvaluateCallback),
+        ("after_round", AfterRoundCallback),
     )

@@ -1,24 +1,32 @@
 """A training in progress."""
 
 import ctypes
-import signal
-import threading
-from collections.abc import Callable, Sequence
+import functools
+import json
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from ._arrays import matrix_of
 from ._dataset import Dataset
-from ._library import Handle, RametError, call, call_for_count, warn
+from ._library import Handle, call, call_for_count, call_for_text, encode, warn
 from ._model import Model
 from ._parameters import Parameters, as_text, for_training, trees_per_round
-from ._structs import Metric, ProgressCallback
+from ._structs import Metric
 
 # The set's name, the metric's name, its value, and whether higher is better.
 Evaluation = tuple[str, str, float, bool]
 Objective = Callable[[Any, Dataset], tuple[Any, Any]]
 CustomMetric = Callable[[Any, Dataset], Any]
+
+
+def with_named_objective(parameters: Parameters) -> Parameters:
+    return (
+        parameters | {"objective": "custom"}
+        if callable(parameters.get("objective"))
+        else parameters
+    )
 
 
 class Trainer:
@@ -28,26 +36,30 @@ class Trainer:
         self.objective: Objective | None = None
         if callable(parameters.get("objective")):
             self.objective = parameters["objective"]
-            parameters = parameters | {"objective": "custom"}
-        self.parameters = parameters
+        self.parameters = parameters = with_named_objective(parameters)
         if unused := sorted(for_training(data.params).keys() - parameters.keys()):
             warn(f"{', '.join(unused)}: no effect in a Dataset's params; give them to training")
         shard = data._for_training(parameters, earlier.handle if earlier else None, comm)
-        self.handle = Handle(
-            "trainer", "trainer_create", shard, as_text(parameters), borrowed=[shard]
-        )
+        # Logging metrics is left to callbacks, unless the parameters ask for it.
+        text = as_text({"metric_freq": 0} | parameters)
+        self.handle = Handle("trainer", "trainer_create", shard, text, borrowed=[shard])
         self.sets = [("training", data)]
-        self.first_round = earlier.summary["rounds"] if earlier else 0
-        self.outputs = int(self.model().summary["outputs"])
+        self.first_round = int(earlier.summary["rounds"]) if earlier else 0
         self._metrics = (Metric * 16)()
 
-    def model(self, rounds: int = 0) -> Model:
-        return Model("trainer_model", self.handle, rounds)
+    @functools.cached_property
+    def outputs(self) -> int:
+        return int(self.model().summary["outputs"])
 
-    def iterations(self) -> int:
-        """Of its model, in which each of a round's parallel trees counts."""
-        rounds = call_for_count("trainer_rounds", self.handle)
-        return int(self.first_round) + rounds * trees_per_round(self.parameters)
+    def model(self, rounds: int = 0) -> Model:
+        return Model.made_by("trainer_model", self.handle, rounds)
+
+    def rounds(self) -> int:
+        return call_for_count("trainer_rounds", self.handle)
+
+    def iterations(self, rounds: int) -> int:
+        """Of its model after so many rounds. Each of a round's parallel trees counts."""
+        return self.first_round + rounds * trees_per_round(self.parameters)
 
     def watch(self, data: Dataset, name: str) -> None:
         binned = data._for_validation(self.parameters, self.sets[0][1])
@@ -65,48 +77,57 @@ class Trainer:
         call("trainer_scores", self.handle, index, ctypes.c_int32(is_raw), scores, scores.size)
         return scores if self.outputs > 1 else scores[:, 0]
 
+    def give_gradients(self, objective: Objective | None = None) -> None:
+        """For the next round, if there is an objective in Python."""
+        if objective := objective or self.objective:
+            given = objective(self.scores(0, is_raw=True), self.sets[0][1])
+            pair = matrix_of(given[0], "gradients"), matrix_of(given[1], "hessians")
+            call("trainer_set_gradients", self.handle, *pair)
+
     def step(self, objective: Objective | None) -> bool:
         """Whether training can go on."""
-        objective = objective or self.objective
-        gradients = hessians = None
-        if objective is not None:
-            given = objective(self.scores(0, is_raw=True), self.sets[0][1])
-            gradients, hessians = matrix_of(given[0], "gradients"), matrix_of(given[1], "hessians")
+        self.give_gradients(objective)
         has_split = ctypes.c_int32()
-        call("trainer_step", self.handle, gradients, hessians, ctypes.byref(has_split))
+        call("trainer_step", self.handle, None, None, ctypes.byref(has_split))
         return bool(has_split.value)
+
+    def give_metrics(self, custom: Sequence[CustomMetric]) -> None:
+        for metric in self._custom_metrics(custom):
+            call("trainer_add_metric", self.handle, metric)
 
     def evaluate(self, custom: Sequence[CustomMetric]) -> list[Evaluation]:
         count = call_for_count("trainer_evaluate", self.handle, self._metrics, len(self._metrics))
         if count > len(self._metrics):
             self._metrics = (Metric * count)()
             return self.evaluate(custom)
-        results = []
-        for index, (name, data) in enumerate(self.sets):
-            for metric in self._metrics[:count]:
-                if metric.set == index:
-                    is_higher = bool(metric.higher_is_better)
-                    results.append((name, metric.name.decode(), metric.value, is_higher))
+        metrics = [*self._metrics[:count], *self._custom_metrics(custom)]
+        return [self.evaluation(metric) for metric in sorted(metrics, key=lambda item: item.set)]
+
+    def evaluation(self, metric: Metric) -> Evaluation:
+        name = self.sets[metric.set][0]
+        return name, metric.name.decode(), metric.value, bool(metric.higher_is_better)
+
+    def result(self, with_curves: bool = False) -> Any:
+        """Of its last run, with metrics as callbacks get them."""
+        result = json.loads(
+            call_for_text("trainer_result", self.handle, ctypes.c_int32(with_curves))
+        )
+        for point in [result, *result.get("curves", ())]:
+            point["metrics"] = [
+                (
+                    self.sets[item["set"]][0],
+                    item["name"],
+                    float(item["value"]),
+                    item["higher_is_better"],
+                )
+                + ((float(item["spread"]),) if "spread" in item else ())
+                for item in point["metrics"]
+            ]
+        return result
+
+    def _custom_metrics(self, custom: Sequence[CustomMetric]) -> Iterator[Metric]:
+        for index, (_, data) in enumerate(self.sets):
             for function in custom if index > 0 else ():
                 found = function(self.scores(index, is_raw=False), data)
                 for label, value, is_higher in found if isinstance(found, list) else [found]:
-                    results.append((name, label, value, is_higher))
-        return results
-
-    def run(self) -> Model:
-        """To the end, inside the library."""
-        # An exception cannot pass through the library, so Ctrl-C is noted and raised later.
-        interrupts: list[int] = []
-        is_main = threading.current_thread() is threading.main_thread()
-        if is_main:
-            handler = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
-        try:
-            progress = ProgressCallback(lambda _, rounds: len(interrupts))
-            return Model("trainer_run", self.handle, progress, None)
-        except RametError:
-            if interrupts:
-                raise KeyboardInterrupt from None
-            raise
-        finally:
-            if is_main:
-                signal.signal(signal.SIGINT, handler)
+                    yield Metric(index, encode(str(label)), float(value), bool(is_higher))

@@ -9,7 +9,7 @@
 
 namespace ramet {
 
-// From a caller's matrices, with a column for each output, to what Booster::train_round takes.
+// From a caller's matrices, with a column for each output, to what Member::set_gradients takes.
 inline std::vector<GradientPair> read_gradient_pairs(const MatrixView& gradients,
                                                      const MatrixView& hessians, size_t rows,
                                                      size_t outputs) {

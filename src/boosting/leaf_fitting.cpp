@@ -7,12 +7,13 @@
 
 namespace ramet {
 
-LeafFitter::LeafFitter(const LearnerContext& context)
-    : context_(context),
-      renews_from_gradients_(context.config.use_quantized_grad &&
-                             context.config.quant_train_renew_leaf) {
-  const Config& config = context.config;
-  const bool percentiles = context.objective.fits_percentiles();
+LeafFitter::LeafFitter(const Config& config, const TreeGrower& grower, Collective& collective)
+    : grower_(grower),
+      collective_(collective),
+      renews_from_gradients_(config.use_quantized_grad && config.quant_train_renew_leaf),
+      is_linear_(config.linear_tree),
+      linear_lambda_(config.linear_lambda) {
+  const bool percentiles = grower.objective()->fits_percentiles();
   if (is_monotone(config) && (percentiles || renews_from_gradients_ || config.linear_tree)) {
     fail(ErrorKind::kArgument,
          "monotone_constraints cannot hold with {}, which sets leaf values anew",
@@ -25,35 +26,41 @@ LeafFitter::LeafFitter(const LearnerContext& context)
          "linear_tree cannot be used with objective={}, whose leaves are percentiles",
          config.objective);
   }
-  if (config.linear_tree) require_raw_values(context.data);
+  if (config.linear_tree) require_raw_values(grower.data());
 }
 
-void LeafFitter::start_round(SerialTreeLearner& learner) {
-  const size_t size = context_.data.rows * context_.objective.outputs();
-  if (context_.objective.fits_percentiles()) {
-    scores_.resize(size);
-    learner.training_scores().read(scores_);
-  } else if (renews_from_gradients_ || context_.config.linear_tree) {
-    pairs_.resize(size);
-    learner.read_gradients(pairs_);
+LeafFitter::Inputs LeafFitter::read_inputs(SerialTreeLearner& learner, size_t member,
+                                           Scoreboard& scores) const {
+  const size_t size = grower_.data().rows * grower_.outputs();
+  Inputs inputs;
+  if (grower_.objective()->fits_percentiles()) {
+    inputs.scores.resize(size);
+    scores.read(inputs.scores);
+  } else if (renews_from_gradients_ || is_linear_) {
+    inputs.pairs.resize(size);
+    learner.read_gradients(member, inputs.pairs);
   }
+  return inputs;
 }
 
-void limit_steps(const Objective& objective, const Config& config, Tree& tree) {
+double largest_step(const Objective& objective, const Config& config) {
+  const Link& link = objective.link();
+  if (link.kind == kIdentityLink || link.kind == kSquareLink || config.max_delta_step > 0)
+    return HUGE_VAL;
   // A factor of e on the odds or the rate. With a high learning rate, sound steps are that much
   // larger too.
-  const double most = larger(1, 4 * config.learning_rate) / objective.rule().link.slope;
-  const u32 link = objective.rule().link.kind;
-  if (link == kIdentityLink || link == kSquareLink || config.max_delta_step > 0) return;
-  for (NodeStats& leaf : tree.leaves) leaf.value = clamped(leaf.value, -most, most);
+  return larger(1, 4 * config.learning_rate) / link.slope;
+}
+
+void limit_steps(double largest, Tree& tree) {
+  for (NodeStats& leaf : tree.leaves) leaf.value = clamped(leaf.value, -largest, largest);
   for (LinearTerms& terms : tree.linear) {
-    if (terms.features.empty()) terms.constant = clamped(terms.constant, -most, most);
+    if (terms.features.empty()) terms.constant = clamped(terms.constant, -largest, largest);
   }
 }
 
 std::vector<double> newton_steps(const LeafRows& leaves, std::span<const GradientPair> pairs,
-                                 const Config& config, Collective& collective) {
-  const SplitRules rules = SplitSettings::rules_of(config);
+                                 const SplitRules& rules, Collective& collective) {
   std::vector<ExactSum> sums(2 * leaves.size());
   parallel_for(leaves.size(), [&](size_t leaf) {
     for (const u32 row : leaves[leaf]) {
@@ -70,25 +77,26 @@ std::vector<double> newton_steps(const LeafRows& leaves, std::span<const Gradien
   return steps;
 }
 
-void LeafFitter::fit(SerialTreeLearner& learner, Tree& tree, size_t output,
-                     bool is_first_round) const {
-  const bool percentiles = context_.objective.fits_percentiles();
-  if (!percentiles && !renews_from_gradients_ && !context_.config.linear_tree) return;
-  const LeafRows leaves = learner.rows_by_leaf(tree, output);
+void LeafFitter::fit(const Inputs& inputs, SerialTreeLearner& learner, size_t member, Tree& tree,
+                     size_t output, bool is_first_round) const {
+  const Objective& objective = *grower_.objective();
+  const Dataset& data = grower_.data();
+  if (!objective.fits_percentiles() && !renews_from_gradients_ && !is_linear_) return;
+  const LeafRows leaves = learner.rows_by_leaf(member, tree, output);
   const auto set_values = [&](const std::vector<double>& values) {
     for (size_t leaf = 0; leaf < values.size(); ++leaf) tree.leaves[leaf].value = values[leaf];
   };
-  if (percentiles) return set_values(context_.objective.best_steps(leaves, scores_));
-  const auto pairs = std::span(pairs_).subspan(output * context_.data.rows, context_.data.rows);
+  if (objective.fits_percentiles()) return set_values(objective.best_steps(leaves, inputs.scores));
+  const auto pairs = std::span(inputs.pairs).subspan(output * data.rows, data.rows);
   if (renews_from_gradients_)
-    set_values(newton_steps(leaves, pairs, context_.config, context_.collective));
-  if (!context_.config.linear_tree) return;
+    set_values(newton_steps(leaves, pairs, grower_.split_settings().rules, collective_));
+  if (!is_linear_) return;
   for (const NodeStats& leaf : tree.leaves) tree.linear.push_back({leaf.value, {}, {}});
   // As in LightGBM, the first trees stay flat.
   if (is_first_round) return;
-  const auto values_of = [&](size_t feature) { return context_.data.raw_column(feature); };
-  fit_linear_leaves(numeric_path_features(context_.data, tree), values_of, leaves, pairs,
-                    context_.config.linear_lambda, context_.collective, tree);
+  const auto values_of = [&](size_t feature) { return data.raw_column(feature); };
+  fit_linear_leaves(numeric_path_features(data, tree), values_of, leaves, pairs, linear_lambda_,
+                    collective_, tree);
 }
 
 }  // namespace ramet

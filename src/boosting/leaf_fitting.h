@@ -9,29 +9,40 @@ namespace ramet {
 
 // For each leaf, from the unrounded gradients of its rows on all ranks.
 std::vector<double> newton_steps(const LeafRows& leaves, std::span<const GradientPair> pairs,
-                                 const Config& config, Collective& collective);
+                                 const SplitRules& rules, Collective& collective);
 
-// Caps the values of a shrunk tree, if scores are logarithms. A leaf whose rows are nearly certain,
-// and wrongly so, has almost no hessian; its Newton step would overshoot, and the next one further.
-void limit_steps(const Objective& objective, const Config& config, Tree& tree);
+// The most by which a shrunk leaf may move a score. It is finite if scores are logarithms: a leaf
+// whose rows are nearly certain, and wrongly so, has almost no hessian, so its Newton step would
+// overshoot, and the next one further.
+double largest_step(const Objective& objective, const Config& config);
+void limit_steps(double largest, Tree& tree);
 
 // Fits the leaves of a grown tree anew, on the host: to percentiles of the residuals, to unrounded
 // gradients, or as linear models.
 class LeafFitter {
  public:
   // Throws if the parameters contradict each other.
-  explicit LeafFitter(const LearnerContext& context);
+  LeafFitter(const Config& config, const TreeGrower& grower, Collective& collective);
 
+  bool fits_linear_leaves() const { return is_linear_; }
+
+  // What the leaves of a round are fitted to; one of them at most.
+  struct Inputs {
+    std::vector<double> scores;
+    std::vector<GradientPair> pairs;
+  };
   // Call once the round's gradients and first sample are there, and before its trees change the
   // scores.
-  void start_round(SerialTreeLearner& learner);
-  void fit(SerialTreeLearner& learner, Tree& tree, size_t output, bool is_first_round) const;
+  Inputs read_inputs(SerialTreeLearner& learner, size_t member, Scoreboard& scores) const;
+  void fit(const Inputs& inputs, SerialTreeLearner& learner, size_t member, Tree& tree,
+           size_t output, bool is_first_round) const;
 
  private:
-  LearnerContext context_;
+  const TreeGrower& grower_;
+  Collective& collective_;
   bool renews_from_gradients_;
-  std::vector<double> scores_;
-  std::vector<GradientPair> pairs_;
+  bool is_linear_;
+  double linear_lambda_;
 };
 
 }  // namespace ramet

@@ -34,6 +34,7 @@ Settings column_settings(const Binning& binning) {
   add_choice("weight_column", schema.features_with(ColumnRole::kWeight));
   add_choice("group_column", schema.features_with(ColumnRole::kGroup));
   add_choice("offset_column", schema.features_with(ColumnRole::kOffset));
+  add_choice("cv_group_column", schema.features_with(ColumnRole::kFoldGroup));
   add_choice("ignore_column", schema.features_with(ColumnRole::kIgnored));
   const Preparation& preparation = schema.preparation;
   add_choice("hash_feature", preparation.hashed);
@@ -90,18 +91,24 @@ Config with_bin_parameters(Config config, const Binning& binning) {
 Model empty_model(const Config& config, const Binning& binning, const Objective& objective) {
   Model model;
   model.schema = binning.schema;
-  model.objective = objective.description();
   model.outputs = objective.outputs();
   model.averages_rounds = config.boosting == "rf";
   model.monotone_constraints = config.monotone_constraints;
-  model.listed_importance = static_cast<Importance>(config.saved_feature_importance_type);
   model.feature_infos.resize(binning.schema.features, std::string(kUnusedFeatureInfo));
   for (const BinnedFeature& feature : binning.features)
     model.feature_infos[feature.index] = feature_info(feature.mapper);
 
+  describe_training(config, binning, objective, model);
+  return model;
+}
+
+void describe_training(const Config& config, const Binning& binning, const Objective& objective,
+                       Model& model) {
+  model.objective = objective.description();
+  model.listed_importance = static_cast<Importance>(config.saved_feature_importance_type);
   Config effective = config;
   effective.num_class = static_cast<int>(objective.outputs());
-  effective.metric = metric_names(config, objective);
+  effective.metric = MetricSettings(config, objective).names;
   std::erase_if(effective.interaction_constraints, [](char c) { return c <= ' '; });
   model.parameters = settings_with_role(effective, Role::kModel);
   model.parameters.insert(model.parameters.end(), binning.settings.begin(), binning.settings.end());
@@ -112,7 +119,6 @@ Model empty_model(const Config& config, const Binning& binning, const Objective&
            setting.value == find_parameter(setting.key)->default_text;
   });
   std::ranges::move(column_settings(binning), std::back_inserter(model.parameters));
-  return model;
 }
 
 void continue_from(const Model& earlier, Model& model) {

@@ -9,6 +9,10 @@ namespace ramet {
 // others.
 Config with_bin_parameters(Config config, const Binning& binning);
 
+// Records the objective and the parameters in a model.
+void describe_training(const Config& config, const Binning& binning, const Objective& objective,
+                       Model& model);
+
 // A model with no trees yet. It records only what shapes the trees: nothing of devices or files.
 Model empty_model(const Config& config, const Binning& binning, const Objective& objective);
 

@@ -72,12 +72,12 @@ class Refitter {
       : config_(config),
         rows_(rows),
         data_(dataset_of(model, targets)),
-        objective_(config, data_, single_process()),
+        objective_(make_objective(ObjectiveSettings(config), RowSet(data_), single_process())),
         scores_(targets.initial_scores),
-        pairs_(data_.rows * model.outputs),
+        pairs_(data_->rows * model.outputs),
         first_rate_(
             parse_number<double>(model.parameter("learning_rate")).value_or(config.learning_rate)) {
-    if (objective_.outputs() != model.outputs ||
+    if (objective_->outputs() != model.outputs ||
         (!scores_.empty() && scores_.size() != pairs_.size())) {
       fail(ErrorKind::kArgument,
            "the objective or the initial scores do not match the {} outputs of input_model",
@@ -89,18 +89,18 @@ class Refitter {
                                      !model.trees.empty() && model.trees[0].shrinkage == 1 &&
                                      model.parameter("boost_from_average") != "0";
     scores_.resize(pairs_.size());
-    if (starts_from_average) starts_ = objective_.best_constants();
+    if (starts_from_average) starts_ = objective_->best_constants();
     for (size_t output = 0; output < starts_.size(); ++output)
-      std::fill_n(&scores_[output * data_.rows], data_.rows, starts_[output]);
+      std::fill_n(&scores_[output * data_->rows], data_->rows, starts_[output]);
   }
 
   void refit_round(size_t round, std::span<Tree> trees) {
-    compute_host_gradients(objective_, data_, round, scores_, pairs_);
+    compute_host_gradients(*objective_, *data_, round, scores_, pairs_);
     const std::vector<double> reached = rows_.leaves_of(round);
     for (size_t output = 0; output < trees.size(); ++output) {
       Tree& tree = trees[output];
       LeafRows leaves(tree.leaves.size());
-      for (u32 row = 0; row < data_.rows; ++row)
+      for (u32 row = 0; row < data_->rows; ++row)
         leaves[static_cast<size_t>(reached[row * trees.size() + output])].push_back(row);
       const bool has_start = round == 0 && !starts_.empty();
       const double start = has_start ? starts_[output] : 0;
@@ -108,7 +108,7 @@ class Refitter {
             config_.refit_decay_rate, tree);
       for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
         for (const u32 row : leaves[leaf]) {
-          scores_[output * data_.rows + row] += tree.leaf_value(leaf, [&](i32 feature) {
+          scores_[output * data_->rows + row] += tree.leaf_value(leaf, [&](i32 feature) {
             return rows_.values_of(feature)[row];
           }) - start;
         }
@@ -117,20 +117,21 @@ class Refitter {
   }
 
  private:
-  static Dataset dataset_of(const Model& model, const Targets& targets) {
-    Dataset data(std::make_shared<Binning>(Binning{model.schema, {}, {}}), Layout({}, {}),
-                 targets.labels.size());
-    data.targets = targets;
+  static std::shared_ptr<const Dataset> dataset_of(const Model& model, const Targets& targets) {
+    auto data = std::make_shared<Dataset>(std::make_shared<Binning>(Binning{model.schema, {}, {}}),
+                                          Layout({}, {}), targets.labels.size());
+    data->targets = targets;
     return data;
   }
 
   // The tree that the rows alone would give. A leaf that none reaches stays as it is.
   Tree fit(const Tree& old, const LeafRows& leaves, size_t output, double rate,
            double start) const {
-    const auto pairs = std::span(pairs_).subspan(output * data_.rows, data_.rows);
-    const std::vector<double> steps = objective_.fits_percentiles()
-                                          ? objective_.best_steps(leaves, scores_)
-                                          : newton_steps(leaves, pairs, config_, single_process());
+    const auto pairs = std::span(pairs_).subspan(output * data_->rows, data_->rows);
+    const std::vector<double> steps =
+        objective_->fits_percentiles()
+            ? objective_->best_steps(leaves, scores_)
+            : newton_steps(leaves, pairs, SplitSettings::rules_of(config_), single_process());
     Tree tree = old;
     std::vector<std::vector<i32>> features;
     for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
@@ -142,7 +143,7 @@ class Refitter {
       fit_linear_leaves(features, rows_.values_of, leaves, pairs, config_.linear_lambda,
                         single_process(), tree);
     tree.scale(rate);
-    limit_steps(objective_, config_, tree);
+    limit_steps(largest_step(*objective_, config_), tree);
     tree.add_bias(start);
     for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
       if (!leaves[leaf].empty()) continue;
@@ -155,8 +156,8 @@ class Refitter {
 
   const Config& config_;
   const RefitRows& rows_;
-  Dataset data_;
-  Objective objective_;
+  std::shared_ptr<const Dataset> data_;
+  std::unique_ptr<const Objective> objective_;
   std::vector<double> scores_;
   std::vector<GradientPair> pairs_;
   double first_rate_;

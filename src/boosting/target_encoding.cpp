@@ -27,7 +27,7 @@ WeightedValues responses_of(const Dataset& data, const Objective& objective,
       objective.outputs() > 1 ? objective.best_constants() : std::vector{0.0};
   const size_t output = std::ranges::max_element(priors) - priors.begin();
   const bool takes_steps =
-      collective.any(!targets.initial_scores.empty()) && objective.rule().kind != kCustomObjective;
+      collective.any(!targets.initial_scores.empty()) && !objective.is_custom();
   std::vector<GradientPair> pairs(takes_steps ? targets.initial_scores.size() : 0);
   if (takes_steps) compute_host_gradients(objective, data, 0, targets.initial_scores, pairs);
 
@@ -37,7 +37,7 @@ WeightedValues responses_of(const Dataset& data, const Objective& objective,
     if (!takes_steps) {
       const bool is_of_class = label == static_cast<double>(output);
       responses[row] = {priors.size() > 1 ? is_of_class : label, targets.weight(row)};
-    } else if (objective.rule().kind <= kPercentageObjective) {
+    } else if (objective.has_residuals()) {
       // The gradients of robust losses say too little of the size of a residual.
       responses[row] = {regression_target(objective.rule(), label) - targets.initial_scores[row],
                         targets.weight(row)};
@@ -89,15 +89,14 @@ struct EncodedFeature {
 };
 
 EncodedFeature encode(const Dataset& data, size_t feature, const RowTerms& terms,
-                      const Config& config, Collective& collective) {
+                      const EncodingSettings& settings, Collective& collective) {
   const FeaturePlace& place = data.layout.places[feature];
-  const u64 key = config.random_key(RandomStream::kEncoding, config.data_random_seed);
   std::vector<u32> cells(data.rows);  // a category's bin, and a fold
   std::vector<Sums> sums(place.bins * kFolds);
   // Rows get their folds as if the weightless ones were not there.
   u64 draw = collective.total_before(data.rows - std::ranges::count(data.targets.weights, 0));
   for (size_t row = 0; row < data.rows; ++row) {
-    cells[row] = read_bin(data.bin_rows(), place, row) * kFolds + mix(key, draw) % kFolds;
+    cells[row] = read_bin(data.bin_rows(), place, row) * kFolds + mix(settings.key, draw) % kFolds;
     draw += data.targets.weight(row) > 0 ? 1 : 0;
     sums[cells[row]] = add_sums(sums[cells[row]], terms.of_row(row));
   }
@@ -115,54 +114,74 @@ EncodedFeature encode(const Dataset& data, size_t feature, const RowTerms& terms
     rows += all.count;
   }
   // The counts stand in for a sample of the rows, and are the same on every rank.
-  const i64 rows_per_copy = rows / config.bin_construct_sample_cnt + 1;
+  const i64 rows_per_copy = rows / settings.sample_rows + 1;
   std::vector<double> sample;
   for (size_t cell = 0; cell < sums.size(); ++cell) {
     sample.insert(sample.end(), ceil_div(sums[cell].count, rows_per_copy), held_out[cell]);
   }
-  encoded.mapper = EdgeFinder().find(sample, sample.size(),
-                                     {static_cast<size_t>(config.max_bin),
-                                      static_cast<size_t>(config.min_data_in_bin),
-                                      false,
-                                      false,
-                                      {}});
+  encoded.mapper = EdgeFinder().find(
+      sample, sample.size(), {settings.most_bins, settings.fewest_bin_rows, false, false, {}});
   std::vector<u16> bin_of_cell(held_out.size());
   encoded.mapper.map(encoded.mapper.index(held_out.size()), held_out, bin_of_cell.data());
   for (const u32 cell : cells) encoded.bins.push_back(bin_of_cell[cell]);
   return encoded;
 }
 
+bool is_wanted(const BinnedFeature& feature) {
+  return feature.encoding == Encoding::kMayUseTargetMeans;
+}
+
 }  // namespace
 
-TargetEncoding::TargetEncoding(std::shared_ptr<const Dataset> data, const Config& config,
-                               const Objective& objective, Collective& collective)
-    : data_(std::move(data)), encoded_(data_) {
-  const auto is_wanted = [](const BinnedFeature& feature) {
-    return feature.encoding == Encoding::kMayUseTargetMeans;
-  };
-  const bool has_one_target = objective.outputs() == 1 && objective.rule().kind != kCustomObjective;
-  if (std::ranges::none_of(data_->features(), is_wanted) ||
-      (config.cat_encoding == "auto" && !has_one_target))
-    return;
+EncodingSettings::EncodingSettings(const Config& config)
+    : objective(config),
+      encodes_any_objective(config.cat_encoding != "auto"),
+      key(config.random_key(RandomStream::kEncoding, config.data_random_seed)),
+      most_bins(config.max_bin),
+      fewest_bin_rows(config.min_data_in_bin),
+      sample_rows(config.bin_construct_sample_cnt) {}
 
-  const WeightedValues responses = responses_of(*data_, objective, collective);
+bool may_use_label_means(const Dataset& data) {
+  return std::ranges::any_of(data.features(), is_wanted);
+}
+
+std::shared_ptr<const TargetEncoding> TargetEncoding::of(const Dataset& data,
+                                                         const EncodingSettings& settings,
+                                                         const Objective& objective,
+                                                         Collective& collective) {
+  const bool has_one_target = objective.outputs() == 1 && !objective.is_custom();
+  if (!may_use_label_means(data) || !(has_one_target || settings.encodes_any_objective))
+    return nullptr;
+  using Kept = std::shared_ptr<const TargetEncoding>;
+  const auto encode_anew = [&] {
+    return std::make_shared<const TargetEncoding>(data, settings, objective, collective);
+  };
+  return data.derived.with<Kept>([&](Kept& kept) {
+    if (collective.any(!kept || kept->settings() != settings)) kept = encode_anew();
+    return kept;
+  });
+}
+
+TargetEncoding::TargetEncoding(const Dataset& data, EncodingSettings settings,
+                               const Objective& objective, Collective& collective)
+    : settings_(std::move(settings)), binning_(data.binning) {
+  const WeightedValues responses = responses_of(data, objective, collective);
   const RowTerms terms(responses, collective);
-  const u64 key = ~config.random_key(RandomStream::kEncoding, config.data_random_seed);
   std::map<size_t, NewFeature> news;
-  for (size_t number = 0; number < data_->features().size(); ++number) {
-    const BinnedFeature& feature = data_->features()[number];
+  for (size_t number = 0; number < data.features().size(); ++number) {
+    const BinnedFeature& feature = data.features()[number];
     if (!is_wanted(feature)) continue;
-    const bool interacts = has_interactions(*data_, number, responses, key, collective);
+    const bool interacts = has_interactions(data, number, responses, ~settings_.key, collective);
     log(LogLevel::kInfo, "column {} is ordered by out-of-fold label means{}",
-        in_quotes(data_->binning->schema.feature_name(feature.index)),
+        in_quotes(data.binning->schema.feature_name(feature.index)),
         interacts ? ", and by gradients too, since it interacts with others" : "");
-    EncodedFeature encoded = encode(*data_, number, terms, config, collective);
+    EncodedFeature encoded = encode(data, number, terms, settings_, collective);
     means_[static_cast<i32>(feature.index)] = std::move(encoded.means);
     news[number] = {{feature.index, std::move(encoded.mapper), Encoding::kTargetMeans},
                     std::move(encoded.bins),
                     interacts};
   }
-  encoded_ = std::make_shared<Dataset>(copy_with_features(*data_, news));
+  encoded_ = std::make_shared<Dataset>(copy_with_features(data, news));
 }
 
 Tree TargetEncoding::decode(Tree tree) const {
@@ -175,7 +194,7 @@ Tree TargetEncoding::decode(Tree tree) const {
     // What a split does not list goes right, so it lists the side without bin 0, which has the
     // unseen values.
     const auto categories =
-        data_->features()[data_->binning->number_of(node.feature)].mapper.categories();
+        binning_->features[binning_->number_of(node.feature)].mapper.categories();
     std::vector<i32> listed;
     for (size_t i = 0; i < categories.size(); ++i) {
       if (goes_left(i + 1) != goes_left(0)) listed.push_back(categories[i]);

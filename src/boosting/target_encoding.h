@@ -15,19 +15,41 @@
 
 namespace ramet {
 
+// All that an encoding depends on, besides the data.
+struct EncodingSettings {
+  explicit EncodingSettings(const Config& config);
+  bool operator==(const EncodingSettings&) const = default;
+
+  ObjectiveSettings objective;
+  bool encodes_any_objective;
+  u64 key;
+  size_t most_bins;
+  size_t fewest_bin_rows;
+  i64 sample_rows;
+};
+
+bool may_use_label_means(const Dataset& data);
+
 class TargetEncoding {
  public:
-  TargetEncoding(std::shared_ptr<const Dataset> data, const Config& config,
-                 const Objective& objective, Collective& collective);
+  // Null if no feature is encoded. The dataset keeps its last encoding, for members that agree in
+  // their settings.
+  static std::shared_ptr<const TargetEncoding> of(const Dataset& data,
+                                                  const EncodingSettings& settings,
+                                                  const Objective& objective,
+                                                  Collective& collective);
+  TargetEncoding(const Dataset& data, EncodingSettings settings, const Objective& objective,
+                 Collective& collective);
 
-  bool is_identity() const { return means_.empty(); }
+  const EncodingSettings& settings() const { return settings_; }
   // What trees are grown on.
-  const Dataset& encoded() const { return *encoded_; }
+  const std::shared_ptr<const Dataset>& encoded() const { return encoded_; }
   // The same tree, over the categories themselves.
   Tree decode(Tree tree) const;
 
  private:
-  std::shared_ptr<const Dataset> data_;
+  EncodingSettings settings_;
+  std::shared_ptr<const Binning> binning_;
   std::shared_ptr<const Dataset> encoded_;
   std::map<i32, std::vector<double>> means_;  // for each encoded feature, of each of its bins
 };

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "boosting/checkpoint.h"
 #include "boosting/earlier_model.h"
 #include "c_api/handles.h"
 #include "c_api/views.h"
@@ -14,6 +13,8 @@
 #include "io/feature_match.h"
 #include "io/schema_json.h"
 #include "io/text/side_files.h"
+#include "training/checkpoint.h"
+#include "training/folds.h"
 
 using namespace ramet;
 
@@ -53,12 +54,14 @@ ramet_status make_dataset(const char* parameters, const ramet_basis* given, rame
       std::optional<TableHook> hook;
       if (earlier) hook = hook_to_continue(*earlier, config);
       if (reference == nullptr && !earlier) config = with_columns_of_checkpoint(std::move(config));
-      if (reference != nullptr && !reference->data->raw_values.empty()) config.linear_tree = true;
+      if (reference != nullptr && !reference->rows.data()->raw_values.empty())
+        config.linear_tree = true;
       data = std::make_shared<Dataset>(
-          build(config, reference != nullptr ? reference->data->binning : nullptr,
+          build(config, reference != nullptr ? reference->rows.data()->binning : nullptr,
                 hook ? &*hook : nullptr, *collective));
     });
-    *dataset = new ramet_dataset{std::move(data), std::move(earlier), std::move(collective)};
+    *dataset =
+        new ramet_dataset{RowSet(std::move(data)), std::move(earlier), std::move(collective)};
   });
 }
 
@@ -70,6 +73,19 @@ Field field_of(ramet_field field) {
 }
 
 }  // namespace
+
+Dataset& ramet_dataset::to_change() {
+  if (use.use_count() > 1) fail(ErrorKind::kArgument, "the dataset is in use by a trainer");
+  rows = RowSet(rows.as_dataset());
+  if (rows.data().use_count() > 1) {
+    auto copy = std::make_shared<Dataset>(copy_row_range(*rows.data(), 0, rows.size()));
+    copy->first_row = rows.first_rank();
+    rows = RowSet(std::move(copy));
+  }
+  auto& data = const_cast<Dataset&>(*rows.data());
+  data.derived.clear();
+  return data;
+}
 
 ramet_status ramet_dataset_from_table(const ramet_table* table, const char* parameters,
                                       const ramet_basis* basis, ramet_dataset** dataset) {
@@ -99,22 +115,44 @@ ramet_status ramet_dataset_subset(const ramet_dataset* whole, const ramet_matrix
                                   ramet_dataset** dataset) {
   return guarded([&] {
     Collective& collective = *required(whole, "whole")->collective;
-    std::shared_ptr<Dataset> data;
+    std::optional<RowSet> subset;
     collective.together([&] {
       required(dataset, "dataset");
-      data = std::make_shared<Dataset>(subset_of(*whole->data, view_of(rows, "rows"), collective));
+      subset = subset_of(whole->rows, view_of(rows, "rows"), collective);
     });
-    *dataset = new ramet_dataset{std::move(data), whole->earlier, whole->collective};
+    *dataset = new ramet_dataset{subset.value(), whole->earlier, whole->collective, whole->files};
+  });
+}
+
+ramet_status ramet_dataset_folds(const ramet_dataset* whole, const char* parameters,
+                                 ramet_dataset** training, ramet_dataset** held_out,
+                                 int64_t count) {
+  return guarded([&] {
+    Collective& collective = *required(whole, "whole")->collective;
+    std::vector<Fold> folds;
+    collective.together([&] {
+      required(training, "training");
+      required(held_out, "held_out");
+      Config config(settings_of(parameters));
+      config.apply({{"nfold", std::to_string(count), {}}});
+      if (whole->earlier) config = with_parameters_of(*whole->earlier, config);
+      const CallScope scope(config.num_threads, config.verbosity);
+      folds = make_folds(whole->rows, FoldSettings(config), collective);
+    });
+    for (size_t fold = 0; fold < folds.size(); ++fold) {
+      training[fold] =
+          new ramet_dataset{folds[fold].training, whole->earlier, whole->collective, whole->files};
+      held_out[fold] =
+          new ramet_dataset{folds[fold].held_out, whole->earlier, whole->collective, whole->files};
+    }
   });
 }
 
 ramet_status ramet_dataset_set_field(ramet_dataset* dataset, ramet_field field,
                                      const ramet_matrix* values) {
   return guarded([&] {
-    if (required(dataset, "dataset")->data.use_count() > 1)
-      fail(ErrorKind::kArgument, "the dataset is in use by a trainer");
-    set_field(dataset->data->targets, dataset->data->rows, field_of(field),
-              view_of(values, "values"));
+    Dataset& data = required(dataset, "dataset")->to_change();
+    set_field(data.targets, data.rows, field_of(field), view_of(values, "values"));
   });
 }
 
@@ -122,7 +160,7 @@ ramet_status ramet_dataset_get_field(const ramet_dataset* dataset, ramet_field f
                                      double* values, int64_t capacity, int64_t* count) {
   return guarded([&] {
     const std::vector<double> all =
-        field_values(required(dataset, "dataset")->data->targets, field_of(field));
+        field_values(required(dataset, "dataset")->rows.targets(), field_of(field));
     const size_t written = std::min(all.size(), count_of(capacity, "capacity"));
     if (written > 0) std::copy_n(all.begin(), written, required(values, "values"));
     *required(count, "count") = std::ssize(all);
@@ -131,12 +169,12 @@ ramet_status ramet_dataset_get_field(const ramet_dataset* dataset, ramet_field f
 
 ramet_status ramet_dataset_describe(const ramet_dataset* dataset, char** json) {
   return guarded([&] {
-    const Dataset& data = *required(dataset, "dataset")->data;
+    const Dataset& data = *required(dataset, "dataset")->rows.data();
     std::vector<u32> bins(data.binning->schema.features);
     for (const BinnedFeature& feature : data.features())
       bins[feature.index] = feature.mapper.bins();
     Json summary = schema_summary(data.binning->schema);
-    summary["rows"] = data.rows;
+    summary["rows"] = dataset->rows.size();
     summary["bins"] = bins;
     hand_over(summary.dump(), json);
   });
@@ -148,7 +186,7 @@ ramet_status ramet_dataset_save(const ramet_dataset* dataset, const char* path) 
       fail(ErrorKind::kArgument,
            "a shard, or a dataset with an earlier model's predictions, cannot be saved");
     if (!is_binary_dataset(required(path, "path"))) check_outputs({{"path", path}}, dataset->files);
-    save_binary_dataset(*dataset->data, path);
+    save_binary_dataset(*dataset->rows.as_dataset(), path);
   });
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "c_api/boundary.h"
-#include "dataset/dataset.h"
+#include "dataset/row_set.h"
 #include "io/memory_table.h"
 #include "model/model.h"
 #include "predict/binned_rows.h"
@@ -26,11 +26,15 @@ struct ramet_table {
 };
 
 struct ramet_dataset {
-  std::shared_ptr<ramet::Dataset> data;
+  // Subsets share the whole's rows, so they are copied before they change.
+  ramet::Dataset& to_change();
+
+  ramet::RowSet rows;
   std::shared_ptr<const ramet::Model> earlier;
   std::shared_ptr<ramet::Collective> collective;
   std::vector<std::string> files{};  // that it was read from
   mutable ramet::DatasetScores scores{};
+  std::shared_ptr<void> use = std::make_shared<char>();  // each trainer of it holds a copy
 };
 
 struct ramet_model {

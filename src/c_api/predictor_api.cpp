@@ -90,9 +90,9 @@ ramet_status ramet_predictor_run_dataset(const ramet_predictor* predictor,
                                          const ramet_dataset* dataset, double* results,
                                          int64_t capacity) {
   return with_predictor(predictor, [&] {
-    require_capacity(capacity, required(dataset, "dataset")->data->rows,
+    require_capacity(capacity, required(dataset, "dataset")->rows.size(),
                      predictor->batches.width());
-    dataset->scores.predict(*predictor->model, predictor->config, *dataset->data,
+    dataset->scores.predict(*predictor->model, predictor->config, *dataset->rows.as_dataset(),
                             required(results, "results"));
   });
 }

@@ -1,212 +1,284 @@
+// Whole runs: of one trainer, of many, of folds, and of a search.
 #include <algorithm>
+#include <set>
 
-#include "boosting/custom_gradients.h"
-#include "boosting/earlier_model.h"
-#include "boosting/training.h"
-#include "c_api/handles.h"
-#include "c_api/views.h"
+#include "c_api/trainer_handle.h"
 #include "common/call_scope.h"
+#include "common/files.h"
+#include "common/json.h"
 #include "common/output_checks.h"
+#include "common/phase_times.h"
+#include "config/task_files.h"
+#include "config/typed_parameters.h"
 #include "config/unused_parameters.h"
+#include "training/cross_validation.h"
+#include "training/training_loop.h"
+#include "training/tuning.h"
 
 using namespace ramet;
 
-struct ramet_trainer {
-  ramet_trainer(const ramet_dataset& training, const Config& config)
-      : earlier(training.earlier),
-        collective(training.collective),
-        booster(training.data, earlier ? with_parameters_of(*earlier, config) : config, times,
-                earlier.get(), *collective),
-        first_set(config.is_provide_training_metric ? 0 : 1),
-        files(training.files) {
-    report_unused_by_task(config, "train");
-    report_unused_options(booster.config());
-    report_unused(config, "data valid save_binary convert_model_language",
-                  "outside the command line");
-    if (first_set == 0) booster.watch(training.data, "training");
-  }
-
-  const std::shared_ptr<Dataset>& data_of(const ramet_dataset& dataset) const {
-    if (dataset.earlier != earlier)
-      fail(ErrorKind::kArgument, "the dataset does not build on the training set's earlier model");
-    return dataset.data;
-  }
-
-  std::shared_ptr<const Model> earlier;
-  std::shared_ptr<Collective> collective;
-  PhaseTimes times;
-  Booster booster;
-  size_t first_set;                // the number of the first that the booster watches
-  std::vector<std::string> files;  // of its datasets
-  bool is_spoilt = false;
-  std::vector<MetricValue> metrics;  // of the last evaluation
-};
-
 namespace {
 
-const Config& without_input_model(const Config& config) {
-  if (!config.input_model.empty())
-    fail(ErrorKind::kArgument, "input_model: load it, and give it as the basis of the dataset");
-  return config;
+using Trainers = std::span<ramet_trainer* const>;
+
+void cancel_unless_zero(int32_t answer) {
+  if (answer != 0) fail(ErrorKind::kCancelled, "cancelled by the observer");
 }
 
-// On all ranks together, with the trainer's own parameters in force.
-ramet_status with_trainer(ramet_trainer* trainer, FunctionRef<void(Booster&)> body) {
-  return guarded([&] {
-    const Config& config = required(trainer, "trainer")->booster.config();
+// For the job with that number, whose members are those of the trainers from `first` on.
+Observer observer_for(const ramet_observer& given, Trainers trainers, size_t first, int64_t job) {
+  Observer observer;
+  if (given.before_round != nullptr) {
+    observer.before_round = [=](size_t rounds, bool is_replayed) {
+      cancel_unless_zero(given.before_round(given.context, job, static_cast<int64_t>(rounds),
+                                            is_replayed ? 1 : 0));
+    };
+  }
+  if (given.evaluate != nullptr) {
+    observer.custom_metrics = [=](size_t member) {
+      ramet_trainer& trainer = *trainers[first + member];
+      trainer.custom_metrics.clear();
+      cancel_unless_zero(given.evaluate(given.context, static_cast<int64_t>(first + member)));
+      return std::move(trainer.custom_metrics);
+    };
+  }
+  if (given.after_round != nullptr) {
+    observer.after_round = [=](const LearningCurves::Point& point) {
+      std::vector<ramet_metric> metrics;
+      for (const MetricValue& value : point.values)
+        metrics.push_back(trainers[first]->describe(value));
+      ramet_round round{job,
+                        static_cast<int64_t>(point.round),
+                        metrics.data(),
+                        point.spreads.empty() ? nullptr : point.spreads.data(),
+                        std::ssize(metrics),
+                        -1};
+      cancel_unless_zero(given.after_round(given.context, &round));
+      return round.keep < 0 ? std::nullopt : std::optional<size_t>(round.keep);
+    };
+  }
+  return observer;
+}
+
+void check_trainers(Trainers trainers) {
+  if (std::set(trainers.begin(), trainers.end()).size() < trainers.size())
+    fail(ErrorKind::kArgument, "a trainer is listed twice");
+  for (const ramet_trainer* trainer : trainers) {
+    required(trainer, "a trainer")->require_unspoilt();
+    const bool has_ranks = trainer->collective->is_shared() || trainers[0]->collective->is_shared();
+    if (has_ranks && trainer->collective != trainers[0]->collective)
+      fail(ErrorKind::kArgument,
+           "the trainers' datasets must come from one that the ranks made together");
+  }
+}
+
+// Of the trainers that lead the jobs.
+void check_files(Trainers leaders, Trainers all) {
+  std::vector<NamedOutput> outputs;
+  std::set<std::string> inputs;
+  for (const ramet_trainer* trainer : all)
+    inputs.insert(trainer->files.begin(), trainer->files.end());
+  for (const ramet_trainer* trainer : leaders) {
+    const Config& config = trainer->member.config();
+    outputs.insert(outputs.end(), {{"metrics_file", config.metrics_file},
+                                   {"importance_file", config.importance_file}});
+    inputs.insert({config.config, config.forcedsplits_filename});
+    if (config.snapshot_freq > 0) outputs.push_back({"the checkpoint", checkpoint_path(config)});
+    if (!is_same_file(config.resume, checkpoint_path(config))) inputs.insert(config.resume);
+  }
+  check_outputs(outputs, std::vector(inputs.begin(), inputs.end()));
+}
+
+// A report that cannot be written must not cost the caller the model.
+void try_to_write(const Collective& collective, FunctionRef<void()> write) {
+  try {
+    if (collective.rank() == 0) write();
+  } catch (const Error& error) {
+    alert("{}", error.what());
+  }
+}
+
+// With `are_folds` the trainers are one job, and otherwise one each. Returns the jobs' models, or
+// nothing for those that neither `wants_models` nor a report needs.
+std::vector<std::optional<Model>> run_jobs(Trainers trainers, bool are_folds,
+                                           const ramet_observer* given, bool wants_models) {
+  const ramet_observer observer = given != nullptr ? *given : ramet_observer{};
+  const Trainers leaders = trainers.first(are_folds ? 1 : trainers.size());
+  Collective& collective = *trainers[0]->collective;
+  if (collective.rank() == 0) check_files(leaders, trainers);
+  std::vector<Job> jobs;
+  for (size_t job = 0; job < leaders.size(); ++job) {
+    std::vector<Member*> members;
+    for (ramet_trainer* trainer : are_folds ? trainers : trainers.subspan(job, 1))
+      members.push_back(&trainer->member);
+    jobs.emplace_back(std::move(members),
+                      observer_for(observer, trainers, job, static_cast<int64_t>(job)),
+                      JobOptions{.logs_metrics = leaders.size() == 1,
+                                 .evaluates_every_round = are_folds,
+                                 .has_checkpoints = !are_folds});
+  }
+  const bool is_done =
+      TrainingLoop(jobs, [&](size_t rounds) {
+        return observer.progress == nullptr ||
+               observer.progress(observer.context, static_cast<int64_t>(rounds)) == 0;
+      }).run();
+
+  std::vector<std::optional<Model>> models(jobs.size());
+  for (size_t index = 0; index < jobs.size(); ++index) {
+    const Member& member = leaders[index]->member;
+    const Job& job = leaders[index]->last_job.emplace(std::move(jobs[index]));
+    std::optional<Model>& model = models[index];
+    if (is_done && (wants_models || !member.config().importance_file.empty()))
+      model = are_folds ? average_model(job) : member.model(job.kept_rounds_of(member));
+    try_to_write(collective,
+                 [&] { write_reports(job.curves(), model ? &*model : nullptr, member.config()); });
+  }
+  if (!is_done)
+    fail(ErrorKind::kCancelled, "cancelled after round {}", leaders[0]->member.rounds());
+  log_phase_times();
+  return models;
+}
+
+// On all ranks together, with the first trainer's threads and verbosity.
+ramet_status with_trainers(ramet_trainer* const* given, int64_t count,
+                           FunctionRef<void(Trainers)> body) {
+  Trainers trainers;
+  const ramet_status status = guarded([&] {
+    if (count_of(count, "count") == 0)
+      fail(ErrorKind::kArgument, "there must be at least one trainer");
+    const Trainers listed(required(given, "trainers"), count);
+    const Config& config = required(listed[0], "trainer")->member.config();
     const CallScope scope(config.num_threads, config.verbosity);
-    trainer->collective->together([&] {
-      if (trainer->is_spoilt)
-        fail(ErrorKind::kArgument,
-             "the trainer has failed in a round; only its model can be taken");
-      body(trainer->booster);
+    listed[0]->collective->together([&] {
+      check_trainers(listed);
+      trainers = listed;
+      body(trainers);
     });
   });
+  for (ramet_trainer* trainer : trainers) trainer->note(status);
+  return status;
 }
 
-// A round that fails half way leaves the scores in doubt.
-ramet_status train(ramet_trainer* trainer, FunctionRef<void(Booster&)> body) {
-  const ramet_status status = with_trainer(trainer, body);
-  if (status == RAMET_ERROR_DEVICE || status == RAMET_ERROR_MEMORY || status == RAMET_ERROR_NETWORK)
-    trainer->is_spoilt = true;
-  return status;
+Json metrics_as_json(const ramet_trainer& trainer, const LearningCurves::Point& point) {
+  Json metrics = Json::array();
+  for (size_t i = 0; i < point.values.size(); ++i) {
+    const ramet_metric metric = trainer.describe(point.values[i]);
+    // As text, since JSON has neither NaN nor infinity.
+    metrics.push_back({{"set", metric.set},
+                       {"name", metric.name},
+                       {"value", fmt::format("{}", metric.value)},
+                       {"higher_is_better", metric.higher_is_better != 0}});
+    if (!point.spreads.empty()) metrics.back()["spread"] = fmt::format("{}", point.spreads[i]);
+  }
+  return metrics;
+}
+
+Json trial_as_json(const Trial& trial) {
+  const TrialResult& result = trial.result.value();
+  return {{"parameters", typed_parameters(trial.settings)},
+          {"rounds", result.rounds},
+          {"value", fmt::format("{}", result.value)},
+          {"is_dropped", result.is_dropped != 0}};
 }
 
 }  // namespace
 
-ramet_status ramet_trainer_create(const ramet_dataset* training, const char* parameters,
-                                  ramet_trainer** trainer) {
-  return guarded([&] {
-    std::unique_ptr<ramet_trainer> made;
-    required(training, "training")->collective->together([&] {
-      required(trainer, "trainer");
-      const Config config(settings_of(parameters));
-      const CallScope scope(config.num_threads, config.verbosity);
-      made = std::make_unique<ramet_trainer>(*training, without_input_model(config));
-    });
-    *trainer = made.release();
+ramet_status ramet_train_many(ramet_trainer* const* trainers, int64_t count,
+                              const ramet_observer* observer, ramet_model** models) {
+  std::vector<std::unique_ptr<ramet_model>> made;
+  const ramet_status status = with_trainers(trainers, count, [&](Trainers all) {
+    required(models, "models");
+    for (std::optional<Model>& model : run_jobs(all, false, observer, true))
+      made.push_back(std::make_unique<ramet_model>(std::move(model.value())));
   });
-}
-
-ramet_status ramet_trainer_add_validation(ramet_trainer* trainer, const ramet_dataset* valid) {
-  return with_trainer(trainer, [&](Booster& booster) {
-    booster.watch(trainer->data_of(*required(valid, "valid")),
-                  fmt::format("valid_{}", trainer->first_set + booster.watched_sets()));
-    trainer->files.insert(trainer->files.end(), valid->files.begin(), valid->files.end());
-  });
+  for (size_t i = 0; status == RAMET_OK && i < made.size(); ++i) models[i] = made[i].release();
+  return status;
 }
 
 ramet_status ramet_trainer_run(ramet_trainer* trainer, ramet_progress_callback progress,
                                void* context, ramet_model** model) {
+  const ramet_observer observer{context, progress, nullptr, nullptr, nullptr};
+  return ramet_train_many(&trainer, 1, &observer, model);
+}
+
+ramet_status ramet_cross_validate(ramet_trainer* const* folds, int64_t count,
+                                  const ramet_observer* observer, const ramet_dataset* whole,
+                                  double* predictions, int64_t capacity, ramet_model** average) {
   std::unique_ptr<ramet_model> made;
-  const ramet_status status = train(trainer, [&](Booster& booster) {
-    required(model, "model");
-    const Config& config = booster.config();
-    const bool writes_files = trainer->collective->rank() == 0;
-    std::vector<std::string> inputs = trainer->files;
-    inputs.insert(inputs.end(), {config.config, config.forcedsplits_filename, config.resume});
-    if (writes_files) {
-      check_outputs(
-          {{"metrics_file", config.metrics_file}, {"importance_file", config.importance_file}},
-          inputs);
-    }
-    TrainingResult result = run_training(booster, [&](size_t rounds) {
-      return progress == nullptr || progress(context, static_cast<int64_t>(rounds)) == 0;
-    });
-    try {
-      if (writes_files) write_reports(result, config);
-    } catch (const Error& error) {
-      alert("{}", error.what());  // it must not cost the caller the model
-    }
-    if (!result.model) fail(ErrorKind::kCancelled, "cancelled after round {}", booster.rounds());
-    trainer->times.log_table();
-    made = std::make_unique<ramet_model>(std::move(*result.model));
+  const ramet_status status = with_trainers(folds, count, [&](Trainers all) {
+    if (predictions != nullptr)
+      require_capacity(capacity, required(whole, "whole")->rows.size(), all[0]->member.outputs());
+    std::optional<Model> model = std::move(run_jobs(all, true, observer, average != nullptr)[0]);
+    if (average != nullptr) made = std::make_unique<ramet_model>(std::move(model.value()));
+    if (predictions != nullptr)
+      std::ranges::copy(out_of_fold_predictions(all[0]->last_job.value(), whole->rows),
+                        predictions);
   });
-  if (status == RAMET_OK) *model = made.release();
+  if (status == RAMET_OK && average != nullptr) *average = made.release();
   return status;
 }
 
-ramet_status ramet_trainer_step(ramet_trainer* trainer, const ramet_matrix* gradients,
-                                const ramet_matrix* hessians, int32_t* has_split) {
-  return train(trainer, [&](Booster& booster) {
-    std::vector<GradientPair> pairs;
-    if (gradients != nullptr || hessians != nullptr)
-      pairs = read_gradient_pairs(view_of(gradients, "gradients"), view_of(hessians, "hessians"),
-                                  booster.data()->rows, booster.outputs());
-    const bool found = booster.train_round(pairs);
-    if (has_split != nullptr) *has_split = found ? 1 : 0;
-  });
-}
-
-ramet_status ramet_trainer_roll_back(ramet_trainer* trainer) {
-  return train(trainer, [](Booster& booster) { booster.roll_back(); });
-}
-
-ramet_status ramet_trainer_change(ramet_trainer* trainer, const ramet_dataset* training,
-                                  const char* parameters) {
-  return with_trainer(trainer, [&](Booster& booster) {
-    Config config = booster.config();
-    config.apply(settings_of(parameters));
-    const CallScope scope(config.num_threads, config.verbosity);
-    booster.reconfigure(training == nullptr ? booster.data() : trainer->data_of(*training),
-                        without_input_model(config));
-  });
-}
-
-ramet_status ramet_trainer_scores(ramet_trainer* trainer, int64_t set, int32_t is_raw,
-                                  double* scores, int64_t capacity) {
-  return with_trainer(trainer, [&](Booster& booster) {
-    const size_t watched = count_of(set, "set") - trainer->first_set;
-    if (set > 0 && watched >= booster.watched_sets())
-      fail(ErrorKind::kArgument, "the trainer has no set {}", set);
-    const size_t rows = (set == 0 ? booster.data() : booster.watched_data(watched))->rows;
-    const size_t outputs = booster.outputs();
-    require_capacity(capacity, rows, outputs);
-    if (rows > 0) required(scores, "scores");
-    std::vector<double> by_output(rows * outputs);
-    set == 0 ? booster.read_training_scores(by_output)
-             : booster.read_watched_scores(watched, by_output);
-    const Link link = booster.link();
-    for (size_t row = 0; row < rows; ++row) {
-      for (size_t output = 0; output < outputs; ++output)
-        scores[row * outputs + output] = by_output[output * rows + row];
-      if (is_raw == 0) link_row(link, scores + row * outputs);
-    }
-  });
-}
-
-ramet_status ramet_trainer_evaluate(ramet_trainer* trainer, ramet_metric* metrics, int64_t capacity,
-                                    int64_t* count) {
-  return with_trainer(trainer, [&](Booster& booster) {
-    required(count, "count");
-    if (count_of(capacity, "capacity") > 0) required(metrics, "metrics");
-    trainer->metrics = booster.evaluate();
-    *count = std::ssize(trainer->metrics);
-    auto set = static_cast<int64_t>(trainer->first_set);
-    for (int64_t i = 0; i < std::min(capacity, *count); ++i) {
-      const MetricValue& value = trainer->metrics[i];
-      if (i > 0 && value.dataset != trainer->metrics[i - 1].dataset) ++set;
-      metrics[i] = {set, value.metric.c_str(), value.value, value.higher_is_better ? 1 : 0};
-    }
-  });
-}
-
-ramet_status ramet_trainer_rounds(const ramet_trainer* trainer, int64_t* rounds) {
+ramet_status ramet_trainer_result(const ramet_trainer* trainer, int32_t with_curves, char** json) {
   return guarded([&] {
-    *required(rounds, "rounds") =
-        static_cast<int64_t>(required(trainer, "trainer")->booster.rounds());
+    const std::optional<Job>& job = required(trainer, "trainer")->last_job;
+    if (!job || !job->is_finished())
+      fail(ErrorKind::kArgument, "the trainer has not finished a run");
+    Json result{{"rounds", job->kept().round},
+                {"is_best", job->has_best_round()},
+                {"metrics", metrics_as_json(*trainer, job->kept())}};
+    if (with_curves != 0) {
+      result["curves"] = Json::array();
+      for (const LearningCurves::Point& point : job->curves().points())
+        result["curves"].push_back(
+            {{"rounds", point.round}, {"metrics", metrics_as_json(*trainer, point)}});
+    }
+    hand_over(result.dump(), json);
   });
 }
 
-ramet_status ramet_trainer_model(const ramet_trainer* trainer, int64_t rounds,
-                                 ramet_model** model) {
+ramet_status ramet_tune(const ramet_dataset* training, const ramet_dataset* valid,
+                        const char* parameters, ramet_progress_callback progress, void* context,
+                        ramet_model** model, char** json) {
   return guarded([&] {
-    const Booster& booster = required(trainer, "trainer")->booster;
-    if (count_of(rounds, "rounds") > booster.rounds())
-      fail(ErrorKind::kArgument, "the trainer has only {} rounds", booster.rounds());
-    required(model, "model");
-    *model = new ramet_model(booster.model(rounds == 0 ? booster.rounds() : rounds));
+    Collective& collective = *required(training, "training")->collective;
+    std::optional<TuningResult> result;
+    collective.together([&] {
+      required(json, "json");
+      required(model, "model");
+      Config config(settings_of(parameters));
+      const CallScope scope(config.num_threads, config.verbosity);
+      if (training->earlier)
+        fail(ErrorKind::kArgument, "a search cannot start from an earlier model");
+      config.task = "tune";
+      report_unused_by_task(config, config.task);
+      std::vector<RowSet> valid_rows;
+      std::vector<std::string> files = training->files;
+      if (valid != nullptr) {
+        valid_rows.push_back(valid->rows);
+        files.insert(files.end(), valid->files.begin(), valid->files.end());
+      }
+      files.insert(files.end(), {config.config, config.forcedsplits_filename});
+      if (collective.rank() == 0) {
+        check_outputs(
+            {{"trials_file", config.trials_file},
+             {"output_config", config.output_config},
+             {"importance_file", config.importance_file},
+             {"output_model", config.is_given("output_model") ? config.output_model : ""}},
+            files);
+      }
+      result = tune(training->rows, valid_rows, config, collective, [&](size_t trials) {
+        return progress == nullptr || progress(context, static_cast<int64_t>(trials)) == 0;
+      });
+      if (!result) fail(ErrorKind::kCancelled, "the search was cancelled");
+      try_to_write(collective, [&] { write_tuning_reports(*result, config); });
+    });
+    TuningResult& found = result.value();
+    Json summary{{"parameters", typed_parameters(found.settings)},
+                 {"metric", found.metric},
+                 {"winner", found.winner}};
+    for (const Trial& trial : found.trials) summary["trials"].push_back(trial_as_json(trial));
+    auto made = std::make_unique<ramet_model>(std::move(found.model));
+    hand_over(summary.dump(), json);
+    *model = made.release();
   });
 }
-
-void ramet_trainer_free(ramet_trainer* trainer) { delete trainer; }

@@ -3,7 +3,11 @@
 #include <fmt/core.h>
 
 #include <functional>
+#include <string>
 #include <string_view>
+#include <vector>
+
+#include "common/function_ref.h"
 
 namespace ramet {
 
@@ -27,6 +31,25 @@ bool is_logged(LogLevel level);
 // Control characters are escaped, so that text from data stays on its line.
 void write_log(LogLevel level, std::string_view message);
 void write_alert(std::string_view message);
+
+// Keeps the messages of work on another thread for the thread that made this, whose verbosity it
+// takes. Callers' log callbacks expect to run on the thread that called the library.
+class HeldLog {
+ public:
+  struct Message {
+    LogLevel level;
+    bool is_alert;
+    std::string text;
+  };
+
+  HeldLog();
+  void hold_during(FunctionRef<void()> work);
+  void release() const;
+
+ private:
+  int verbosity_;
+  std::vector<Message> messages_;
+};
 
 template <typename... Args>
 void log(LogLevel level, fmt::format_string<const Args&...> format, const Args&... args) {

@@ -6,11 +6,14 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <utility>
 
 #include "common/cgroup.h"
 #include "common/float_mode.h"
+#include "common/log.h"
+#include "common/worker_pool.h"
 
 namespace ramet {
 namespace {
@@ -27,6 +30,33 @@ size_t usable_cores() {
   const size_t allowed = omp_get_max_threads();  // follows the affinity mask and OMP_NUM_THREADS
   return std::min(quota.value_or(allowed), allowed);
 }
+
+WorkerPool& own_pool() {
+  // A forked child has its parent's pool, but none of the threads that it would wait for.
+  const auto destroy = [](WorkerPool* pool) {
+    if (!forked) delete pool;
+  };
+  thread_local const std::unique_ptr<WorkerPool, decltype(destroy)> pool(new WorkerPool());
+  return *pool;
+}
+
+// Sets what thread_count() and worker_index() say, for as long as it lives.
+class TeamScope {
+ public:
+  TeamScope(size_t threads, size_t worker)
+      : threads_(std::exchange(team_size, threads)),
+        worker_(std::exchange(current_worker, worker)) {}
+  TeamScope(const TeamScope&) = delete;
+  TeamScope& operator=(const TeamScope&) = delete;
+  ~TeamScope() {
+    team_size = threads_;
+    current_worker = worker_;
+  }
+
+ private:
+  size_t threads_;
+  size_t worker_;
+};
 
 }  // namespace
 
@@ -50,11 +80,9 @@ void parallel_for(size_t count, FunctionRef<void(size_t)> run) {
   std::mutex failure_mutex;
   size_t failed_task = count;
   std::exception_ptr failure;
-#pragma omp parallel num_threads(threads)
-  {
+  own_pool().run(threads - 1, [&](size_t worker) {
     const StandardFloatMode float_mode;
-    current_worker = omp_get_thread_num();
-    team_size = threads;
+    const TeamScope team(threads, worker);
     for (size_t task = next++; task < count; task = next++) {
       try {
         run(task);
@@ -67,10 +95,18 @@ void parallel_for(size_t count, FunctionRef<void(size_t)> run) {
         }
       }
     }
-    current_worker = 0;
-    team_size = 0;
-  }
+  });
   if (failure) std::rethrow_exception(failure);
+}
+
+void run_side_by_side(size_t count, FunctionRef<void(size_t)> run) {
+  if (count == 1) return run(0);
+  std::vector<HeldLog> logs(count);
+  parallel_for(count, [&](size_t job) {
+    const TeamScope alone(1, 0);
+    logs[job].hold_during([&] { run(job); });
+  });
+  for (const HeldLog& log : logs) log.release();
 }
 
 void parallel_ranges(size_t count, size_t step, FunctionRef<void(size_t, size_t)> run) {

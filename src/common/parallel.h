@@ -22,8 +22,12 @@ size_t thread_count();
 size_t worker_index();
 
 // Runs tasks 0 to count - 1, and rethrows the exception of the lowest task that failed.
-// Runs them serially inside another parallel_for, and in a forked child, where libgomp would hang.
+// Runs them serially inside another parallel_for, and in a forked child.
 void parallel_for(size_t count, FunctionRef<void(size_t task)> run);
+
+// Like parallel_for, for jobs that have parallel loops of their own and may log. Each runs as if it
+// had one thread, unless it is the only job. Their messages are logged afterwards, in order.
+void run_side_by_side(size_t count, FunctionRef<void(size_t job)> run);
 
 // Covers [0, count) with ranges of `step` items.
 void parallel_ranges(size_t count, size_t step, FunctionRef<void(size_t begin, size_t end)> run);

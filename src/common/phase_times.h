@@ -1,11 +1,10 @@
 #pragma once
 
 #include <chrono>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include "common/integers.h"
+#include "common/log.h"
 
 namespace ramet {
 
@@ -19,31 +18,21 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-// Time spent per named phase, in order of first use.
-class PhaseTimes {
- public:
-  void add(std::string_view phase, double seconds);
-  void log_table() const;
+// At `verbosity=2`, the process adds up the time that all its threads spend in each named phase.
+void add_phase_time(std::string_view phase, double seconds);
+// Logs the phases in order of first use, and starts afresh.
+void log_phase_times();
 
-  template <typename Work>
-  decltype(auto) measure(std::string_view phase, const Work& work) {
-    const Running running{this, phase, {}};
-    return work();
-  }
-
- private:
+template <typename Work>
+decltype(auto) measure_phase(std::string_view phase, const Work& work) {
+  if (!is_logged(LogLevel::kDebug)) return work();
   struct Running {
-    ~Running() { times->add(phase, watch.seconds()); }
-    PhaseTimes* times;
+    ~Running() { add_phase_time(phase, watch.seconds()); }
     std::string_view phase;
     Stopwatch watch;
   };
-  struct Phase {
-    std::string name;
-    double seconds;
-    u64 calls;
-  };
-  std::vector<Phase> phases_;
-};
+  const Running running{phase, {}};
+  return work();
+}
 
 }  // namespace ramet

@@ -8,6 +8,8 @@
 #include "math/words.h"
 
 namespace ramet {
+
+constexpr std::string_view kFormulaStarts = "=+-@\t\r";
 namespace {
 
 size_t edit_distance(std::string_view a, std::string_view b) {
@@ -73,6 +75,18 @@ std::string escaped(std::string_view text) {
     result += plain ? std::string(1, c) : fmt::format("\\x{:02x}", byte);
   }
   return result;
+}
+
+std::string quoted_csv_cell(std::string_view text) {
+  std::string cell = text.find_first_of(kFormulaStarts) == 0 ? "\"'" : "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
+
+std::string csv_cell(std::string_view text) {
+  const bool is_plain = text.find_first_of(kFormulaStarts) != 0 &&
+                        text.find_first_of(",\"\r\n") == std::string_view::npos;
+  return is_plain ? std::string(text) : quoted_csv_cell(text);
 }
 
 std::string in_quotes(std::string_view text) {

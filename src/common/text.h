@@ -30,6 +30,12 @@ std::string escaped(std::string_view text);
 // Users' text for a message: in quotes, shortened, and escaped.
 std::string in_quotes(std::string_view text);
 
+// Users' text for a CSV file, in quotes. An apostrophe keeps a spreadsheet from running it as a
+// formula.
+std::string quoted_csv_cell(std::string_view text);
+// The same, unless it is a plain word.
+std::string csv_cell(std::string_view text);
+
 // The whole of `text` as a number, in any locale.
 template <typename Number>
 std::optional<Number> parse_number(std::string_view text) {

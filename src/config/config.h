@@ -22,7 +22,8 @@ enum class RandomStream {
   kObjective,
   kRounding,
   kEncoding,
-  kFolds
+  kFolds,
+  kSearch
 };
 
 // The value of every parameter in parameters.def. Choices are held by their main name.
@@ -42,6 +43,7 @@ struct Config {
   void apply(const Settings& settings);
 
   bool is_given(std::string_view name) const { return given.contains(name); }
+  // From `seed`, and the seed of one kind of random choice.
   u64 random_key(RandomStream stream, int stream_seed) const {
     return mix(mix(static_cast<u64>(stream), seed), stream_seed);
   }
@@ -55,9 +57,8 @@ struct Config {
   std::set<std::string, std::less<>> given;
   // Set by the drop-in library, whose clients rely on LightGBM's conventions: see docs/lightgbm.md.
   bool follows_lightgbm = false;
-  // Set for a run of format 1 that is resumed: no other column may be taken for categories.
-  bool lists_all_categories = false;
-  size_t local_rank = 0;  // the ranks of a machine take its best devices in turn
+  // Set if `resume` is a checkpoint of format 1, whose data must be read and binned as it was then.
+  bool resumes_format_1 = false;
 };
 
 bool uses_goss(const Config& config);

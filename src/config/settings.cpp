@@ -43,6 +43,20 @@ Setting parse_setting(std::string_view text, std::string origin) {
   return {std::string(key), std::string(unquoted(text.substr(equals + 1))), std::move(origin)};
 }
 
+std::string to_config_text(const Settings& settings) {
+  std::string text;
+  for (const auto& [key, value, origin] : settings) {
+    const bool is_plain = value.find('#') == std::string::npos && unquoted(value) == value;
+    const std::string quote = is_plain ? "" : value.find('"') == std::string::npos ? "\"" : "'";
+    const std::string line = fmt::format("{0} = {1}{2}{1}\n", key, quote, value);
+    if (value.find_first_of("\r\n") != std::string::npos ||
+        parse_config_text(line, key)[0].value != value)
+      fail(ErrorKind::kArgument, "{}={} cannot be written in a config file", key, in_quotes(value));
+    text += line;
+  }
+  return text;
+}
+
 Settings parse_config_text(std::string_view text, const std::string& source) {
   if (text.find('\0') != std::string_view::npos) {
     fail(ErrorKind::kArgument, "{} is not UTF-8 text; save it as UTF-8", source);

@@ -19,6 +19,8 @@ Setting parse_setting(std::string_view text, std::string origin = {});
 
 // One `key = value` per line; `#` starts a comment.
 Settings parse_config_text(std::string_view text, const std::string& source);
+// Text that parses to the same settings.
+std::string to_config_text(const Settings& settings);
 Settings read_config_file(const std::string& path);
 
 // `key=value` pairs between blanks, as the C API takes them. Quotes keep a value's blanks.

@@ -15,19 +15,24 @@ void check_task_files(const Config& config, std::vector<std::string> side_files)
   const auto add = [&](bool is_written, const char* parameter, const std::string& path) {
     if (is_written) outputs.push_back({parameter, path});
   };
-  const bool saves_model = task == "train" || task == "refit";
+  const bool trains = task == "train" || task == "cv" || task == "tune";
+  const bool saves_model =
+      task == "cv" ? config.is_given("output_model") : trains || task == "refit";
   add(saves_model, "output_model", config.output_model);
-  const bool may_checkpoint = task == "train" && !is_stream(config.output_model);
+  const bool may_checkpoint =
+      (task == "train" || task == "tune") && !is_stream(config.output_model);
   // One that cannot be written matters only if it is asked for.
   add(may_checkpoint &&
           (config.snapshot_freq > 0 || std::filesystem::exists(checkpoint_path(config))),
       "the checkpoint", checkpoint_path(config));
   add(task == "train" || task == "cv", "metrics_file", config.metrics_file);
-  add(task == "train", "importance_file", config.importance_file);
+  add(trains, "importance_file", config.importance_file);
+  add(task == "tune", "trials_file", config.trials_file);
+  add(task == "tune", "output_config", config.output_config);
   add(task == "convert_model" || (task == "train" && !config.convert_model_language.empty()),
       "convert_model", config.convert_model);
-  add(task == "predict" || (task == "dump" && config.is_given("output_result")), "output_result",
-      config.output_result);
+  add(task == "predict" || ((task == "dump" || task == "cv") && config.is_given("output_result")),
+      "output_result", config.output_result);
 
   std::vector<std::string> inputs = std::move(side_files);
   std::vector<std::string> tables = config.valid;

@@ -20,29 +20,34 @@ bool is_changed(const Config& config, const Parameter& parameter) {
 
 // The tasks that read a parameter.
 std::string_view tasks_of(const Parameter& parameter) {
-  constexpr std::string_view kAll = "train cv refit predict save_binary convert_model dump";
+  constexpr std::string_view kAll = "train cv tune refit predict save_binary convert_model dump";
   static constexpr std::pair<std::string_view, std::string_view> kByName[] = {
       {"config task verbosity num_threads", kAll},
-      {"data", "train cv refit predict save_binary"},
-      {"valid", "train save_binary"},
-      {"input_model", "train refit predict convert_model dump"},
-      {"output_model", "train refit"},
-      {"snapshot_freq resume importance_file saved_feature_importance_type", "train"},
+      {"data base_margin", "train cv tune refit predict save_binary"},
+      {"valid", "train tune save_binary"},
+      {"input_model", "train cv refit predict convert_model dump"},
+      {"output_model", "train cv tune refit"},
+      {"snapshot_freq resume", "train tune"},
+      {"importance_file saved_feature_importance_type", "train cv tune"},
       {"metrics_file", "train cv"},
-      {"nfold cv_folds", "cv"},
+      {"nfold cv_folds cv_shuffle cv_seed", "cv tune"},
+      {"trials search_space trials_file output_config", "tune"},
       {"convert_model convert_model_language", "train convert_model"},
       {"refit_decay_rate", "refit"},
-      {"objective seed linear_tree", "train cv refit save_binary"},
-      {"save_binary", "train cv save_binary"},
-      {"hash_feature hash_buckets hash_seed categorical_feature", "train cv save_binary"},
-      {"base_margin", "train cv refit predict save_binary"},
-      {"output_result", "predict dump"},
+      {"objective seed linear_tree", "train cv tune refit save_binary"},
+      {"save_binary hash_feature hash_buckets hash_seed categorical_feature",
+       "train cv tune save_binary"},
+      {"output_result", "cv predict dump"},
       {"start_iteration_predict num_iteration_predict", "predict convert_model dump"}};
   static constexpr std::pair<std::string_view, std::string_view> kBySection[] = {
-      {"Boosting", "train cv refit"},   {"Trees", "train cv refit"},
-      {"Sampling", "train cv"},         {"Constraints", "train cv refit"},
-      {"Evaluation", "train cv"},       {"Data files", "train cv refit predict save_binary"},
-      {"Bins", "train cv save_binary"}, {"Prediction", "predict"}};
+      {"Boosting", "train cv tune refit"},
+      {"Trees", "train cv tune refit"},
+      {"Sampling", "train cv tune"},
+      {"Constraints", "train cv tune refit"},
+      {"Evaluation", "train cv tune"},
+      {"Data files", "train cv tune refit predict save_binary"},
+      {"Bins", "train cv tune save_binary"},
+      {"Prediction", "predict"}};
   for (const auto& [names, tasks] : kByName) {
     if (is_among(parameter.name, names)) return tasks;
   }

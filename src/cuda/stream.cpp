@@ -87,7 +87,9 @@ void leave_context() {
 class Stream final : public ocl::Launcher {
  public:
   Stream(void* stream, SharedDevice& shared, const Config& config)
-      : stream_(stream), shared_(shared), info_(ocl::capped(shared.info, config)) {
+      : stream_(stream),
+        shared_(shared),
+        info_(ocl::capped(shared.info, ocl::DeviceSettings(config))) {
     call("cuCtxPushCurrent_v2", shared_.context);
   }
   ~Stream() override {

@@ -190,6 +190,9 @@ Targets read_targets(SectionReader& file, size_t rows, const std::string& path) 
   targets.initial_scores = file.read<std::vector<double>>();
   targets.query_starts = file.read<std::vector<u32>>();
   targets.positions = file.read<std::vector<i32>>();
+  if (file.version() > 1) targets.fold_groups = file.read<std::vector<u64>>();
+  file.require(targets.fold_groups.size() == rows || targets.fold_groups.empty(),
+               "the groups for folds do not match");
   targets.locate_label = [path](size_t row) { return fmt::format("{}: row {}", path, row); };
   file.require(targets.labels.size() == rows || targets.labels.empty(), "the labels do not match");
   check_targets(targets, rows);
@@ -219,6 +222,7 @@ void save_binary_dataset(const Dataset& dataset, const std::string& path) {
   file.write(dataset.targets.initial_scores);
   file.write(dataset.targets.query_starts);
   file.write(dataset.targets.positions);
+  file.write(dataset.targets.fold_groups);
   file.commit();
 }
 

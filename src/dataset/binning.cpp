@@ -20,7 +20,10 @@ namespace {
 struct RowSample {
   RowSample(const Table& table, const Config& config, Collective& collective)
       : rows(table.batches.size()) {
-    const u64 key = config.random_key(RandomStream::kBinSample, config.data_random_seed);
+    // `seed` stays out of it, so that models with different seeds can share their bins.
+    const u64 key = mix(
+        mix(static_cast<u64>(RandomStream::kBinSample), config.resumes_format_1 ? config.seed : 0),
+        config.data_random_seed);
     // Weightless rows are left out, and the others are drawn as if those were not there.
     const Targets& targets = table.targets;
     std::vector<size_t> first_rows{0};

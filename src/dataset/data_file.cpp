@@ -108,6 +108,7 @@ void require_same_columns(const std::string& path, const Config& config, const D
   require("weight_column", config.weight_column, has_role(ColumnRole::kWeight));
   require("group_column", config.group_column, has_role(ColumnRole::kGroup));
   require("offset_column", config.offset_column, has_role(ColumnRole::kOffset));
+  require("cv_group_column", config.cv_group_column, has_role(ColumnRole::kFoldGroup));
   require("hash_feature", config.hash_feature,
           [&](size_t i) { return !is_binned[i] || schema.preparation.is_hashed(i); });
   require("categorical_feature", config.categorical_feature, [&](size_t i) {

@@ -4,6 +4,7 @@
 
 #include "common/host_buffer.h"
 #include "dataset/binning.h"
+#include "dataset/derived_data.h"
 #include "dataset/layout.h"
 
 namespace ramet {
@@ -34,6 +35,7 @@ struct Dataset {
   HostBuffer<u32> sparse_values;
   HostBuffer<double> raw_values;  // feature by feature, if it was binned with `linear_tree`
   Targets targets;
+  DerivedData derived;
 };
 
 // Bins a table by edges of its own, or by those of `binning` if that is given.

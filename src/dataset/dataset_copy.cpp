@@ -1,10 +1,8 @@
 #include "dataset/dataset_copy.h"
 
 #include <algorithm>
-#include <atomic>
 #include <numeric>
 
-#include "common/fingerprint.h"
 #include "common/parallel.h"
 
 namespace ramet {
@@ -28,16 +26,7 @@ Items pick_rows(const Items& items, size_t all_rows, std::span<const u32> rows) 
   return picked;
 }
 
-// A sum over the rows, so that shards can add theirs up.
-template <typename Items>
-u64 hash_of_rows(const Items& items, const Dataset& data) {
-  u64 hash = 0;
-  for (size_t first = 0, list = 0; first < items.size(); first += data.rows, ++list) {
-    for (size_t row = 0; row < data.rows; ++row)
-      hash += mix(mix(double_bits(items[first + row]), list), data.first_row + row);
-  }
-  return hash;
-}
+}  // namespace
 
 Targets pick_targets(const Targets& all, size_t all_rows, std::span<const u32> rows) {
   Targets targets;
@@ -46,17 +35,14 @@ Targets pick_targets(const Targets& all, size_t all_rows, std::span<const u32> r
   targets.initial_scores = pick_rows(all.initial_scores, all_rows, rows);
   targets.earlier_scores = pick_rows(all.earlier_scores, all_rows, rows);
   targets.positions = pick_rows(all.positions, all_rows, rows);
+  targets.fold_groups = pick_rows(all.fold_groups, all_rows, rows);
   for (const u32 start : all.query_starts) {
     const auto before = static_cast<u32>(std::ranges::lower_bound(rows, start) - rows.begin());
     if (targets.query_starts.empty() || targets.query_starts.back() != before)
       targets.query_starts.push_back(before);
   }
-  targets.locate_label = [locate = all.locate_label, kept = std::vector(rows.begin(), rows.end())](
-                             size_t row) { return locate(kept[row]); };
   return targets;
 }
-
-}  // namespace
 
 Dataset copy_with_features(const Dataset& data, const std::map<size_t, NewFeature>& news) {
   const auto binning = std::make_shared<Binning>(*data.binning);
@@ -132,6 +118,10 @@ Dataset copy_rows(const Dataset& data, std::span<const u32> rows, bool is_on_dis
   }
   copy.raw_values = pick_rows(data.raw_values, data.rows, rows);
   copy.targets = pick_targets(data.targets, data.rows, rows);
+  copy.targets.locate_label = [locate = data.targets.locate_label,
+                               kept = std::vector(rows.begin(), rows.end())](size_t row) {
+    return locate(kept[row]);
+  };
   return copy;
 }
 
@@ -139,62 +129,6 @@ Dataset copy_row_range(const Dataset& data, size_t first, size_t end, bool is_on
   std::vector<u32> rows(end - first);
   std::iota(rows.begin(), rows.end(), first);
   return copy_rows(data, rows, is_on_disk);
-}
-
-u64 fingerprint_of(const Dataset& data, Collective& collective, bool narrows_labels) {
-  // A row's hash is the sum of a key for each cell outside its zero bin. The last list is of sparse
-  // values.
-  const Layout& layout = data.layout;
-  std::vector<std::vector<u64>> keys;
-  for (const u32 values : layout.column_values) keys.emplace_back(values);
-  keys.emplace_back(layout.sparse_values);
-  Fingerprint whole;
-  for (size_t feature = 0; feature < layout.places.size(); ++feature) {
-    const BinnedFeature& binned = data.features()[feature];
-    const FeaturePlace& place = layout.places[feature];
-    const u32 zero_bin = binned.mapper.bin_of(0);
-    whole.add(binned.mapper.bounds());
-    whole.add(binned.mapper.categories());
-    for (u32 bin = 0; bin < place.bins; ++bin) {
-      if (bin != zero_bin)
-        keys[layout.column_or_end(feature)][stored_value(place, bin)] =
-            mix(mix(0, binned.index), bin);
-    }
-  }
-  std::atomic<u64> rows_hash = 0;
-  parallel_ranges(data.rows, 256, [&](size_t begin, size_t end) {
-    std::vector<u64> sums(end - begin);
-    for (size_t column = 0; column < layout.bundles.size(); ++column) {
-      const FeaturePlace& place = layout.places[layout.bundles[column][0]];
-      for (size_t row = begin; row < end; ++row)
-        sums[row - begin] += keys[column][read_dense_value(data.bin_rows(), place, row)];
-    }
-    u64 hash = 0;
-    for (size_t row = begin; row < end; ++row) {
-      if (layout.sparse_values > 0) {
-        for (u64 i = data.sparse_starts[row]; i < data.sparse_starts[row + 1]; ++i)
-          sums[row - begin] += keys.back()[data.sparse_values[i]];
-      }
-      hash += mix(sums[row - begin], data.first_row + row);
-    }
-    rows_hash += hash;
-  });
-  const Targets& targets = data.targets;
-  u64 queries_hash = 0;
-  for (size_t query = 0; query < targets.queries(); ++query)
-    queries_hash += mix(0, data.first_row + targets.query_starts[query]);
-  const u64 labels_hash =
-      narrows_labels
-          ? hash_of_rows(std::vector<float>(targets.labels.begin(), targets.labels.end()), data)
-          : hash_of_rows(targets.labels, data);
-  for (const u64 own :
-       {rows_hash.load(), hash_of_rows(data.raw_values, data), labels_hash,
-        hash_of_rows(targets.weights, data), hash_of_rows(targets.initial_scores, data),
-        hash_of_rows(targets.positions, data), queries_hash}) {
-    const std::vector<u64> parts = collective.gather_items(std::vector{own});
-    whole.add_word(std::accumulate(parts.begin(), parts.end(), u64{0}));
-  }
-  return whole.value();
 }
 
 }  // namespace ramet

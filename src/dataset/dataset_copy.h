@@ -22,9 +22,7 @@ Dataset copy_with_features(const Dataset& data, const std::map<size_t, NewFeatur
 Dataset copy_rows(const Dataset& data, std::span<const u32> rows, bool is_on_disk = false);
 Dataset copy_row_range(const Dataset& data, size_t first, size_t end, bool is_on_disk = false);
 
-// A hash of the bins and the targets. It does not depend on how the bins are stored or shared out.
-// Checkpoints of format 1 have one of the labels as floats.
-u64 fingerprint_of(const Dataset& data, Collective& collective = single_process(),
-                   bool narrows_labels = false);
+// Only their targets, and nothing of where their labels came from.
+Targets pick_targets(const Targets& all, size_t all_rows, std::span<const u32> rows);
 
 }  // namespace ramet

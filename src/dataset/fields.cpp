@@ -5,7 +5,6 @@
 
 #include "common/error.h"
 #include "common/parallel.h"
-#include "dataset/dataset_copy.h"
 
 namespace ramet {
 namespace {
@@ -96,15 +95,14 @@ std::vector<double> field_values(const Targets& targets, Field field) {
   return sizes;
 }
 
-Dataset subset_of(const Dataset& data, const MatrixView& rows, Collective& collective) {
+RowSet subset_of(const RowSet& whole, const MatrixView& rows, Collective& collective) {
   if (!collective.any(rows.rows > 0) || rows.columns != 1)
     fail(ErrorKind::kArgument, "a subset needs one column of row numbers, and at least one row");
-  const std::vector<u32> chosen = copy_values<u32>(rows);
-  if (!std::ranges::is_sorted(chosen) || (!chosen.empty() && chosen.back() >= data.rows))
-    fail(ErrorKind::kArgument, "the rows of a subset must be in order, and below {}", data.rows);
-  Dataset subset = copy_rows(data, chosen);
-  subset.first_row = collective.total_before(subset.rows);
-  return subset;
+  std::vector<u32> chosen = copy_values<u32>(rows);
+  if (!std::ranges::is_sorted(chosen) || (!chosen.empty() && chosen.back() >= whole.size()))
+    fail(ErrorKind::kArgument, "the rows of a subset must be in order, and below {}", whole.size());
+  for (u32& row : chosen) row = whole[row];
+  return {whole.data(), std::move(chosen), collective};
 }
 
 }  // namespace ramet

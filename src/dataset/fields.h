@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataset/dataset.h"
+#include "dataset/row_set.h"
 #include "io/column_view.h"
 
 namespace ramet {
@@ -14,6 +14,6 @@ void set_field(Targets& targets, size_t rows, Field field, const MatrixView& val
 std::vector<double> field_values(const Targets& targets, Field field);
 
 // `rows` is a column of row numbers in order. They may repeat.
-Dataset subset_of(const Dataset& data, const MatrixView& rows, Collective& collective);
+RowSet subset_of(const RowSet& whole, const MatrixView& rows, Collective& collective);
 
 }  // namespace ramet

@@ -55,9 +55,10 @@ size_t column_numbered(std::string_view text, size_t count) {
 
 bool chooses_by_name(const Config& config) {
   return std::ranges::any_of(
-      std::initializer_list<std::string_view>{
-          config.label_column, config.weight_column, config.group_column, config.offset_column,
-          config.ignore_column, config.categorical_feature, config.hash_feature},
+      std::initializer_list<std::string_view>{config.label_column, config.weight_column,
+                                              config.group_column, config.offset_column,
+                                              config.cv_group_column, config.ignore_column,
+                                              config.categorical_feature, config.hash_feature},
       [](std::string_view value) { return value.starts_with(kByName); });
 }
 
@@ -139,6 +140,7 @@ void assign_roles(const Config& config, InputSchema& schema) {
   assign(ColumnRole::kWeight, "weight_column", config.weight_column);
   assign(ColumnRole::kGroup, "group_column", config.group_column);
   assign(ColumnRole::kOffset, "offset_column", config.offset_column);
+  assign(ColumnRole::kFoldGroup, "cv_group_column", config.cv_group_column);
 }
 
 void apply_column_choices(const Config& config, Table& table) {

@@ -29,8 +29,8 @@ std::string choice_of(std::span<const size_t> features, const InputSchema& schem
 // Makes a column of a table, whose columns are all features so far, its label.
 void set_label_column(size_t label, Table& table);
 
-// Applies `weight_column`, `group_column`, `offset_column` and `ignore_column` on top of the roles
-// that the schema has.
+// Applies `weight_column`, `group_column`, `offset_column`, `cv_group_column` and `ignore_column`
+// on top of the roles that the schema has.
 void assign_roles(const Config& config, InputSchema& schema);
 // Applies those, and `categorical_feature`, `hash_feature` and `missing`, to a training table.
 void apply_column_choices(const Config& config, Table& table);

@@ -114,7 +114,7 @@ class TypeFinder {
     InputColumn& input = table_.schema.columns[feature];
     const auto [style, census] = survey(column);
     input.type = find_type(column, census, style, table_.file_numbers.has_value());
-    if (config_.lists_all_categories) input.type = ColumnType::kNumber;
+    if (config_.resumes_format_1) input.type = ColumnType::kNumber;
     if (input.type == ColumnType::kCategory) return;
     if (input.type == ColumnType::kDate) {
       const DateOrder stated = date_order_of(config_.date_format);

@@ -47,7 +47,7 @@ struct Dictionary {
 Dictionary::Numerals numerals_among(const std::vector<std::string>& words);
 
 // As in LightGBM, all columns but the label have a feature number, whatever their role.
-enum class ColumnRole { kFeature, kWeight, kGroup, kOffset, kIgnored };
+enum class ColumnRole { kFeature, kWeight, kGroup, kOffset, kIgnored, kFoldGroup };
 
 enum class ColumnType {
   kNumber,  // booleans too
@@ -61,6 +61,8 @@ struct InputColumn {
   bool operator==(const InputColumn&) const = default;
 
   bool has_words() const { return dictionary && dictionary->is_text; }
+  // Whether its role is only to tell which rows belong together.
+  bool holds_ids() const { return role == ColumnRole::kGroup || role == ColumnRole::kFoldGroup; }
 
   ColumnRole role = ColumnRole::kFeature;
   ColumnType type = ColumnType::kNumber;

@@ -7,7 +7,8 @@
 namespace ramet {
 namespace {
 
-constexpr std::array<std::string_view, 5> kRoles{"feature", "weight", "group", "offset", "ignored"};
+constexpr std::array<std::string_view, 6> kRoles{"feature", "weight",  "group",
+                                                 "offset",  "ignored", "cv_group"};
 constexpr std::array<std::string_view, 5> kTypes{"number", "category", "ordered", "date", "time"};
 constexpr std::array<std::string_view, 3> kNumerals{"none", "some", "all"};
 

@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "common/error.h"
+#include "common/fingerprint.h"
 #include "common/text.h"
 #include "io/conversion.h"
 
@@ -109,6 +110,17 @@ std::vector<u32> TargetReader::query_starts(size_t column) const {
   return starts;
 }
 
+std::vector<u64> TargetReader::id_hashes(size_t column) const {
+  std::vector<u64> hashes;
+  for_each_cell(column, [&](size_t row, std::string_view id) {
+    if (id.empty()) refuse(row, column, "the value of cv_group_column is missing");
+    Fingerprint hash;
+    hash.add(id);
+    hashes.push_back(hash.value());
+  });
+  return hashes;
+}
+
 void TargetReader::refuse(size_t row, size_t column, const std::string& problem) const {
   fail(ErrorKind::kData, "{}: {}", table_.locate(row, column), problem);
 }
@@ -130,6 +142,7 @@ void take_targets(Table& table, size_t label) {
     if (column == kNoColumn) continue;
     if (input.role == ColumnRole::kWeight) targets.weights = reader.weights(column);
     if (input.role == ColumnRole::kGroup) targets.query_starts = reader.query_starts(column);
+    if (input.role == ColumnRole::kFoldGroup) targets.fold_groups = reader.id_hashes(column);
     if (input.role == ColumnRole::kOffset)
       targets.initial_scores = reader.finite_numbers(column, "offset");
   }

@@ -24,6 +24,8 @@ class TargetReader {
   std::vector<float> weights(size_t column) const;
   // From a column of ids, in which a query's rows lie together.
   std::vector<u32> query_starts(size_t column) const;
+  // Equal for rows with the same id.
+  std::vector<u64> id_hashes(size_t column) const;
 
  private:
   template <typename Visit>

@@ -26,6 +26,7 @@ struct Targets {
   std::vector<double> earlier_scores;  // the part of those that an earlier model has predicted
   std::vector<u32> query_starts;       // and the number of rows at the end
   std::vector<i32> positions;
+  std::vector<u64> fold_groups;  // hashes of the values of `cv_group_column`
 
   // Where a label came from, for messages.
   std::function<std::string(size_t row)> locate_label = [](size_t row) {

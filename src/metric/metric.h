@@ -9,19 +9,32 @@
 
 namespace ramet {
 
-// A metric, bound to one dataset.
+// The parameters that metrics depend on.
+struct MetricSettings {
+  MetricSettings(const Config& config, const Objective& objective);
+  bool operator==(const MetricSettings&) const = default;
+
+  std::vector<std::string> names;  // without repeats; the objective's own if none is given
+  std::vector<int> cuts;
+  double alpha;
+  double fair_c;
+  double tweedie_power;
+  int top_k;
+  std::vector<double> class_costs;
+  std::vector<double> label_gains;
+  bool follows_lightgbm;
+};
+
+// A metric, bound to one set of rows.
 struct Metric {
   std::string name;
   bool higher_is_better = false;
   // `scale` is a factor on the scores.
-  std::function<double(ScoreSource&, double scale)> evaluate;
+  std::function<Later<double>(ScoreSource&, double scale)> evaluate;
 };
 
-// The metrics that the config names, without repeats, or else the objective's own.
-std::vector<std::string> metric_names(const Config& config, const Objective& objective);
-
-// Refuses labels that a metric cannot take.
-std::vector<Metric> make_metrics(const Config& config, const Objective& objective,
-                                 const Dataset& data, Collective& collective);
+// Refuses labels that a metric cannot take. Metrics of queries need `rows` to be a whole dataset.
+std::vector<Metric> make_metrics(const MetricSettings& settings, const Objective& objective,
+                                 const RowSet& rows, Collective& collective);
 
 }  // namespace ramet

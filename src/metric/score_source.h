@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
+#include "dataset/row_set.h"
 #include "math/losses.h"
 #include "math/ranked_terms.h"
 #include "math/ranking.h"
@@ -14,17 +16,24 @@ struct RankedSums {
   RankedRow weights;  // of all rows
 };
 
+// A result that may not be ready yet. Ask for all that you need before you wait for the first, and
+// a device computes them together. The scores must not change in between.
+template <typename Result>
+using Later = std::function<Result()>;
+
 // A dataset's scores, wherever they are kept. Only sums come back from there.
 class ScoreSource {
  public:
   virtual ~ScoreSource() = default;
 
-  virtual ExactSum sum_losses(const LossRule& rule) = 0;
+  virtual Later<ExactSum> sum_losses(const LossRule& rule, const RowSet& rows) = 0;
   // Each query's, times its weight.
-  virtual ExactSum sum_query_quality(const QueryRule& rule, std::span<const double> gains) = 0;
+  virtual Later<ExactSum> sum_query_quality(const QueryRule& rule,
+                                            std::span<const double> gains) = 0;
   // Over all ranks.
-  virtual RankedSums sum_ranked_terms(const RankedRule& rule, std::span<const double> direction,
-                                      Collective& collective) = 0;
+  virtual Later<RankedSums> sum_ranked_terms(const RankedRule& rule,
+                                             std::span<const double> direction, const RowSet& rows,
+                                             Collective& collective) = 0;
 };
 
 }  // namespace ramet

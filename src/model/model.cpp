@@ -145,11 +145,8 @@ std::string importance_as_csv(const Model& model) {
   const std::vector<double> gains = model.importance(Importance::kGain);
   std::string text = "feature,splits,gain\n";
   for (size_t feature = 0; feature < splits.size(); ++feature) {
-    const std::string name = model.schema.feature_name(feature);
-    // An apostrophe keeps a spreadsheet from running the name as a formula.
-    text += name.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
-    for (const char c : name) text.append(c == '"' ? 2 : 1, c);
-    text += fmt::format("\",{},{}\n", splits[feature], gains[feature]);
+    text += fmt::format("{},{},{}\n", quoted_csv_cell(model.schema.feature_name(feature)),
+                        splits[feature], gains[feature]);
   }
   return text;
 }

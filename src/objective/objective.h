@@ -1,69 +1,92 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "config/config.h"
-#include "dataset/dataset.h"
+#include "dataset/row_set.h"
 #include "math/gradients.h"
-#include "network/collective.h"
 #include "objective/label_checks.h"
-#include "objective/ranking_objective.h"
+#include "objective/objective_settings.h"
 
 namespace ramet {
 
-// The loss that training minimises, fitted to a training set's labels.
-class Objective {
- public:
-  // Refuses labels that the objective cannot take.
-  Objective(const Config& config, const Dataset& data, Collective& collective);
+class RankingObjective;
 
-  const GradientRule& rule() const { return rule_; }
-  size_t outputs() const { return rule_.link.outputs; }
-  // For each output, the weight of a negative row and then of a positive one.
-  const std::vector<double>& class_weights() const { return class_weights_; }
-  // As a model file states it.
-  const std::string& description() const { return description_; }
-  std::string_view default_metric() const { return default_metric_; }
-  // Whether every hessian is 1.
-  bool has_unit_hessians() const { return has_unit_hessians_; }
-
-  LabelRange label_range() const { return label_range_; }
-  // Null unless it is a ranking objective.
-  const RankingObjective* ranking() const { return ranking_ ? &*ranking_ : nullptr; }
-  RankingObjective* ranking() { return ranking_ ? &*ranking_ : nullptr; }
-
-  // Whether the best value for some rows is a percentile of their residuals, not a Newton step.
-  bool fits_percentiles() const;
-  // That percentile for each list of rows, over all ranks. Empty `scores` stand for zeros.
-  std::vector<double> best_steps(std::span<const std::vector<u32>> lists,
-                                 std::span<const double> scores) const;
-
-  // For each output, the constant score that fits the labels best.
-  std::vector<double> best_constants() const;
-
- private:
-  // For each output, the rows' total weight, or with `counting` their number, that is positive in
-  // it.
-  std::vector<double> positive_totals(bool counting) const;
-  void weigh_classes(const Config& config);
-  // The median distance of the labels from their median, or their mean one if that is 0.
-  double label_spread() const;
-
-  const Dataset& data_;
-  Collective& collective_;
-  GradientRule rule_{};
-  std::vector<double> class_weights_;
-  std::string description_;
-  std::string_view default_metric_;
-  LabelRange label_range_ = LabelRange::kAny;
-  bool has_unit_hessians_ = false;
-  std::optional<RankingObjective> ranking_;
+// What is fixed about an objective, whatever its parameters and its data.
+struct ObjectiveTraits {
+  std::string_view name;
+  u32 kind;  // picks the formulas in math/gradients.h
+  LabelRange labels;
+  std::string_view default_metric;
 };
 
+// The loss that training minimises, fitted to the labels of the training rows. Its gradients are
+// computed by the learners, from rule() and class_weights().
+class Objective {
+ public:
+  Objective(const Objective&) = delete;
+  Objective& operator=(const Objective&) = delete;
+  virtual ~Objective() = default;
+
+  const ObjectiveTraits& traits() const { return traits_; }
+  // Labels, and scores, of each row.
+  virtual size_t label_width() const { return 1; }
+  size_t outputs() const { return rule_.link.outputs; }
+  // From scores to predictions.
+  const Link& link() const { return rule_.link; }
+  // As a model file states it.
+  const std::string& description() const { return description_; }
+
+  const GradientRule& rule() const { return rule_; }
+  // For each output, the weight of a negative row and then of a positive one.
+  virtual std::span<const double> class_weights() const { return {}; }
+  virtual bool has_unit_hessians() const { return false; }
+  // Whether the gradients are the caller's to give.
+  bool is_custom() const { return rule_.kind == kCustomObjective; }
+  // Null unless it ranks the rows of queries.
+  virtual RankingObjective* ranking() { return nullptr; }
+  const RankingObjective* ranking() const { return const_cast<Objective*>(this)->ranking(); }
+
+  // For each output, the constant score that fits the labels best.
+  virtual std::vector<double> best_constants() const { return std::vector<double>(outputs()); }
+  // Whether a score estimates the label itself, or its square root.
+  virtual bool has_residuals() const { return false; }
+  // Whether the best value for some rows is a percentile of their residuals, not a Newton step.
+  virtual bool fits_percentiles() const { return false; }
+  // If so, that percentile for each list of rows of the dataset, over all ranks.
+  virtual std::vector<double> best_steps(std::span<const std::vector<u32>> lists,
+                                         std::span<const double> scores) const;
+
+ protected:
+  // `options` follow the name in the description. Refuses labels outside the traits' range.
+  Objective(const ObjectiveTraits& traits, RowSet rows, Collective& collective, size_t outputs,
+            const std::string& options);
+
+  const RowSet& rows() const { return rows_; }
+  Collective& collective() const { return collective_; }
+  double total_weight() const { return total_weight_; }
+
+  GradientRule rule_{};
+
+ private:
+  const ObjectiveTraits& traits_;
+  RowSet rows_;
+  Collective& collective_;
+  std::string description_;
+  double total_weight_;
+};
+
+// Refuses labels that the objective cannot take.
+std::unique_ptr<Objective> make_objective(const ObjectiveSettings& settings, const RowSet& rows,
+                                          Collective& collective);
+
+// Sets `num_class` from the labels of all these rows, unless it is given or means nothing.
+void settle_classes(Config& config, const RowSet& rows, Collective& collective);
+
 // The weight of all rows of all ranks. Throws if it is zero.
-double total_weight(const Dataset& data, Collective& collective);
+double weight_of_rows(const RowSet& rows, Collective& collective);
+double log_odds(double probability);
 
 }  // namespace ramet

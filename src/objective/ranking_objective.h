@@ -3,15 +3,10 @@
 #include <span>
 #include <vector>
 
-#include "config/config.h"
-#include "dataset/dataset.h"
 #include "math/ranking.h"
-#include "network/collective.h"
+#include "objective/objective.h"
 
 namespace ramet {
-
-// The worth of each relevance label.
-std::vector<double> label_gains(const Config& config);
 // Throws unless the data has queries, and labels that have a gain. `user` is such as "metric=ndcg".
 void check_queries(const Targets& targets, size_t gains, std::string_view user);
 
@@ -21,24 +16,37 @@ inline double weight_of_query(const Targets& targets, size_t query) {
                                                 targets.query_size(query));
 }
 
-// What the ranking objectives know beyond the labels.
-struct RankingObjective {
-  RankingObjective(const Config& config, const Dataset& data, bool is_lambdarank,
-                   Collective& collective);
+// LambdaRank, which compares the pairs of rows in each query, and XE-NDCG.
+class RankingObjective final : public Objective {
+ public:
+  // `rows` must be a whole dataset.
+  RankingObjective(const ObjectiveTraits& traits, const ObjectiveSettings& settings,
+                   const RowSet& rows, Collective& collective);
 
+  RankingObjective* ranking() override { return this; }
+
+  bool uses_pairs() const { return rule_.kind == kLambdarankObjective; }
   RankingRule rule_for(size_t round) const {
-    return {rule.slope, mix(rule.key, round), rule.truncation, rule.normalizes};
+    RankingRule of_round = ranking_rule_;
+    of_round.key = mix(of_round.key, round);
+    return of_round;
   }
-  // One Newton step, from the gradients that the biases led to.
-  void update_biases(const Config& config, const Dataset& data, std::span<const GradientPair> pairs,
-                     Collective& collective);
+  const std::vector<double>& gains() const { return gains_; }
+  // Of each query's best discounted gain.
+  const std::vector<double>& inverse_ideals() const { return inverse_ideals_; }
 
-  RankingRule rule;
-  bool uses_pairs;
-  std::vector<double> gains;
-  std::vector<double> inverse_ideals;  // of each query's best discounted gain
-  std::vector<double>
-      position_biases;  // added to the scores, so that the trees need not explain them
+  // Added to the scores, so that the trees need not explain the effect of where a row was shown.
+  std::span<double> position_biases() { return position_biases_; }
+  std::span<const double> position_biases() const { return position_biases_; }
+  // One Newton step, from the gradients that the biases led to.
+  void update_position_biases(std::span<const GradientPair> pairs, double learning_rate,
+                              double regularization);
+
+ private:
+  RankingRule ranking_rule_;
+  std::vector<double> gains_;
+  std::vector<double> inverse_ideals_;
+  std::vector<double> position_biases_;
 };
 
 }  // namespace ramet

@@ -13,22 +13,29 @@ auto merit(const DeviceInfo& device) {
                     device.compute_units * device.clock_mhz);
 }
 
-[[noreturn]] void refuse(const Config& config, const std::string& wanted) {
+[[noreturn]] void refuse(const DeviceSettings& settings, const std::string& wanted) {
   const DeviceList& list = list_devices();
   std::vector<std::string> found;
   found.reserve(list.devices.size());
   for (const DeviceInfo& device : list.devices) found.push_back(device.describe());
   fail(ErrorKind::kDevice,
        "device_type={}: there is no {}. Found: {}. {}{}To do without it, set device_type=cpu.",
-       config.device_type, wanted, found.empty() ? "nothing" : join(found, "; "), list.advice,
+       settings.type, wanted, found.empty() ? "nothing" : join(found, "; "), list.advice,
        list.advice.empty() ? "" : " ");
 }
 
-bool names_device(const Config& config) {
-  return config.gpu_platform_id >= 0 || config.gpu_device_id >= 0;
-}
-
 }  // namespace
+
+DeviceSettings::DeviceSettings(const Config& config)
+    : type(config.device_type),
+      platform_id(config.gpu_platform_id),
+      device_id(config.gpu_device_id),
+      disabled(config.gpu_disable),
+      host_steps(config.gpu_host_steps),
+      local_memory_kb(config.gpu_max_local_memory_kb),
+      group_size(config.gpu_max_work_group_size),
+      buffer_mb(config.gpu_max_buffer_mb),
+      memory_mb(config.gpu_memory_limit_mb) {}
 
 const char* DeviceInfo::kind_name() const {
   constexpr const char* kKinds[] = {"GPU", "accelerator", "CPU"};
@@ -55,19 +62,13 @@ bool has_gpu() {
          });
 }
 
-bool is_requested(const Config& config) {
-  return config.device_type == "gpu" || config.device_type == "opencl" ||
-         (config.device_type == "auto" && names_device(config));
-}
-
-const DeviceInfo& choose_device(const Config& config) {
-  const bool needs_gpu = config.device_type != "opencl" && !names_device(config);
+const DeviceInfo& choose_device(const DeviceSettings& settings) {
+  const bool needs_gpu = settings.type != "opencl" && !settings.names_device();
   std::vector<const DeviceInfo*> fitting;
   for (const DeviceInfo& device : list_devices().devices) {
-    const bool fits =
-        device.is_usable && (!needs_gpu || device.kind == DeviceKind::kGpu) &&
-        (config.gpu_platform_id < 0 || config.gpu_platform_id == device.platform_id) &&
-        (config.gpu_device_id < 0 || config.gpu_device_id == device.device_id);
+    const bool fits = device.is_usable && (!needs_gpu || device.kind == DeviceKind::kGpu) &&
+                      (settings.platform_id < 0 || settings.platform_id == device.platform_id) &&
+                      (settings.device_id < 0 || settings.device_id == device.device_id);
     if (fits) fitting.push_back(&device);
   }
   if (!fitting.empty()) {
@@ -78,24 +79,24 @@ const DeviceInfo& choose_device(const Config& config) {
     std::erase_if(fitting, [&](const DeviceInfo* device) {
       return device->platform_id != best.platform_id || device->kind != best.kind;
     });
-    return *fitting[config.local_rank % fitting.size()];
+    return *fitting[settings.local_rank % fitting.size()];
   }
-  if (!names_device(config)) refuse(config, needs_gpu ? "GPU" : "OpenCL device");
-  refuse(config, fmt::format("OpenCL device with gpu_platform_id={} and gpu_device_id={}",
-                             config.gpu_platform_id, config.gpu_device_id));
+  if (!settings.names_device()) refuse(settings, needs_gpu ? "GPU" : "OpenCL device");
+  refuse(settings, fmt::format("OpenCL device with gpu_platform_id={} and gpu_device_id={}",
+                               settings.platform_id, settings.device_id));
 }
 
-DeviceInfo capped(DeviceInfo device, const Config& config) {
+DeviceInfo capped(DeviceInfo device, const DeviceSettings& settings) {
   const auto cap = [](size_t& bytes, double megabytes) {
     if (megabytes > 0)
       bytes = static_cast<size_t>(std::min(megabytes * 0x1p20, static_cast<double>(bytes)));
   };
-  for (const std::string& capability : config.gpu_disable)
+  for (const std::string& capability : settings.disabled)
     (capability == "fp64" ? device.has_fp64 : device.has_int64_atomics) = false;
-  cap(device.local_bytes, config.gpu_max_local_memory_kb / 1024.0);
-  cap(device.memory_bytes, config.gpu_memory_limit_mb);
-  cap(device.buffer_bytes, config.gpu_max_buffer_mb);
-  device.group_size = std::min<size_t>(device.group_size, config.gpu_max_work_group_size);
+  cap(device.local_bytes, settings.local_memory_kb / 1024.0);
+  cap(device.memory_bytes, settings.memory_mb);
+  cap(device.buffer_bytes, settings.buffer_mb);
+  device.group_size = std::min<size_t>(device.group_size, settings.group_size);
   return device;
 }
 

@@ -11,6 +11,7 @@ namespace ramet::ocl {
 enum class DeviceKind { kGpu, kAccelerator, kCpu };
 
 struct DeviceInfo {
+  bool operator==(const DeviceInfo&) const = default;
   // Such as "NVIDIA H200 (GPU; platform 0, device 0)".
   std::string describe() const;
   // Three lines, with its driver and its capabilities.
@@ -39,6 +40,28 @@ struct DeviceInfo {
   size_t group_size = 0;
 };
 
+// The parameters that choose a device, and limit what is used of it.
+struct DeviceSettings {
+  explicit DeviceSettings(const Config& config);
+  bool operator==(const DeviceSettings&) const = default;
+
+  bool names_device() const { return platform_id >= 0 || device_id >= 0; }
+  bool insists_on_opencl() const {
+    return type == "gpu" || type == "opencl" || (type == "auto" && names_device());
+  }
+
+  std::string type;
+  int platform_id;
+  int device_id;
+  size_t local_rank = 0;  // the ranks of a machine take its best devices in turn
+  std::vector<std::string> disabled;
+  std::vector<std::string> host_steps;
+  int local_memory_kb;
+  int group_size;
+  double buffer_mb;
+  double memory_mb;
+};
+
 struct DeviceList {
   std::vector<DeviceInfo> devices;
   std::string advice;  // what keeps a GPU off the list, and how to mend it; empty if it has one
@@ -52,18 +75,19 @@ bool is_inherited();
 
 // About what a context and cached kernels cost, which `device_type=auto` must win back.
 inline constexpr double kStartUpSeconds = 0.6;
+// And what a queue and its buffers cost, once this process has paid that.
+inline constexpr double kReopenSeconds = 0.005;
+bool is_any_device_open();
 
 // That this process can use.
 bool has_gpu();
-// Whether the config insists on OpenCL.
-bool is_requested(const Config& config);
 // Throws if there is no such device, with what was found instead.
-const DeviceInfo& choose_device(const Config& config);
+const DeviceInfo& choose_device(const DeviceSettings& settings);
 
 // Without what the parameters take away from it.
-DeviceInfo capped(DeviceInfo device, const Config& config);
-inline DeviceInfo capped_device(const Config& config) {
-  return capped(choose_device(config), config);
+DeviceInfo capped(DeviceInfo device, const DeviceSettings& settings);
+inline DeviceInfo capped_device(const DeviceSettings& settings) {
+  return capped(choose_device(settings), settings);
 }
 
 // The compiler options that tell a kernel what the device has.

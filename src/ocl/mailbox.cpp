@@ -17,7 +17,7 @@ void Mailbox::clear() {
 
 u32 Mailbox::extend(size_t bytes) {
   constexpr size_t kAlignment = 16;
-  constexpr size_t kFirstSize = size_t{256} << 10;
+  constexpr size_t kFirstSize = size_t{128} << 10;
   const size_t offset = size_;
   size_ += round_up(bytes, kAlignment);
   if (size_ >= size_t{1} << 31)
@@ -26,8 +26,11 @@ u32 Mailbox::extend(size_t bytes) {
     PinnedMemory larger = queue_.pin(std::max(kFirstSize, std::bit_ceil(size_ + 1)));
     std::copy_n(host_.data, offset, larger.data);
     host_ = std::move(larger);
+    device_ = {};
     device_ = queue_.allocate(host_.bytes);
+    on_device_.clear();
   }
+  std::fill(host_.data + offset + bytes, host_.data + size_, std::byte{});
   return offset;
 }
 
@@ -42,6 +45,13 @@ void Mailbox::send() {
   queue_.start_write(device_, 0, {host_.data, sent_end_});
   was_sent_ = true;
   finishes_at_send_ = queue_.finishes();
+}
+
+void Mailbox::send_if_changed() {
+  if (on_device_.size() == sent_end_ && std::memcmp(on_device_.data(), host_.data, sent_end_) == 0)
+    return;
+  on_device_.assign(host_.data, host_.data + sent_end_);
+  send();
 }
 
 void Mailbox::receive(u32 offset) {

@@ -34,6 +34,8 @@ class Mailbox {
   u32 reserve_output(size_t bytes) { return extend(bytes); }
 
   void send();
+  // For a message that kernels only read, and that is mostly the same as the last one.
+  void send_if_changed();
   // Waits for all queued work, and fetches everything from `offset` on.
   void receive(u32 offset);
 
@@ -52,6 +54,7 @@ class Mailbox {
   Buffer device_;
   size_t size_ = 0;
   size_t sent_end_ = 0;
+  std::vector<std::byte> on_device_;  // as send_if_changed() has left it
   bool was_sent_ = false;
   u64 finishes_at_send_ = 0;
 };

@@ -11,6 +11,7 @@ const DeviceList& list_devices() {
 }
 
 bool is_inherited() { return false; }
+bool is_any_device_open() { return false; }
 
 std::unique_ptr<Launcher> open_queue(const DeviceInfo& /*device*/) {
   fail(ErrorKind::kDevice, "{}", list_devices().advice);

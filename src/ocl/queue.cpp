@@ -8,6 +8,7 @@
 
 #include "common/error.h"
 #include "common/parallel.h"
+#include "common/phase_times.h"
 #include "ocl/known_answers.h"
 #include "ocl/loader.h"
 #include "ocl/shared_device.h"
@@ -45,7 +46,7 @@ struct Queue::State {
   // Where the event of the next command goes. Reads always have one: if a command fails, so do
   // those that wait for it, and only an event is sure to show that.
   cl_event* event_for(std::string_view name, bool is_read = false) {
-    if (profile == nullptr && !is_read) return nullptr;
+    if (!is_profiled && !is_read) return nullptr;
     return &events.emplace_back(name, compute::event()).second.get();
   }
 
@@ -59,16 +60,19 @@ struct Queue::State {
   }
 
   DeviceInfo info;
-  PhaseTimes* profile;
+  bool is_profiled;
+  DeviceSession* session = nullptr;
   std::shared_ptr<SharedDevice> shared{};
   compute::command_queue queue{};
   std::vector<std::pair<std::string, compute::event>> events{};
   std::shared_ptr<std::atomic<size_t>> used_bytes = std::make_shared<std::atomic<size_t>>();
+  std::map<std::string, Kernel> kernels{};
+  size_t most_bytes = SIZE_MAX;
   u64 finishes = 0;
 };
 
-Queue::Queue(const DeviceInfo& device, PhaseTimes* profile, void* callers)
-    : state_(new State{device, profile}) {
+Queue::Queue(const DeviceInfo& device, bool is_profiled, void* callers)
+    : state_(new State{device, is_profiled}) {
   state_->guarded("making a queue", [&] {
     if (callers != nullptr) {
       state_->queue = compute::command_queue(static_cast<cl_command_queue>(callers));
@@ -77,8 +81,9 @@ Queue::Queue(const DeviceInfo& device, PhaseTimes* profile, void* callers)
     }
     state_->shared = SharedDevice::of(device);
     state_->queue = compute::command_queue(state_->shared->context(), state_->shared->device(),
-                                           profile == nullptr ? 0 : CL_QUEUE_PROFILING_ENABLE);
+                                           is_profiled ? CL_QUEUE_PROFILING_ENABLE : 0);
   });
+  state_->session = &DeviceSession::of(device);
   check_if_new(*this);
 }
 
@@ -89,25 +94,35 @@ u64 Queue::finishes() const { return state_->finishes; }
 
 const void* Queue::context() const { return state_->shared->context().get(); }
 
-size_t Queue::free_bytes() const { return device().memory_bytes - *state_->used_bytes; }
+DeviceSession& Queue::session() const { return *state_->session; }
+
+size_t Queue::free_bytes() const {
+  const size_t used = *state_->used_bytes;
+  return std::min(session().free_bytes(), std::max(state_->most_bytes, used) - used);
+}
+
+void Queue::set_share(size_t bytes) { state_->most_bytes = *state_->used_bytes + bytes; }
 
 Buffer Queue::allocate(size_t bytes) {
   if (bytes == 0) return {};
-  if (bytes > free_bytes()) {
-    fail(ErrorKind::kDevice,
-         "{}: the job needs at least {} bytes of device memory, but {} are available",
-         device().name, *state_->used_bytes + bytes, device().memory_bytes);
-  }
   if (bytes > device().largest_buffer()) {
     fail(ErrorKind::kDevice, "{}: the job needs a buffer of {} bytes, but the largest can have {}",
          device().name, bytes, device().largest_buffer());
   }
-  const compute::buffer buffer = state_->guarded(fmt::format("allocating {} bytes", bytes), [&] {
-    return compute::buffer(state_->shared->context(), bytes);
-  });
+  session().take(bytes);
+  cl_int status = CL_SUCCESS;
+  cl_mem memory =
+      clCreateBuffer(state_->shared->context(), CL_MEM_READ_WRITE, bytes, nullptr, &status);
   *state_->used_bytes += bytes;
-  const auto release = [buffer, bytes, used = state_->used_bytes](void*) { *used -= bytes; };
-  return {std::shared_ptr<void>(buffer.get(), release), buffer.get(), bytes};
+  const auto release = [bytes, used = state_->used_bytes, &session = session()](cl_mem made) {
+    // A forked child may drop a dataset whose bins are on the device, but the driver would hang.
+    if (made != nullptr && !is_inherited()) clReleaseMemObject(made);
+    *used -= bytes;
+    session.give_back(bytes);
+  };
+  Buffer buffer{std::shared_ptr<_cl_mem>(memory, release), memory, bytes};
+  if (status != CL_SUCCESS) state_->check(status, fmt::format("allocating {} bytes", bytes));
+  return buffer;
 }
 
 Buffer Queue::borrow(const void* memory, i64 begin, i64 end, std::string_view name) {
@@ -135,9 +150,11 @@ PinnedMemory Queue::pin(size_t bytes) {
 
 Kernel Queue::kernel(std::string_view file, std::string_view name, const std::string& defines,
                      size_t group_size) {
+  Kernel& made = state_->kernels[fmt::format("{} {} {}", name, group_size, defines)];
+  if (made.owner) return made;
   const std::string options =
       fmt::format("-cl-std=CL1.2 -w {} {}", device_defines(device(), group_size), defines);
-  return state_->guarded(fmt::format("making the kernel {}", name), [&] {
+  return made = state_->guarded(fmt::format("making the kernel {}", name), [&] {
     const auto kernel = std::make_shared<compute::kernel>(state_->shared->program(file, options),
                                                           std::string(name));
     return Kernel{kernel, kernel->get(), std::string(name), group_size};
@@ -186,14 +203,16 @@ void Queue::finish() {
     if (event.get() == nullptr) continue;  // its command was refused
     state_->guarded(entry.first, [&] {
       state_->check(std::min(event.status(), 0), entry.first);
-      if (state_->profile == nullptr) return;
+      if (!state_->is_profiled) return;
       const auto nanoseconds = event.duration<std::chrono::nanoseconds>().count();
-      state_->profile->add("device: " + entry.first, static_cast<double>(nanoseconds) * 1e-9);
+      add_phase_time("device: " + entry.first, static_cast<double>(nanoseconds) * 1e-9);
     });
   }
 }
 
 void Queue::write(const Buffer& buffer, size_t offset, std::span<const std::byte> from) {
+  if (from.empty()) return;
+  session().count_upload(from.size());
   if (from.size() < kFewestStagedBytes || device().shares_memory) {
     start_write(buffer, offset, from);
     return finish();
@@ -232,7 +251,7 @@ void Queue::read(const Buffer& buffer, size_t offset, std::span<std::byte> to) {
 }
 
 std::unique_ptr<Launcher> open_queue(const DeviceInfo& device) {
-  return std::make_unique<Queue>(device, nullptr);
+  return std::make_unique<Queue>(device);
 }
 
 std::unique_ptr<Launcher> borrow_queue(void* command_queue, const Config& config) {
@@ -249,7 +268,7 @@ std::unique_ptr<Launcher> borrow_queue(void* command_queue, const Config& config
       std::ranges::find(devices, ask(CL_QUEUE_DEVICE, DeviceInfo().handle), &DeviceInfo::handle);
   if (device == devices.end() || !device->is_usable)
     fail(ErrorKind::kDevice, "the queue's device is a sub-device, or lacks OpenCL C 1.2");
-  return std::make_unique<Queue>(capped(*device, config), nullptr, command_queue);
+  return std::make_unique<Queue>(capped(*device, DeviceSettings(config)), false, command_queue);
 }
 
 }  // namespace ramet::ocl

@@ -1,7 +1,7 @@
 // The little of OpenCL that Ramet needs, with Boost.Compute kept out of the headers.
 #pragma once
 
-#include "common/phase_times.h"
+#include "ocl/device_session.h"
 #include "ocl/launcher.h"
 
 namespace ramet::ocl {
@@ -16,9 +16,9 @@ struct PinnedMemory {
 // An in-order command queue. Those of a device share its context and its compiled programs.
 class Queue final : public Launcher {
  public:
-  // With `profile`, the device's time for each kernel is added to it. It makes a cl_command_queue
-  // unless it is given the caller's.
-  Queue(const DeviceInfo& device, PhaseTimes* profile, void* callers = nullptr);
+  // With `is_profiled`, the device's time for each kernel goes into the phase times. It makes a
+  // cl_command_queue unless it is given the caller's.
+  explicit Queue(const DeviceInfo& device, bool is_profiled = false, void* callers = nullptr);
   ~Queue() override;
 
   const DeviceInfo& device() const override;
@@ -37,8 +37,11 @@ class Queue final : public Launcher {
   void start_write(const Buffer& buffer, size_t offset, std::span<const std::byte> from);
   void start_read(const Buffer& buffer, size_t offset, std::span<std::byte> to);
   void flush() override;
-  // Of the device's memory, less what this queue's buffers take.
+  DeviceSession& session() const;
+  // What is left of the session's budget, or of this queue's share of it.
   size_t free_bytes() const;
+  // Leaves this queue so many more bytes, since the others are promised to other queues.
+  void set_share(size_t bytes);
   // Goes up with each finish().
   u64 finishes() const;
 

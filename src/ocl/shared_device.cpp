@@ -92,6 +92,28 @@ compute::program SharedDevice::program(std::string_view file, const std::string&
 }
 
 PinnedMemory SharedDevice::pin(size_t bytes) {
+  constexpr size_t kLargestSpareBlock = size_t{4} << 20;
+  constexpr size_t kMostSpareBytes = size_t{64} << 20;
+  if (bytes > kLargestSpareBlock) return pin_new(bytes);
+  PinnedMemory block;
+  {
+    const std::lock_guard lock(spare_->mutex);
+    if (auto found = spare_->blocks.extract(bytes)) {
+      block = std::move(found.mapped());
+      spare_->bytes -= bytes;
+    }
+  }
+  if (block.bytes == 0) block = pin_new(bytes);
+  const auto put_back = [block, spare = spare_](void*) {
+    const std::lock_guard lock(spare->mutex);
+    if (spare->bytes + block.bytes > kMostSpareBytes) return;
+    spare->bytes += block.bytes;
+    spare->blocks.emplace(block.bytes, block);
+  };
+  return {std::shared_ptr<void>(block.data, put_back), block.data, bytes};
+}
+
+PinnedMemory SharedDevice::pin_new(size_t bytes) {
   const compute::buffer buffer(context_, bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR);
   void* data = mapping_queue_.enqueue_map_buffer(buffer, CL_MAP_READ | CL_MAP_WRITE, 0, bytes);
   const auto unmap = [buffer, queue = mapping_queue_](void* mapped) {

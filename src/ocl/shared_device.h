@@ -26,6 +26,7 @@ class SharedDevice {
   const compute::device& device() const { return device_; }
   const compute::context& context() const { return context_; }
   compute::program program(std::string_view file, const std::string& options);
+  // Small blocks are used again, since pinning one takes as long as growing a small tree.
   PinnedMemory pin(size_t bytes);
 
   // Two pinned buffers for large transfers: one is copied to while the other crosses the bus.
@@ -38,6 +39,13 @@ class SharedDevice {
  private:
   SharedDevice(const DeviceInfo& info, cl_context callers);
   compute::program build(std::string_view file, const std::string& options);
+  PinnedMemory pin_new(size_t bytes);
+
+  struct SpareMemory {
+    std::mutex mutex;
+    std::multimap<size_t, PinnedMemory> blocks;  // by size
+    size_t bytes = 0;
+  };
 
   DeviceInfo info_;
   compute::device device_;
@@ -46,6 +54,7 @@ class SharedDevice {
   std::mutex programs_mutex_;
   std::map<std::string, compute::program> programs_;
   Staging staging_;
+  std::shared_ptr<SpareMemory> spare_ = std::make_shared<SpareMemory>();
 };
 
 }  // namespace ramet::ocl

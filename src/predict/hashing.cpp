@@ -104,9 +104,9 @@ void hash_through_device(ocl::Launcher& launcher, const ColumnView& column, Hash
 
 void hash_column(const ColumnView& column, Hashing hashing, const Config& config,
                  std::span<i32> buckets) {
-  if (ocl::is_requested(config))
-    return hash_through_device(*ocl::open_queue(ocl::capped_device(config)), column, hashing,
-                               buckets);
+  if (ocl::DeviceSettings(config).insists_on_opencl())
+    return hash_through_device(*ocl::open_queue(ocl::capped_device(ocl::DeviceSettings(config))),
+                               column, hashing, buckets);
   parallel_ranges(buckets.size(), 16384, [&](size_t begin, size_t end) {
     const std::span<i32> own = buckets.subspan(begin, end - begin);
     column.hash(hashing, kNoSentinel, begin, own);

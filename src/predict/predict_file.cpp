@@ -31,13 +31,7 @@ class ResultWriter {
       const size_t count = std::min(step, rows.size() - first);
       results_.resize(count * width);
       predictor_.predict(rows, first, count, results_.data());
-      std::vector<std::string> texts(ceil_div(count, kLanes));
-      parallel_ranges(count, kLanes, [&](size_t begin, size_t end) {
-        for (size_t row = begin; row < end; ++row)
-          texts[begin / kLanes] +=
-              join_numbers(std::span(results_).subspan(row * width, width), '\t') + '\n';
-      });
-      for (const std::string& text : texts) file_.write(text);
+      write_predictions(results_, width, file_);
     }
     rows_ += rows.size();
   }
@@ -108,6 +102,16 @@ void predict_text_file(const Predictor& predictor, const Config& config, ResultW
 }
 
 }  // namespace
+
+void write_predictions(std::span<const double> values, size_t width, OutputFile& file) {
+  const size_t rows = width == 0 ? 0 : values.size() / width;
+  std::vector<std::string> texts(ceil_div(rows, kLanes));
+  parallel_ranges(rows, kLanes, [&](size_t begin, size_t end) {
+    for (size_t row = begin; row < end; ++row)
+      texts[begin / kLanes] += join_numbers(values.subspan(row * width, width), '\t') + '\n';
+  });
+  for (const std::string& text : texts) file.write(text);
+}
 
 size_t predict_file(const Predictor& predictor, const Config& config) {
   check_outputs({{"output_result", config.output_result}}, {config.data, config.base_margin});

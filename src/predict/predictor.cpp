@@ -17,7 +17,8 @@ Predictor::Predictor(const Model& model, const Config& config)
     cpu_seconds_per_row_ += kSecondsPerLevel * std::bit_width(tree.leaves.size());
   if (compiled_.shap)
     cpu_seconds_per_row_ = kSecondsPerFactor * static_cast<double>(compiled_.shap->factors.size());
-  if (ocl::is_requested(config)) ocl::choose_device(config);
+  if (ocl::DeviceSettings(config).insists_on_opencl())
+    ocl::choose_device(ocl::DeviceSettings(config));
 }
 
 Predictor::~Predictor() = default;
@@ -42,11 +43,12 @@ bool Predictor::repays_device(size_t rows) const {
 
 void Predictor::predict(HostRows& rows, size_t first, size_t count, double* results) const {
   if (count == 0 || width() == 0) return;
-  if (!ocl::is_requested(config_) && !repays_device(count))
+  if (!ocl::DeviceSettings(config_).insists_on_opencl() && !repays_device(count))
     return cpu_.run(rows, first, count, results);
   const std::lock_guard lock(mutex_);
   if (!streamed_)
-    streamed_ = std::make_unique<StreamedRows>(compiled_, ocl::capped_device(config_));
+    streamed_ =
+        std::make_unique<StreamedRows>(compiled_, ocl::capped_device(ocl::DeviceSettings(config_)));
   streamed_->run(rows, first, count, results);
 }
 
@@ -69,7 +71,7 @@ void Predictor::predict_in_place(ocl::Launcher& launcher, const DeviceTable& tab
 std::string Predictor::device_name() const {
   const std::lock_guard lock(mutex_);
   if (!streamed_) return "the CPU";
-  const ocl::DeviceInfo device = ocl::capped_device(config_);
+  const ocl::DeviceInfo device = ocl::capped_device(ocl::DeviceSettings(config_));
   return device.describe() + " through OpenCL" +
          (device.has_fp64 ? "" : ", in software doubles; the host applies the link function");
 }

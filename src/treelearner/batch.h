@@ -1,5 +1,6 @@
-// What SerialTreeLearner asks of a device. A *node* is a set of rows of one of the trees being
-// grown; node t is the root of tree t. A *slot* holds one histogram.
+// What SerialTreeLearner asks of a device. A *node* is a set of rows of one of the trees that a
+// member is growing; node t is the root of its tree t. A *slot* holds one histogram. Each member
+// numbers its own trees, nodes and slots from 0.
 #pragma once
 
 #include <vector>
@@ -25,6 +26,12 @@ struct HistogramJob {
   i32 partition;  // the job of this batch that makes the node, or kNone
 };
 
+struct FoundSplit {
+  SplitCandidate candidate = no_split();
+  std::vector<u16> sorted_bins;  // those that go left, if the split lists sorted categories
+};
+
+// The work that one member needs done before it can decide on more.
 struct Batch {
   SearchLists lists() const { return {words.data(), numbers.data()}; }
   void clear() {
@@ -41,12 +48,13 @@ struct Batch {
   // What the jobs' bitsets and lists point into.
   std::vector<u32> words;
   std::vector<double> numbers;
-  size_t nodes = 0;  // every node number so far is below this
-};
+  size_t nodes = 0;               // every node number so far is below this
+  std::vector<FoundSplit> found;  // the learner's answer to each search
 
-struct FoundSplit {
-  SplitCandidate candidate = no_split();
-  std::vector<u16> sorted_bins;  // those that go left, if the split lists sorted categories
+  // Where the member's numbers start among those of all members of the round.
+  u32 member = 0;
+  u32 first_tree = 0;
+  u32 first_slot = 0;
 };
 
 // One of the trees of a round.
@@ -56,7 +64,7 @@ struct TreeTask {
   FixedScale scale{};
   FixedUnit unit{};
   Sums total{};
-  double last_cutoff = 0;  // see Thrift
+  double previous_least_gain = 0;  // see SpeculationLimits
   // Each has no words if it has all features.
   BitSet sampled_features{};
   BitSet features{};  // that its histograms must hold

@@ -16,8 +16,9 @@ void BestFirst::pop() {
   heap_.pop_back();
 }
 
-// The device waits for this. New children cannot reorder the splits already foreseen, so they are
-// merged in, each from its parent's turn on. What comes before top() has been committed since.
+// The device is idle meanwhile, so the forecast is updated instead of made anew. New children
+// cannot reorder the splits that are in it: each is merged in somewhere after its parent. The steps
+// before top() have been committed since the last update, and are dropped.
 void BestFirst::update_forecast(std::span<const GrowthNode> nodes, size_t splits, BestFirst fresh) {
   const std::vector<Step> old = std::exchange(forecast_, {});
   forecast_.reserve(std::min(splits, nodes.size()));
@@ -36,18 +37,23 @@ void BestFirst::update_forecast(std::span<const GrowthNode> nodes, size_t splits
   }
 }
 
-void BestFirst::list_wanted(std::span<const GrowthNode> nodes, size_t splits, Thrift thrift,
-                            size_t most, std::vector<u32>& wanted) {
+void BestFirst::list_wanted(std::span<const GrowthNode> nodes, size_t splits,
+                            SpeculationLimits limits, size_t most, std::vector<u32>& wanted) {
+  // A guess must gain this share of the previous tree's least gain. Least gains fall slowly from
+  // tree to tree, so a split much below it seldom makes it into this one.
+  constexpr double kShareOfPreviousLeast = 0.92;
+  // Or this share of the best gain left, so that batches stay wide if this tree is much weaker.
+  constexpr double kShareOfBest = 0.7;
   wanted.assign(1, top());
   if (most == 1) return;
   update_forecast(nodes, splits, {});
   // At the root, or if the forecast broke a tie the other way.
   if (forecast_.empty()) update_forecast(nodes, splits, *this);
-  // The second bound lets the batches widen again if this tree turns out weaker than the last.
-  const double least_gain = std::min(0.92 * thrift.last_cutoff, 0.7 * heap_.front().gain);
+  const double least_gain = std::min(kShareOfPreviousLeast * limits.previous_least_gain,
+                                     kShareOfBest * heap_.front().gain);
   for (size_t turn = 1; turn < forecast_.size() && wanted.size() < most; ++turn) {
-    if (thrift.caution * static_cast<double>(wanted.size()) >= static_cast<double>(splits - turn))
-      return;
+    const double set_aside = limits.assumed_splits_per_node * static_cast<double>(wanted.size());
+    if (set_aside >= static_cast<double>(splits - turn)) return;
     const auto& [entry, is_expanded] = forecast_[turn];
     if (!is_expanded && entry.gain >= least_gain) wanted.push_back(entry.node);
   }

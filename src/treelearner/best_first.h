@@ -7,12 +7,14 @@
 
 namespace ramet {
 
-// How sparing a guess at useful work is.
-struct Thrift {
-  // A node may have better children, so this many further splits are assumed for each.
-  double caution = 0;
-  // The least gain that made it into the tree before, which foretells this tree's; or 0.
-  double last_cutoff = 0;
+// Limits on expanding leaves before they are known to be the best. A wrong guess wastes a partition
+// and a histogram, but never changes the tree.
+struct SpeculationLimits {
+  // A node that is expanded may turn out to have children that beat the nodes after it. So many of
+  // the tree's remaining splits are set aside for each. More means less waste, but more batches.
+  double assumed_splits_per_node = 0;
+  // The least gain among the splits of the previous tree, or 0. This tree's will be much the same.
+  double previous_least_gain = 0;
 };
 
 // The committed leaves of one tree that have a split, in the order that sequential growth takes
@@ -26,8 +28,8 @@ class BestFirst {
 
   // Lists up to `most` nodes that are not expanded yet, but would be among the next `splits` with
   // the gains known so far. The first is top(); the others are only a guess at useful work.
-  void list_wanted(std::span<const GrowthNode> nodes, size_t splits, Thrift thrift, size_t most,
-                   std::vector<u32>& wanted);
+  void list_wanted(std::span<const GrowthNode> nodes, size_t splits, SpeculationLimits limits,
+                   size_t most, std::vector<u32>& wanted);
 
  private:
   struct Entry {

@@ -29,7 +29,7 @@ struct GrowthNode {
   u32 rank = 0;        // lower ranks are split first, whatever their gain
 
   FoundSplit best;
-  u64 terms_hash = 0;  // of the bounds that it was found under
+  u64 bounds_hash = 0;  // of the bounds that it was found under
   std::array<double, 2> child_outputs{};
   i32 slot = kNone;
   bool may_lose_slot = false;

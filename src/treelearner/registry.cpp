@@ -1,94 +1,100 @@
 #include "treelearner/registry.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/error.h"
 #include "common/parallel.h"
-#include "ocl/devices.h"
+#include "treelearner/cpu/cpu_seating.h"
 #include "treelearner/cpu/cpu_tree_learner.h"
 #if RAMET_OPENCL
-#include <cmath>
-
+#include "treelearner/opencl/device_seating.h"
 #include "treelearner/opencl/opencl_tree_learner.h"
 #endif
 
 namespace ramet {
 namespace {
 
-struct LearnerEntry {
-  std::string_view name;
-  std::unique_ptr<SerialTreeLearner> (*make)(const LearnerContext&);
-};
-
 template <typename Learner>
 std::unique_ptr<SerialTreeLearner> make(const LearnerContext& context) {
+  // A rank with no rows only follows the others.
+  if (context.seats[0].grower->data().rows == 0) return std::make_unique<CpuTreeLearner>(context);
   return std::make_unique<Learner>(context);
 }
 
-constexpr LearnerEntry kLearners[] = {
-    {"cpu", make<CpuTreeLearner>},
+constexpr LearnerKind kLearners[] = {
+    {"cpu", plan_cpu_seating, make<CpuTreeLearner>},
 #if RAMET_OPENCL
-    {"opencl", make<OpenCLTreeLearner>},
+    {"opencl", plan_device_seating, make<OpenCLTreeLearner>},
 #endif
 };
 
-// Whether the CPU would take longer than a GPU takes to start. The constants are fitted to the CPU
-// tables of docs/performance.md.
-bool repays_start_up(const LearnerContext& context) {
+// Whether a GPU would finish first. The constants are fitted to the tables of docs/performance.md.
+bool repays_gpu(std::span<const SeatRequest> requests) {
   constexpr double kSecondsPerCell = 1e-9;  // and level of a tree, on one core
-  constexpr double kThreadExponent = 0.6;   // threads share the memory's bandwidth
-  constexpr double kSecondsPerBin = 6e-9;   // of a leaf
-  const Dataset& data = context.data;
-  const Config& config = context.config;
-  double bins = 0;
-  for (const BinnedFeature& feature : data.features()) bins += feature.mapper.bins();
-  const auto cells =
-      static_cast<double>(data.rows * data.layout.bundles.size() + data.sparse_values.size());
-  const double leaves = std::min<double>(
-      config.num_leaves, static_cast<double>(data.rows) / (config.min_data_in_leaf + 1.0));
-  const double trees = config.num_iterations * static_cast<double>(context.objective.outputs());
-  return trees *
-             (cells * std::log2(leaves + 1) * kSecondsPerCell + leaves * bins * kSecondsPerBin) >
-         ocl::kStartUpSeconds * std::pow(static_cast<double>(thread_count()), kThreadExponent);
-}
-
-std::string_view learner_name(const LearnerContext& context) {
-  const Config& config = context.config;
-  if (context.data.rows == 0) return "cpu";  // a rank that only follows the others
-  if (config.device_type != "auto" && !ocl::is_requested(config)) return config.device_type;
-  if (!ocl::is_requested(config) && !(repays_start_up(context) && ocl::has_gpu())) return "cpu";
-  ocl::choose_device(config);
-  return "opencl";
+  constexpr double kSecondsPerBin = 6e-9;   // of a leaf, on one core
+  constexpr double kThreadExponent = 0.6;   // threads that share a member also share its bandwidth
+  constexpr double kGpuSecondsPerLevel = 1e-4;  // in round trips, which all members share
+  constexpr double kGpuSecondsPerLeaf = 1e-6;
+  double core_seconds = 0;
+  double round_trip_seconds = 0;
+  double gpu_seconds = ocl::is_any_device_open() ? ocl::kReopenSeconds : ocl::kStartUpSeconds;
+  for (const SeatRequest& request : requests) {
+    const TreeGrower& grower = *request.grower;
+    const Dataset& data = grower.data();
+    double bins = 0;
+    for (const BinnedFeature& feature : data.features()) bins += feature.mapper.bins();
+    const auto leaves = static_cast<double>(grower.most_leaves());
+    const double levels = std::log2(leaves + 1);
+    const auto batches_of_trees =
+        static_cast<double>(request.rounds * grower.settings().parallel_trees);
+    const double trees = batches_of_trees * static_cast<double>(grower.outputs());
+    core_seconds += trees * (count_cells(grower.rows()) * levels * kSecondsPerCell +
+                             leaves * bins * kSecondsPerBin);
+    gpu_seconds += trees * leaves * kGpuSecondsPerLeaf;
+    round_trip_seconds =
+        std::max(round_trip_seconds, batches_of_trees * levels * kGpuSecondsPerLevel);
+  }
+  const auto threads = static_cast<double>(thread_count());
+  const double speedup = std::max(std::pow(threads, kThreadExponent),
+                                  std::min(threads, static_cast<double>(requests.size())));
+  return core_seconds / speedup > gpu_seconds + round_trip_seconds;
 }
 
 }  // namespace
 
-std::unique_ptr<SerialTreeLearner> make_tree_learner(const LearnerContext& context) {
-  return std::ranges::find(kLearners, learner_name(context), &LearnerEntry::name)->make(context);
+const LearnerKind& choose_learner(std::span<const SeatRequest> requests,
+                                  const ocl::DeviceSettings& device) {
+  const bool takes_opencl = device.insists_on_opencl() ||
+                            (device.type == "auto" && repays_gpu(requests) && ocl::has_gpu());
+  if (takes_opencl) ocl::choose_device(device);
+  std::string_view name = device.type == "auto" ? "cpu" : std::string_view(device.type);
+  if (takes_opencl) name = "opencl";
+  return *std::ranges::find(kLearners, name, &LearnerKind::name);
 }
 
-Config with_devices_checked(Config config, Collective& collective) {
-  const auto refuse = [](std::string_view setting, size_t processes) {
+ocl::DeviceSettings checked_device_settings(const Config& config, Collective& collective) {
+  constexpr std::string_view kRest = "ramet config=train.conf tree_learner=data";
+  const auto refuse = [&](std::string_view name, int processes) {
     fail(ErrorKind::kArgument,
-         "{}: each process drives one device, and MPI starts them. Leave it out, and run: mpirun "
-         "-n {} ramet "
-         "config=train.conf tree_learner=data",
-         setting, processes);
+         "{0}={1}: each process drives one device, and MPI starts them. Leave it out, and run: "
+         "mpirun -n {1} {2}",
+         name, processes, kRest);
   };
-  if (config.num_gpu > 1) refuse(fmt::format("num_gpu={}", config.num_gpu), config.num_gpu);
+  if (config.num_gpu > 1) refuse("num_gpu", config.num_gpu);
   if (config.num_machines > 1 && static_cast<size_t>(config.num_machines) != collective.ranks())
-    refuse(fmt::format("num_machines={}", config.num_machines), config.num_machines);
-  if (config.gpu_device_id_list.size() > 1 && !collective.is_shared()) {
+    refuse("num_machines", config.num_machines);
+  const std::vector<int>& ids = config.gpu_device_id_list;
+  if (ids.size() > 1 && !collective.is_shared()) {
     fail(ErrorKind::kArgument,
-         "gpu_device_id_list names a device for each rank of a machine; run: mpirun -n {} ramet "
-         "config=train.conf tree_learner=data",
-         config.gpu_device_id_list.size());
+         "gpu_device_id_list names a device for each rank of a machine; run: mpirun -n {} {}",
+         ids.size(), kRest);
   }
-  config.local_rank = collective.local_rank();
-  if (const auto& ids = config.gpu_device_id_list; !ids.empty())
-    config.gpu_device_id = ids[config.local_rank % ids.size()];
-  if (ocl::is_requested(config)) ocl::choose_device(config);
-  return config;
+  ocl::DeviceSettings device(config);
+  device.local_rank = collective.local_rank();
+  if (!ids.empty()) device.device_id = ids[device.local_rank % ids.size()];
+  if (device.insists_on_opencl()) ocl::choose_device(device);
+  return device;
 }
 
 }  // namespace ramet

@@ -6,11 +6,20 @@
 
 namespace ramet {
 
-// The learner that `device_type` asks for. It never settles for another.
-std::unique_ptr<SerialTreeLearner> make_tree_learner(const LearnerContext& context);
+// One kind of learner.
+struct LearnerKind {
+  std::string_view name;
+  Seating (*plan)(std::span<const SeatRequest> requests, const ocl::DeviceSettings& device,
+                  const Collective& collective);
+  std::unique_ptr<SerialTreeLearner> (*make)(const LearnerContext& context);
+};
 
-// Fails if the config asks for a device that is not there, or for other ranks than there are. Call
-// it before a long load of data. Returns the config with this rank's place on its machine.
-Config with_devices_checked(Config config, Collective& collective);
+// The one that `device_type` asks for, for all these members. It never settles for another.
+const LearnerKind& choose_learner(std::span<const SeatRequest> requests,
+                                  const ocl::DeviceSettings& device);
+
+// With this rank's place on its machine. Fails if the config asks for a device that is not there,
+// or for other ranks than there are, so call it before a long load of data too.
+ocl::DeviceSettings checked_device_settings(const Config& config, Collective& collective);
 
 }  // namespace ramet

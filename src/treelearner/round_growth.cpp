@@ -5,10 +5,10 @@
 
 namespace ramet {
 
-RoundGrowth::RoundGrowth(const Config& config, const Dataset& data, const SplitSettings& settings,
-                         SplitPolicy& policy, const GrowthPlan& plan,
+RoundGrowth::RoundGrowth(const GrowthSettings& limits, const Dataset& data,
+                         const SplitSettings& settings, SplitPolicy& policy, const GrowthPlan& plan,
                          std::span<const TreeTask> tasks)
-    : config_(config),
+    : limits_(limits),
       data_(data),
       rules_(settings.rules),
       policy_(policy),
@@ -16,7 +16,7 @@ RoundGrowth::RoundGrowth(const Config& config, const Dataset& data, const SplitS
       tasks_(tasks),
       slots_(plan.histogram_slots) {
   constexpr size_t kMostReserved = 1 << 16;
-  nodes_.reserve(std::min(kMostReserved, 4 * tasks.size() * config.num_leaves));
+  nodes_.reserve(std::min(kMostReserved, 4 * tasks.size() * limits.most_leaves));
   for (const TreeTask& task : tasks) {
     GrowthNode& root = nodes_.emplace_back();
     root.tree = trees_.size();
@@ -32,21 +32,20 @@ RoundGrowth::RoundGrowth(const Config& config, const Dataset& data, const SplitS
 }
 
 bool RoundGrowth::is_finished(const GrowingTree& tree) const {
-  return tree.builder.leaves() == static_cast<size_t>(config_.num_leaves) ||
+  return tree.builder.leaves() == limits_.most_leaves ||
          (tree.open.empty() && tree.unsearched.empty());
 }
 
 bool RoundGrowth::may_split(u32 depth, i64 rows) const {
-  return rows >= 2 * rules_.min_rows &&
-         (config_.max_depth <= 0 || depth < static_cast<u32>(config_.max_depth));
+  return rows >= 2 * rules_.min_rows && depth < limits_.most_depth;
 }
 
-bool RoundGrowth::has_childless_split(const GrowthNode& node) const {
+bool RoundGrowth::has_final_split(const GrowthNode& node) const {
   const i64 left = node.best.candidate.left.count;
   return !may_split(node.depth + 1, std::max(left, node.total.count - left));
 }
 
-bool RoundGrowth::goes_alone(const GrowthNode& node) const {
+bool RoundGrowth::forbids_speculation(const GrowthNode& node) const {
   return policy_.couples_leaves() || node.forced != kNone;
 }
 
@@ -93,8 +92,8 @@ void RoundGrowth::commit(GrowingTree& tree) {
         tree.unsearched.push_back(id);
         return;
       }
-      const bool is_last = tree.builder.leaves() + 1 == static_cast<size_t>(config_.num_leaves);
-      if (!is_last && !has_childless_split(nodes_[id])) return;
+      const bool is_last = tree.builder.leaves() + 1 == limits_.most_leaves;
+      if (!is_last && !has_final_split(nodes_[id])) return;
       slots_.release(nodes_[id]);
       add_children(id);
     }
@@ -116,13 +115,14 @@ void RoundGrowth::plan_search(u32 id, i32 sibling_slot, Batch& batch) {
 }
 
 bool RoundGrowth::plan_expansion(u32 id, Batch& batch) {
-  // One for each child, of which the node's own may be one.
+  // Each child needs a slot, though one of them may take over the node's own.
   if (slots_.available() < 2) return false;
   slots_.pin(nodes_[id]);
   add_children(id);
   GrowthNode& node = nodes_[id];
-  // It is the best leaf for certain, and its children's terms may depend on its being in the tree.
-  if (goes_alone(node)) commit_top(trees_[node.tree]);
+  // It is the best leaf for certain, and its children's conditions may depend on its being in the
+  // tree.
+  if (forbids_speculation(node)) commit_top(trees_[node.tree]);
   const u32 left = node.left_child;
   const auto partition = static_cast<i32>(batch.partitions.size());
   batch.partitions.push_back({node.tree, id, left, rule_of_split(data_, node.best, batch.words)});
@@ -142,7 +142,7 @@ bool RoundGrowth::plan_expansion(u32 id, Batch& batch) {
   if (searches_smaller) {
     plan_search(smaller, kNone, batch);
   } else {
-    helpers_.push_back(smaller);
+    subtrahends_.push_back(smaller);
   }
   plan_search(larger, subtracts ? nodes_[smaller].slot : kNone, batch);
   return true;
@@ -161,10 +161,11 @@ bool RoundGrowth::plan_tree(GrowingTree& tree, size_t& room, Batch& batch) {
     return true;
   }
   // The children of the last split are never split, so it needs no work.
-  const size_t splits = config_.num_leaves - tree.builder.leaves() - 1;
+  const size_t splits = limits_.most_leaves - tree.builder.leaves() - 1;
   const GrowthNode& top = nodes_[tree.open.top()];
-  tree.open.list_wanted(nodes_, splits, {plan_.caution, tasks_[top.tree].last_cutoff},
-                        goes_alone(top) ? 1 : room, wanted_);
+  tree.open.list_wanted(nodes_, splits,
+                        {plan_.assumed_splits_per_node, tasks_[top.tree].previous_least_gain},
+                        forbids_speculation(top) ? 1 : room, wanted_);
   room -= wanted_.size();
   return std::ranges::all_of(wanted_, [&](u32 id) { return plan_expansion(id, batch); });
 }
@@ -173,13 +174,14 @@ bool RoundGrowth::plan_batch(Batch& batch) {
   batch.clear();
   size_t room = plan_.batch_width;
   // More trees at once than this would only evict each other's histograms.
-  size_t active = std::max<size_t>(1, plan_.histogram_slots / (config_.num_leaves / 2));
+  size_t active = std::max<size_t>(1, plan_.histogram_slots / (limits_.most_leaves / 2));
   if (policy_.couples_trees()) active = 1;
   for (GrowingTree& tree : trees_) {
     if (is_finished(tree)) continue;
     if (!plan_tree(tree, room, batch) || room == 0 || --active == 0) break;
   }
   batch.nodes = nodes_.size();
+  batch.found.assign(batch.searches.size(), {});
   return !batch.searches.empty();
 }
 
@@ -197,17 +199,17 @@ void RoundGrowth::record_search(u32 id, const LeafSearch& leaf, SearchLists list
   if (node.is_committed) tree.open.push(id, node, ~node.reference);
   for (const int side : {0, 1})
     node.child_outputs[side] = child_output(&rules_, &leaf, lists, node.best.candidate, side == 1);
-  if (goes_alone(node) || !has_childless_split(node)) return slots_.keep(id, node);
+  if (forbids_speculation(node) || !has_final_split(node)) return slots_.keep(id, node);
   slots_.release(node);
   add_children(id);
 }
 
-void RoundGrowth::record(const Batch& batch, std::span<FoundSplit> found) {
-  for (size_t i = 0; i < found.size(); ++i)
-    record_search(searched_[i], batch.searches[i].leaf, batch.lists(), std::move(found[i]));
-  for (const u32 id : helpers_) slots_.release(nodes_[id]);
+void RoundGrowth::record(Batch& batch) {
+  for (size_t i = 0; i < batch.found.size(); ++i)
+    record_search(searched_[i], batch.searches[i].leaf, batch.lists(), std::move(batch.found[i]));
+  for (const u32 id : subtrahends_) slots_.release(nodes_[id]);
   searched_.clear();
-  helpers_.clear();
+  subtrahends_.clear();
   for (u32 index = 0; index < trees_.size(); ++index) {
     if (is_finished(trees_[index])) continue;
     commit(trees_[index]);

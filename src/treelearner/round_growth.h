@@ -1,13 +1,14 @@
-// Grows the trees of one round, exactly as splitting the best leaf again and again would, but in
-// few batches. Each batch expands all the nodes that best-first order would reach with the gains
-// known so far. A split is committed only when it truly is the best one left, and the others are
-// dropped.
+// Grows one member's trees of a round, exactly as splitting the best leaf again and again would,
+// but in few batches. Each batch expands all the nodes that best-first order would reach with the
+// gains known so far. A split is committed only when it truly is the best one left, and the others
+// are dropped.
 #pragma once
 
 #include <span>
 #include <vector>
 
 #include "treelearner/best_first.h"
+#include "treelearner/growth_settings.h"
 #include "treelearner/histogram_slots.h"
 #include "treelearner/split_policy.h"
 #include "treelearner/tree_builder.h"
@@ -16,10 +17,9 @@ namespace ramet {
 
 // How a learner likes its work cut up. None of it changes the trees.
 struct GrowthPlan {
-  size_t batch_width = 1;
+  size_t batch_width = 1;  // the most leaves that a batch splits
   size_t histogram_slots = 2;
-  // See Thrift. More means less wasted work, but more batches.
-  double caution = 0;
+  double assumed_splits_per_node = 0;  // see SpeculationLimits
 };
 
 // The rows of a node all reach `entry`, a node or leaf of the finished tree.
@@ -31,13 +31,13 @@ struct RowRegion {
 
 class RoundGrowth {
  public:
-  RoundGrowth(const Config& config, const Dataset& data, const SplitSettings& settings,
+  RoundGrowth(const GrowthSettings& limits, const Dataset& data, const SplitSettings& settings,
               SplitPolicy& policy, const GrowthPlan& plan, std::span<const TreeTask> tasks);
 
   // Returns false when the trees are finished.
   bool plan_batch(Batch& batch);
-  // One for each search of the batch.
-  void record(const Batch& batch, std::span<FoundSplit> found);
+  // Takes the splits that the learner has found.
+  void record(Batch& batch);
 
   std::vector<Tree> finish();
   // They cover the rows of each root once.
@@ -52,9 +52,10 @@ class RoundGrowth {
 
   bool is_finished(const GrowingTree& tree) const;
   bool may_split(u32 depth, i64 rows) const;
-  bool has_childless_split(const GrowthNode& node) const;
+  // Whether neither child of its best split could be split again, so that it needs no more work.
+  bool has_final_split(const GrowthNode& node) const;
   // Whether it is expanded only once it is the best leaf, in a batch with no other of its tree.
-  bool goes_alone(const GrowthNode& node) const;
+  bool forbids_speculation(const GrowthNode& node) const;
   void commit_top(GrowingTree& tree);
   void commit(GrowingTree& tree);
   void record_search(u32 id, const LeafSearch& leaf, SearchLists lists, FoundSplit found);
@@ -65,7 +66,7 @@ class RoundGrowth {
   void plan_histogram(u32 id, i32 partition, Batch& batch);
   void plan_search(u32 id, i32 sibling_slot, Batch& batch);
 
-  const Config& config_;
+  const GrowthSettings& limits_;
   const Dataset& data_;
   const SplitRules& rules_;
   SplitPolicy& policy_;
@@ -74,8 +75,8 @@ class RoundGrowth {
   HistogramSlots slots_;
   std::vector<GrowthNode> nodes_;
   std::vector<GrowingTree> trees_;
-  std::vector<u32> searched_;  // the node of each search in the batch
-  std::vector<u32> helpers_;   // nodes that the batch builds only to subtract them
+  std::vector<u32> searched_;     // the node of each search in the batch
+  std::vector<u32> subtrahends_;  // nodes that the batch builds only to subtract them
   std::vector<u32> wanted_;
 };
 

@@ -48,7 +48,7 @@ std::vector<bool> columns_holding(const Layout& layout, const BitSet& features) 
   return held;
 }
 
-RoutedForest::RoutedForest(const Dataset& data, std::span<const TreeUpdate> updates) {
+void RoutedForest::append(const Dataset& data, std::span<const TreeUpdate> updates) {
   for (const auto& [tree, output, factor] : updates) {
     trees.push_back(
         {static_cast<u32>(nodes.size()), static_cast<u32>(values.size()), tree->root(), output});

@@ -28,7 +28,10 @@ std::vector<bool> columns_holding(const Layout& layout, const BitSet& features);
 
 // Trees that were grown on a dataset's binning, turned into rules over that dataset's storage.
 struct RoutedForest {
-  RoutedForest(const Dataset& data, std::span<const TreeUpdate> updates);
+  RoutedForest() = default;
+  RoutedForest(const Dataset& data, std::span<const TreeUpdate> updates) { append(data, updates); }
+
+  void append(const Dataset& data, std::span<const TreeUpdate> updates);
 
   std::vector<RoutedTree> trees;
   std::vector<RoutingNode> nodes;

@@ -1,33 +1,33 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "common/phase_times.h"
-#include "math/row_sampling.h"
-#include "objective/objective.h"
-#include "treelearner/fixed_scale.h"
-#include "treelearner/round_growth.h"
 #include "treelearner/scoreboard.h"
+#include "treelearner/seating.h"
 
 namespace ramet {
-
-// What a learner works on. All of it must outlive the learner.
-struct LearnerContext {
-  const Config& config;
-  const Dataset& data;
-  const Objective& objective;
-  Collective& collective;
-  PhaseTimes& times;
-};
 
 // For each leaf, its rows in no particular order.
 using LeafRows = std::vector<std::vector<u32>>;
 
-// Grows trees. This class alone decides what they look like; a subclass only carries out the steps
-// on its device, in integers or with the formulas of src/math, and so cannot change them.
+// A member during a round.
+struct RoundMember {
+  TreeGrower* grower;
+  size_t seat;
+  size_t round;
+};
+
+// Grows the trees of the members that are seated on it. What a tree looks like is decided here and
+// in TreeGrower. A subclass only carries out the steps on its device, in integers or with the
+// formulas of src/math, and so cannot change a tree.
+//
+// `member` is always a place among the members of the current round. Gradients and scores cover all
+// rows of the dataset, whichever a member trains on: all rows of the first output, then of the
+// second, and so on.
 class SerialTreeLearner {
  public:
   explicit SerialTreeLearner(const LearnerContext& context);
@@ -35,69 +35,75 @@ class SerialTreeLearner {
 
   // For the log.
   virtual std::string device_name() const = 0;
+  // Board 0 has a seat's training scores. Those of its request's other data follow.
+  virtual Scoreboard& scores(size_t seat, size_t board) = 0;
+  size_t workspaces() const { return samples_.size(); }
 
-  virtual Scoreboard& training_scores() = 0;
-  // For another dataset with the same binning. It must not outlive the learner.
-  virtual std::unique_ptr<Scoreboard> make_scoreboard(const Dataset& data) = 0;
-
+  // For at most workspaces() members, of one kernel variant.
+  void start_round(std::vector<RoundMember> members);
   // From the training scores.
-  virtual void compute_gradients(size_t round) = 0;
-  // All rows of the first output, then of the second, and so on.
-  virtual void write_gradients(std::span<const GradientPair> pairs) = 0;
-  virtual void read_gradients(std::span<GradientPair> pairs) = 0;
-  // How many rows fall in each magnitude_bucket.
-  virtual std::vector<i64> count_magnitudes() = 0;
-  // Trees see only these rows from now on. All rows still get their scores.
-  virtual void sample_rows(const SampleRule& rule) = 0;
+  virtual void compute_gradients() = 0;
+  virtual void write_gradients(size_t member, std::span<const GradientPair> pairs) = 0;
+  virtual void read_gradients(size_t member, std::span<GradientPair> pairs) = 0;
+  // How many of its rows fall in each magnitude_bucket.
+  virtual std::vector<i64> count_magnitudes(size_t member) = 0;
+  // Which of its rows each member's next trees see; without a rule, all. Every row still gets its
+  // score.
+  void sample_rows(std::span<const std::optional<SampleRule>> rules);
 
-  // One tree for each output, with values that are not yet shrunk. `first_index` is the first
-  // tree's place in the model.
-  std::vector<Tree> grow_trees(u64 first_index);
+  // For each member, one tree for each output. Each member's first has that place in its model.
+  std::vector<std::vector<Tree>> grow_trees(std::span<const u64> first_indices);
   // Of a tree just grown.
-  LeafRows rows_by_leaf(const Tree& tree, size_t output);
-  // For each tree that joins the model.
-  void account_for(const Tree& tree) { policy_.account_for(tree); }
-  // Adds the trees just grown, whose values may have been changed since, to the training scores.
-  virtual void add_grown_trees(std::span<const TreeUpdate> updates) {
-    training_scores().add_trees(updates);
-  }
+  LeafRows rows_by_leaf(size_t member, const Tree& tree, size_t output);
+  // Adds each member's trees just grown, whose values may have been changed since, to its training
+  // scores. A member may have none to add.
+  virtual void add_grown_trees(std::span<const std::vector<TreeUpdate>> updates) = 0;
 
  protected:
-  // What the parameters ask for, where they ask; else the given preferences.
-  GrowthPlan make_plan(size_t histogram_bytes, size_t most_slots, double caution) const;
-  virtual GrowthPlan growth_plan() const = 0;
+  struct SampleChange {
+    size_t member;
+    std::optional<SampleRule> rule;
+  };
 
-  // One for each output, of this rank's rows.
+  // Makes these the rows of the members' roots.
+  virtual void change_samples(std::span<const SampleChange> changes) = 0;
+  // Of each member's rows on this rank, for each of its outputs.
   virtual std::vector<GradientCensus> take_census() = 0;
-  // The next trees see the gradients as these rules, one for each output, round them.
+  // The next trees see the gradients as these rules, one for each tree, round them.
   virtual void round_gradients(std::span<const RoundingRule> rules) = 0;
+  // Fills in the totals of the roots on this rank. Returns how each member should cut up its work.
+  virtual std::vector<GrowthPlan> start_trees(std::span<TreeTask> tasks) = 0;
   // Of a node that has not been partitioned.
-  virtual std::vector<u32> read_rows(size_t node) = 0;
-  // Makes each tree's rows its root, and fills in their totals on this rank.
-  virtual void start_trees(std::span<TreeTask> tasks) = 0;
+  virtual std::vector<u32> read_rows(size_t member, size_t node) = 0;
+  // Partitions the rows and builds the histograms of the batches, or queues that work.
+  virtual void submit(std::span<Batch* const> batches) = 0;
+  // Fills in the best split of each of their searches.
+  virtual void collect_splits(std::span<Batch* const> batches) = 0;
 
-  // The steps of a batch, in this order. All but the last may only queue their work.
-  virtual void partition_rows(const Batch& batch) = 0;
-  virtual void build_histograms(const Batch& batch) = 0;
-  virtual void find_best_splits(const Batch& batch, std::span<FoundSplit> found) = 0;
-
-  const LearnerContext& context() const { return context_; }
-  const SplitSettings& split_settings() const { return settings_; }
+  const Dataset& data() const { return *data_; }
+  size_t outputs() const { return outputs_; }
+  Collective& collective() const { return collective_; }
+  std::span<const RoundMember> members() const { return members_; }
+  // Of all members, one after another.
   std::span<const TreeTask> tasks() const { return tasks_; }
-  std::span<const RowRegion> grown_regions() const { return regions_; }
 
  private:
-  void prepare_tasks(u64 first_index);
-  // The one that suits all ranks.
-  GrowthPlan agreed_plan() const;
+  // The rows that a workspace holds.
+  struct Sample {
+    std::optional<size_t> seat;
+    std::optional<SampleRule> rule;
+  };
 
-  LearnerContext context_;
-  SplitSettings settings_;
-  SplitPolicy policy_;
+  void prepare_trees(std::span<const u64> first_indices);
+  // The one that suits all ranks.
+  GrowthPlan agreed(GrowthPlan plan) const;
+
+  std::shared_ptr<const Dataset> data_;
+  size_t outputs_;
+  Collective& collective_;
+  std::vector<Sample> samples_;
+  std::vector<RoundMember> members_;
   std::vector<TreeTask> tasks_;
-  std::vector<double> cutoffs_;  // of each output's last tree
-  std::vector<RowRegion> regions_;
-  Batch batch_;
 };
 
 }  // namespace ramet

@@ -26,8 +26,9 @@ i32 append(std::vector<Item>& list, const std::vector<Item>& items) {
 
 SplitPolicy::SplitPolicy(const Config& config, const Dataset& data, const SplitSettings& settings,
                          Collective& collective)
-    : config_(config),
-      settings_(settings),
+    : settings_(settings),
+      min_gain_(config.min_gain_to_split),
+      monotone_penalty_(config.monotone_penalty),
       features_(config, data),
       forced_(read_forced_splits(config.forcedsplits_filename, *data.binning)),
       is_depthwise_(config.grow_policy == "depthwise"),
@@ -81,7 +82,7 @@ void SplitPolicy::unforce(GrowthNode& node) {
 }
 
 double SplitPolicy::monotone_factor(u32 depth) const {
-  const double penalty = config_.monotone_penalty;
+  const double penalty = monotone_penalty_;
   if (penalty == 0) return 1;
   if (penalty >= depth + 1.0) return RAMET_EPSILON;
   const double lost = penalty <= 1
@@ -117,7 +118,7 @@ LeafSearch SplitPolicy::describe_search(std::span<GrowthNode> nodes, u32 id, con
     leaf.allowed = append(batch.words, only.words);
     leaf.forced_threshold = forced_[node.forced].threshold;
   } else {
-    leaf.gain_floor += config_.min_gain_to_split;
+    leaf.gain_floor += min_gain_;
     const BitSet& of_tree = task.sampled_features;
     leaf.allowed = append(
         batch.words, features_.varies_by_node()
@@ -130,7 +131,7 @@ LeafSearch SplitPolicy::describe_search(std::span<GrowthNode> nodes, u32 id, con
   }
   if (neighbours_) {
     const NeighbourBounds bounds = neighbours_->bounds_of(nodes, id);
-    node.terms_hash = bounds.hash();
+    node.bounds_hash = bounds.hash();
     leaf.bounds = bounds.whole;
     std::vector<u32> places(bounds.steps.empty() ? 0 : settings_.features.size(), kNone);
     for (const auto& [feature, steps] : bounds.steps)
@@ -147,7 +148,7 @@ void SplitPolicy::choose_features(TreeTask& task) const {
 }
 
 bool SplitPolicy::is_stale(std::span<const GrowthNode> nodes, u32 id) {
-  return neighbours_ && neighbours_->bounds_of(nodes, id).hash() != nodes[id].terms_hash;
+  return neighbours_ && neighbours_->bounds_of(nodes, id).hash() != nodes[id].bounds_hash;
 }
 
 void SplitPolicy::account_for(const Tree& tree) {

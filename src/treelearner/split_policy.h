@@ -10,14 +10,15 @@
 
 namespace ramet {
 
-// Says under what terms each node is searched: sampling of features, constraints, costs, forced
-// splits. Most terms follow from a node's own path, and so do not depend on the order of the work.
+// Sets the conditions of each node's search: sampled features, constraints, costs and forced
+// splits. Most follow from the node's own path, and so do not depend on the order of the work.
 class SplitPolicy {
  public:
   SplitPolicy(const Config& config, const Dataset& data, const SplitSettings& settings,
               Collective& collective);
 
-  // Whether one leaf's split can change another's terms. Leaves are then split one at a time.
+  // Whether one leaf's split can change the conditions of another's. Leaves are then split one at a
+  // time.
   bool couples_leaves() const { return neighbours_ || couples_trees(); }
   bool couples_trees() const { return costs_ && costs_->is_coupled(); }
   bool needs_root_rows() const { return costs_ && costs_->follows_rows(); }
@@ -32,7 +33,7 @@ class SplitPolicy {
 
   LeafSearch describe_search(std::span<GrowthNode> nodes, u32 id, const TreeTask& task,
                              Batch& batch);
-  // Whether the node's best split was found under terms that no longer hold.
+  // Whether the node's best split was found under conditions that no longer hold.
   bool is_stale(std::span<const GrowthNode> nodes, u32 id);
   // Returns whether all other leaves must be searched again.
   bool commit_split(const GrowthNode& node) {
@@ -40,13 +41,15 @@ class SplitPolicy {
   }
   // For each tree of the model, whether just grown or restored.
   void account_for(const Tree& tree);
+  bool has_costs() const { return costs_.has_value(); }
 
  private:
   void set_rank(GrowthNode& node) const;
   double monotone_factor(u32 depth) const;
 
-  const Config& config_;
   const SplitSettings& settings_;
+  double min_gain_;
+  double monotone_penalty_;
   FeatureChoice features_;
   std::vector<ForcedSplit> forced_;
   bool has_warned_ = false;

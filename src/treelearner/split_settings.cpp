@@ -46,6 +46,7 @@ SplitSettings::SplitSettings(const Config& config, const Dataset& data)
       style = mapper.bins() <= static_cast<u32>(config.max_cat_to_onehot) ? kOneCategory
                                                                           : kSortedCategories;
     }
+    sorted_features += style == kSortedCategories ? 1 : 0;
     features.push_back({.gain_factor = factors.empty() ? 1 : factors[feature],
                         .feature = feature,
                         .first_entry = 0,

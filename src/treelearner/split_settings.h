@@ -16,8 +16,9 @@ struct SplitSettings {
   static SplitRules rules_of(const Config& config);
 
   SplitRules rules;
-  bool is_plain;  // no option adjusts outputs or gains, or picks thresholds
-  // Their entries are for each learner to fill in.
+  size_t sorted_features = 0;  // whose categories are sorted by their gradients
+  bool is_plain;               // no option adjusts outputs or gains, or picks thresholds
+  // Where a feature lies in a histogram is for each learner to fill in.
   std::vector<FeatureTraits> features;
 };
 

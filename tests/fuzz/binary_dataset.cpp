@@ -1,7 +1,7 @@
 #include "dataset/binary_dataset.h"
 
-#include "boosting/booster.h"
 #include "harness.h"
+#include "training/training_loop.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   using namespace ramet;
@@ -9,7 +9,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
       "device=cpu num_leaves=4 min_data=1 cat_smooth=0 min_data_per_group=1");
   return fuzz_file(bytes, size, [](const std::string& path) {
     // Whatever loads must be safe to train on.
-    PhaseTimes times;
-    Booster(std::make_shared<Dataset>(load_binary_dataset(path)), config, times).train_round();
+    Member(RowSet(std::make_shared<Dataset>(load_binary_dataset(path))), config).train_round();
   });
 }

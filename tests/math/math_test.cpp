@@ -59,7 +59,8 @@ TEST(Math, ExactSumKeepsInfinitiesApart) {
 }
 
 float scale_for(const std::vector<GradientPair>& pairs) {
-  return choose_scale(take_host_census(pairs).gradients);
+  return choose_scale(
+      take_host_census(pairs.data(), {nullptr, 0, static_cast<u32>(pairs.size())}).gradients);
 }
 
 TEST(Math, TypicalGradientKeepsTwentyBitsBesideAnOutlier) {

@@ -3,12 +3,12 @@
 #include <mutex>
 #include <thread>
 
-#include "boosting/training.h"
 #include "common/call_scope.h"
 #include "dataset/data_file.h"
 #include "io/memory_table.h"
 #include "model/model_file.h"
 #include "support/options.h"
+#include "training/training_loop.h"
 
 namespace ramet {
 namespace {
@@ -69,11 +69,10 @@ std::string train_shards(const RandomTable& whole, const std::vector<size_t>& cu
     collective.together([&] {
       const auto data = std::make_shared<Dataset>(bin_table(
           shard_of(whole, cuts[rank], cuts[rank + 1]), config, nullptr, nullptr, collective));
-      PhaseTimes times;
-      Booster booster(data, config, times, nullptr, collective);
-      booster.watch(data, "training");
-      results[rank] = model_to_text(run_training(booster).model.value());
-      for (const MetricValue& metric : booster.evaluate())
+      Member member(RowSet(data), config, nullptr, collective);
+      member.watch(RowSet(data), "training");
+      results[rank] = model_to_text(train_alone(member).model.value());
+      for (const MetricValue& metric : member.evaluate()())
         results[rank] += fmt::format(" {}", metric.value);
     });
   };

@@ -3,13 +3,13 @@
 #include <filesystem>
 #include <fstream>
 
-#include "boosting/training.h"
 #include "common/call_scope.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "dataset/data_file.h"
 #include "io/memory_table.h"
 #include "predict/predictor.h"
+#include "training/training_loop.h"
 
 namespace ramet {
 namespace {
@@ -110,10 +110,9 @@ Model train(const std::shared_ptr<const Dataset>& data, const std::string& param
             const std::shared_ptr<const Dataset>& valid) {
   const Config config = test_config(parameters);
   const CallScope scope(config.num_threads, config.verbosity);
-  PhaseTimes times;
-  Booster booster(data, config, times);
-  if (valid) booster.watch(valid, "valid");
-  return run_training(booster).model.value();
+  Member member(RowSet(data), config);
+  if (valid) member.watch(RowSet(valid), "valid");
+  return train_alone(member).model.value();
 }
 
 Model train(const RandomTable& table, const std::string& parameters) {

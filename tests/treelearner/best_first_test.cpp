@@ -9,7 +9,8 @@ namespace ramet {
 namespace {
 
 // Replays the growth from the committed leaves, split by split.
-std::vector<u32> replay(const std::vector<GrowthNode>& nodes, size_t splits, Thrift thrift) {
+std::vector<u32> replay(const std::vector<GrowthNode>& nodes, size_t splits,
+                        SpeculationLimits limits) {
   std::map<double, u32, std::greater<>> open;
   const auto offer = [&](u32 id) {
     if (nodes[id].can_split()) open[nodes[id].best.candidate.gain] = id;
@@ -19,7 +20,7 @@ std::vector<u32> replay(const std::vector<GrowthNode>& nodes, size_t splits, Thr
     if (node.is_committed && !(node.is_expanded() && nodes[node.left_child].is_committed))
       offer(id);
   }
-  const double least_gain = std::min(0.92 * thrift.last_cutoff, 0.7 * open.begin()->first);
+  const double least_gain = std::min(0.92 * limits.previous_least_gain, 0.7 * open.begin()->first);
   std::vector<u32> wanted;
   for (double left = static_cast<double>(splits); left > 0 && !open.empty(); --left) {
     const u32 id = open.extract(open.begin()).mapped();
@@ -28,7 +29,7 @@ std::vector<u32> replay(const std::vector<GrowthNode>& nodes, size_t splits, Thr
       offer(nodes[id].left_child + 1);
     } else if (nodes[id].best.candidate.gain >= least_gain) {
       wanted.push_back(id);
-      left -= thrift.caution;
+      left -= limits.assumed_splits_per_node;
     }
   }
   return wanted;
@@ -39,7 +40,7 @@ TEST(BestFirst, WantsWhatAReplayWould) {
   for (u64 seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
     Draws draws(seed);
-    const Thrift thrift{draws.pick({0.0, 0.5, 4.0}), draws.pick({0.0, 0.0, 0.1, 10.0})};
+    const SpeculationLimits limits{draws.pick({0.0, 0.5, 4.0}), draws.pick({0.0, 0.0, 0.1, 10.0})};
     std::vector<GrowthNode> nodes(1);
     nodes[0].best.candidate = {
         .gain = 1, .children_gain = 1, .left = {}, .feature = 0, .kind = 0, .threshold = 0};
@@ -48,8 +49,8 @@ TEST(BestFirst, WantsWhatAReplayWould) {
     open.push(0, nodes[0], 0);
     std::vector<u32> wanted;
     for (size_t splits = 1 + draws.below(100); splits > 0 && !open.empty();) {
-      open.list_wanted(nodes, splits, thrift, SIZE_MAX, wanted);
-      ASSERT_EQ(wanted, replay(nodes, splits, thrift));
+      open.list_wanted(nodes, splits, limits, SIZE_MAX, wanted);
+      ASSERT_EQ(wanted, replay(nodes, splits, limits));
       for (const u32 id : wanted) {
         nodes[id].left_child = static_cast<i32>(nodes.size());
         for (int side = 0; side < 2; ++side) {

@@ -76,27 +76,29 @@ struct Scene {
 };
 
 void build_on_device(const Scene& scene, const Config& config, HostHistograms& host) {
-  ocl::Queue queue(ocl::capped_device(config), nullptr);
-  const RowBlocks blocks(queue, *scene.data, {queue, *scene.data, 0}, 8, true);
+  ocl::Queue queue(ocl::capped_device(ocl::DeviceSettings(config)));
+  const auto blocks = DeviceBins::of(queue, *scene.data, {8, 0, true});
   const HistogramShape shape(scene.data->layout, queue.device(), {scene.unit_hessians});
-  OutputBuffers pairs(queue, blocks, 1, sizeof(GradientPair));
-  pairs.write(std::as_bytes(std::span(scene.pairs)));
-  DeviceRowOrder order(queue, blocks, 1);
-  DeviceHistograms histograms(queue, blocks, scene.data->layout, shape, 3, true);
-  order.start_trees();
+  OutputBuffers pairs(queue, *blocks, 1, sizeof(GradientPair));
+  pairs.write(0, std::as_bytes(std::span(scene.pairs)));
+  DeviceRowOrder order(queue, *blocks, 1, 1, {});
+  const ocl::Buffer pool = queue.allocate(3 * shape.bytes());
+  DeviceHistograms histograms(queue, *blocks, scene.data->layout, shape, pool, true);
+  order.start_trees(1);
   const TreeTask task{.scale = scene.scale};
   histograms.start_trees({&task, 1});
+  Batch batch = scene.batch;
+  const std::array batches{&batch};
   ocl::Mailbox mail(queue);
-  const u32 words = mail.put(scene.batch.words);
-  order.put_tasks(scene.batch, mail);
-  const TaskList clears = histograms.put_tasks(scene.batch, {&task, 1}, order, mail);
-  order.put_cursors(scene.batch, mail);
+  order.put_tasks(batches, std::array{mail.put(batch.words)}, mail);
+  const TaskList clears = histograms.put_tasks(batches, {&task, 1}, order, mail);
+  order.put_cursors(mail);
   mail.send();
-  blocks.visit_bins([&](size_t index, const RowBlock& block) {
-    order.launch(index, block, mail, words, clears, histograms.pool(), shape.entries);
+  blocks->visit_bins([&](size_t index, const RowBlock& block) {
+    order.launch(index, block, mail, clears, pool, shape.entries);
     histograms.launch(index, block, mail, order, pairs);
   });
-  histograms.fetch(scene.batch, host);
+  histograms.fetch(batch, host);
 }
 
 TEST(Histograms, CpuEqualsPlainLoops) {
@@ -104,9 +106,9 @@ TEST(Histograms, CpuEqualsPlainLoops) {
     SCOPED_TRACE(seed);
     const CallScope scope(seed % 2 == 0 ? 1 : 5, 0);  // many threads take narrower panels
     const Scene scene(seed, false);
-    const SplitSettings settings(Config(), *scene.data);
-    HostHistograms host(scene.data->layout, settings);
-    RowOrder order(*scene.data, 1);
+    HostHistograms host(scene.data->layout);
+    const RowSet rows(scene.data);
+    RowOrder order(rows, 1);
     order.start_trees(1);
     order.partition(scene.batch);
     host.reserve(scene.batch);
@@ -128,8 +130,7 @@ TEST(Histograms, KernelsEqualPlainLoops) {
     const Config config(seed % 4 == 1 ? "device=opencl gpu_disable=int64_atomics "
                                         "gpu_max_local_memory_kb=32 gpu_max_buffer_mb=0.05"
                                       : "device=opencl");
-    const SplitSettings settings(config, *scene.data);
-    HostHistograms host(scene.data->layout, settings);
+    HostHistograms host(scene.data->layout);
     build_on_device(scene, config, host);
     scene.check(host);
   }

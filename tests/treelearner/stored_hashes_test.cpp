@@ -8,7 +8,7 @@ namespace {
 // These pin the trees across machines, compilers and drivers. One that changes means that this
 // version trains other models than the last.
 TEST(StoredHashes, HoldOnTheCpuAndOnOpenCl) {
-  const std::string device = ocl::choose_device(Config("device=opencl")).name;
+  const std::string device = ocl::choose_device(ocl::DeviceSettings(Config("device=opencl"))).name;
   std::cout << "OpenCL device: " << device << '\n';
   if (const char* expected = std::getenv("RAMET_TEST_DEVICE")) {
     ASSERT_THAT(device, HasSubstr(expected));

@@ -56,7 +56,7 @@ ColumnMatch match_by_position(const TextFile& file, const InputSchema& schema, c
 CellType type_of(const InputSchema& schema, size_t feature) {
   const InputColumn& column = schema.column(feature);
   if (column.role != ColumnRole::kFeature)
-    return column.role == ColumnRole::kGroup ? CellType::kText : CellType::kNumber;
+    return column.holds_ids() ? CellType::kText : CellType::kNumber;
   if (schema.preparation.is_hashed(feature)) return CellType::kId;
   const bool is_text =
       column.has_words() || column.type == ColumnType::kDate || column.type == ColumnType::kTime;

@@ -107,7 +107,8 @@ Table describe_delimited(const TextFile& file, const Config& config) {
 
 // Columns that start with numbers alone are parsed as such, which is much quicker. All others are
 // read as text, and get their types afterwards.
-std::vector<CellType> guess_types(const TextLayout& layout, const Table& table) {
+std::vector<CellType> guess_types(const TextLayout& layout, const Table& table,
+                                  const Config& config) {
   const InputSchema& schema = table.schema;
   std::vector<CellType> types(layout.columns, CellType::kSkipped);
   const auto guess = [&](size_t column, CellType numeric, size_t CellCensus::*codes) {
@@ -121,11 +122,13 @@ std::vector<CellType> guess_types(const TextLayout& layout, const Table& table) 
     const size_t column = table.columns[feature];
     if (column == kNoColumn) continue;
     if (input.role != ColumnRole::kFeature) {
-      types[column] = input.role == ColumnRole::kGroup ? CellType::kText : CellType::kNumber;
+      types[column] = input.holds_ids() ? CellType::kText : CellType::kNumber;
     } else if (schema.preparation.is_hashed(feature)) {
       types[column] = CellType::kId;
     } else if (input.type == ColumnType::kCategory) {
       guess(column, CellType::kCode, &CellCensus::textual_codes);
+      if (config.resumes_format_1 && layout.heads[column].booleans > 0)
+        types[column] = CellType::kText;
     } else {
       guess(column, CellType::kMeasurement, &CellCensus::padded_codes);
     }
@@ -138,8 +141,7 @@ void settle_decimal_mark(TextFile& file, const Config& config, InputSchema& sche
   std::vector<size_t> numeric{schema.label_index};
   for (size_t feature = 0; feature < schema.features; ++feature) {
     const InputColumn& input = schema.column(feature);
-    if (columns[feature] != kNoColumn && input.type == ColumnType::kNumber &&
-        input.role != ColumnRole::kGroup)
+    if (columns[feature] != kNoColumn && input.type == ColumnType::kNumber && !input.holds_ids())
       numeric.push_back(columns[feature]);
   }
   file.settle_decimal_mark(numeric, config);
@@ -195,7 +197,7 @@ Table read_training_table(const std::string& path, const Config& config, Collect
   settle_decimal_mark(*file, config, table.schema, table.columns);
   keep_queries_whole(*file, column_with(ColumnRole::kGroup, table), config, collective);
 
-  std::vector<CellType> types = guess_types(file->layout(), table);
+  std::vector<CellType> types = guess_types(file->layout(), table, config);
   TextBatches batches = read_rows(*file, types, config, collective);
   // A pipe cannot be read again, and so keeps its misfits.
   if (std::filesystem::is_regular_file(path) && retype_misfits(*file, label, types, collective)) {

@@ -28,9 +28,11 @@ KERNEL scan_categories(SEARCH_PARAMETERS, __global u16* lists, u32 list_count, u
   const u32 job_index = get_group_id(0) / list_count;
   const u32 list = get_group_id(0) % list_count;
   const bool descends = list % 2 == 1;
-  const SearchJob job = MAIL(const SearchJob, jobs_at)[job_index];
-  const SearchLists extras = {MAIL(const u32, words_at), MAIL(const double, numbers_at)};
+  const SearchTask task = MAIL(const SearchTask, tasks_at)[job_index];
+  const SearchJob job = task.job;
+  const SearchLists extras = {MAIL(const u32, task.words_at), MAIL(const double, task.numbers_at)};
   const TreeFeatures tree = FEATURE_MAIL(TreeFeatures, trees_at)[job.leaf.tree];
+  const SplitRules rules = *FEATURE_MAIL(SplitRules, tree.rules_at);
   const FeatureTraits feature = FEATURE_MAIL(FeatureTraits, tree.sorted_features_at)[list / 2];
   const Histogram histogram = histogram_in(pool, entries, job.slot);
   const bool is_wanted = sorts_categories(&job.leaf, &feature) &&

@@ -40,6 +40,11 @@ static inline u32 find_task(__global const u8* tasks, u32 size, u32 count, u32 g
   return found;
 }
 
+// For launches in which every task has `groups` work-groups: a work-item's place among its task's.
+static inline u32 item_in_task(u32 groups) {
+  return (u32)get_group_id(0) % groups * GROUP_SIZE + get_local_id(0);
+}
+
 static inline u32 row_at(__global const u32* order, u64 list, u32 position) {
   return list == RAMET_UNLISTED ? position : order[list + position];
 }

@@ -23,34 +23,35 @@ LOCAL_FUNCTION void add_group_sums(__local Sums* partial, Sums sum, __global Sum
 
 // A GradientCensus, in 64-bit words: the counts of gradients and of hessians, then their two peaks.
 #define CENSUS_WORDS (2 * kExponentBuckets + 2)
-// It also totals the rows at a guessed scale. If the census confirms that, sum_gradients is spared.
-KERNEL take_census(__global u8* mail, u32 guesses_at, u32 counts_at, u32 totals_at,
-                   __global const float2* pairs, u32 rows, u32 groups_per_output) {
+// Counts the exponents of each task's gradients. It also totals them at the task's scale, which is
+// a guess. If the counts confirm it, sum_gradients need not run.
+KERNEL take_census(__global u8* mail, u32 tasks_at, u32 counts_at, u32 totals_at,
+                   __global const float2* pairs, __global const u32* order, u32 groups_per_task) {
   __local Sums partial[GROUP_SIZE];
   __local u32 counts[2 * kExponentBuckets * COPIES];
   __local u32 peaks[2];
   const u32 item = get_local_id(0);
-  const u32 output = get_group_id(0) / groups_per_output;
+  const u32 index = get_group_id(0) / groups_per_task;
   for (u32 i = item; i < 2 * kExponentBuckets * COPIES; i += GROUP_SIZE) counts[i] = 0;
   if (item < 2) peaks[item] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  pairs += (u64)output * rows;
-  const FixedScale guess = MAIL(const FixedScale, guesses_at)[output];
+  const TotalTask task = MAIL(const TotalTask, tasks_at)[index];
+  pairs += task.first_pair;
   Sums sum = no_sums();
   uint2 peak = 0;
-  for (u32 row = get_group_id(0) % groups_per_output * GROUP_SIZE + item; row < rows;
-       row += groups_per_output * GROUP_SIZE) {
-    const float2 pair = pairs[row];
-    sum = add_sums(sum, quantize((GradientPair){pair.x, pair.y}, guess));
+  for (u32 position = task.rows.begin + item_in_task(groups_per_task); position < task.rows.end;
+       position += groups_per_task * GROUP_SIZE) {
+    const float2 pair = pairs[row_at(order, task.rows.list, position)];
+    sum = add_sums(sum, quantize((GradientPair){pair.x, pair.y}, task.scale));
     peak = max(peak, (uint2)(size_bits(pair.x), size_bits(pair.y)));
     atomic_inc(counts + exponent_bucket(pair.x) * COPIES + item % COPIES);
     atomic_inc(counts + (kExponentBuckets + exponent_bucket(pair.y)) * COPIES + item % COPIES);
   }
   atomic_max(peaks, peak.x);
   atomic_max(peaks + 1, peak.y);
-  add_group_sums(partial, sum, MAIL(Sums, totals_at) + output);
+  add_group_sums(partial, sum, MAIL(Sums, totals_at) + index);
   barrier(CLK_LOCAL_MEM_FENCE);
-  __global i64* census = MAIL(i64, counts_at) + output * CENSUS_WORDS;
+  __global i64* census = MAIL(i64, counts_at) + index * CENSUS_WORDS;
   if (item < 2) atomic_max((__global u32*)(census + 2 * kExponentBuckets + item), peaks[item]);
   for (u32 bucket = item; bucket < 2 * kExponentBuckets; bucket += GROUP_SIZE) {
     u32 total = 0;
@@ -63,12 +64,11 @@ KERNEL sum_gradients(__global u8* mail, u32 tasks_at, u32 totals_at,
                      __global const StoredPair* pairs, __global const u32* order,
                      u32 groups_per_task) {
   __local Sums partial[GROUP_SIZE];
-  const u32 item = get_local_id(0);
   const u32 index = get_group_id(0) / groups_per_task;
   const TotalTask task = MAIL(const TotalTask, tasks_at)[index];
   Sums sum = no_sums();
-  for (u32 position = task.rows.begin + get_group_id(0) % groups_per_task * GROUP_SIZE + item;
-       position < task.rows.end; position += groups_per_task * GROUP_SIZE) {
+  for (u32 position = task.rows.begin + item_in_task(groups_per_task); position < task.rows.end;
+       position += groups_per_task * GROUP_SIZE) {
     sum = add_sums(sum,
                    fixed_point_of(pairs[task.first_pair + row_at(order, task.rows.list, position)],
                                   task.scale));

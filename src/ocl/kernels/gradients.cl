@@ -1,13 +1,17 @@
-#include "math/gradients.h"
 #include "ocl/kernels/common.cl"
+#include "ocl/kernels/double_tasks.h"
 
-// OBJECTIVE is the rule's kind, as a constant so that the other objectives compile away.
-KERNEL compute_gradients(GradientRule rule, __global const double* class_weights,
+// A task for each member, whose pairs lie in that order. OBJECTIVE is the kind of all their rules,
+// as a constant so that the other objectives compile away.
+KERNEL compute_gradients(__global const u8* mail, u32 tasks_at, u32 groups_per_task,
                          __global const double* scores, __global const double* labels,
                          __global const float* weights, u32 rows, __global GradientPair* pairs) {
-  const u32 row = get_global_id(0);
+  const u32 row = item_in_task(groups_per_task);
   if (row >= rows) return;
-  rule.kind = OBJECTIVE;
-  const RowScores row_scores = {scores + row, rows};
-  row_gradients(rule, class_weights, row_scores, labels[row], weight_of(weights, row), pairs + row);
+  const u32 member = get_group_id(0) / groups_per_task;
+  GradientTask task = MAIL(const GradientTask, tasks_at)[member];
+  task.rule.kind = OBJECTIVE;
+  const RowScores row_scores = {scores + (u64)task.first_score_output * rows + row, rows};
+  row_gradients(task.rule, MAIL(const double, task.class_weights_at), row_scores, labels[row],
+                weight_of(weights, row), pairs + (u64)member * task.rule.link.outputs * rows + row);
 }

@@ -63,8 +63,8 @@ LOCAL_FUNCTION void stage_rows(__local u32* staged, __local u8* side_of_byte, Pa
 //
 // The work-groups past `partition_groups` clear histograms instead, which saves a launch.
 KERNEL partition_rows(__global u8* mail, u32 tasks_at, u32 task_count, u32 partition_groups,
-                      u32 cursors_at, u32 bitsets_at, u32 clears_at, u32 clear_count,
-                      __global u32* order, __global u8* pool, u32 entries, BIN_ROWS_PARAMETERS) {
+                      u32 cursors_at, u32 clears_at, u32 clear_count, __global u32* order,
+                      __global u8* pool, u32 entries, BIN_ROWS_PARAMETERS) {
   __local u32 staged[GROUP_ROWS];
   __local u8 side_of_byte[256];
   __local u32 tally;  // lefts in the low half, rights in the high half
@@ -82,7 +82,7 @@ KERNEL partition_rows(__global u8* mail, u32 tasks_at, u32 task_count, u32 parti
   const u32 count = min((u32)GROUP_ROWS, task.rows.end - first);
   const BinRows bins = BIN_ROWS;
   if (item == 0) tally = 0;
-  stage_rows(staged, side_of_byte, task, first, count, order, MAIL(const u32, bitsets_at), bins);
+  stage_rows(staged, side_of_byte, task, first, count, order, MAIL(const u32, 0), bins);
   barrier(CLK_LOCAL_MEM_FENCE);
 
   const u32 own = min(sub_sat(count, item * kPartitionRowsPerItem), (u32)kPartitionRowsPerItem);

@@ -23,14 +23,16 @@ KERNEL scan_features(SEARCH_PARAMETERS, u32 job_count) {
   // other.
   const u32 job_index = get_group_id(0) % job_count;
   const u32 group_index = get_group_id(0) / job_count;
-  SearchJob job = MAIL(const SearchJob, jobs_at)[job_index];
+  const SearchTask task = MAIL(const SearchTask, tasks_at)[job_index];
+  SearchJob job = task.job;
+  const TreeFeatures tree = FEATURE_MAIL(TreeFeatures, trees_at)[job.leaf.tree];
+  SplitRules rules = *FEATURE_MAIL(SplitRules, tree.rules_at);
   if (PLAIN) {
     // As constants, so that the code for the options compiles away.
     rules.adjusts_outputs = rules.draws_thresholds = rules.weighs_features = 0;
     job.leaf.forced_threshold = kNone;
   }
-  const SearchLists lists = {MAIL(const u32, words_at), MAIL(const double, numbers_at)};
-  const TreeFeatures tree = FEATURE_MAIL(TreeFeatures, trees_at)[job.leaf.tree];
+  const SearchLists lists = {MAIL(const u32, task.words_at), MAIL(const double, task.numbers_at)};
   const ScanGroup group =
       FEATURE_MAIL(ScanGroup, tree.groups_at)[min(group_index, tree.group_count - 1)];
   const u32 lanes = GROUP_SIZE / group.segments;

@@ -1,10 +1,9 @@
-#include "math/split_scan.h"
 #include "ocl/kernels/common.cl"
+#include "ocl/kernels/double_tasks.h"
 
 #define SEARCH_PARAMETERS                                                               \
-  __global const u8 *mail, u32 jobs_at, u32 words_at, u32 numbers_at, SplitRules rules, \
-      __global const u8 *feature_mail, u32 trees_at, __global u8 *pool, u32 entries,    \
-      __global u8 *results, u32 results_at, u32 results_per_job
+  __global const u8 *mail, u32 tasks_at, __global const u8 *feature_mail, u32 trees_at, \
+      __global u8 *pool, u32 entries, __global u8 *results, u32 results_at, u32 results_per_job
 
 #define FEATURE_MAIL(type, offset) ((__global const type*)(feature_mail + (offset)))
 

@@ -1,10 +1,12 @@
-// The descriptions of work that the host writes for the kernels. One launch serves many tasks: each
-// takes the work-groups from its `first_group` up to the next task's.
+// The descriptions of work that the host writes for the kernels. One launch serves many tasks. Each
+// takes the work-groups from its `first_group` up to the next task's, or without that field an
+// equal number. Fields such as `first_pair` and `first_score` say where a task's items start in a
+// buffer that all members share, and those that end in `_at` are offsets in a mailbox.
 #ifndef RAMET_OCL_KERNELS_TASKS_H
 #define RAMET_OCL_KERNELS_TASKS_H
 
 #include "math/bin_access.h"
-#include "math/fixed_point.h"
+#include "math/row_sampling.h"
 
 RAMET_SHARED_BEGIN
 
@@ -83,8 +85,9 @@ typedef struct {
   u32 unused;
 } ScanGroup;
 
-// Where a mailbox has one tree's FeatureTraits and ScanGroups.
+// Where a mailbox has one tree's SplitRules, FeatureTraits and ScanGroups.
 typedef struct {
+  u32 rules_at;
   u32 features_at;
   u32 groups_at;
   u32 group_count;
@@ -97,14 +100,45 @@ typedef struct {
   FixedScale scale;
 } TotalTask;
 
+// A member's rows in one block. Draws go by a row's rank among all the member's rows.
+typedef struct {
+  RowRange rows;
+  u64 first_rank;
+  u64 first_pair;
+} MemberRows;
+
+typedef struct {
+  SampleRule rule;
+  MemberRows source;
+  u64 target_list;
+} SampleTask;
+
+typedef struct {
+  RoundingRule rule;
+  MemberRows source;
+} RoundingTask;
+
 // Rows that all reach `entry`, a node or a leaf of a tree.
 typedef struct {
   u32 first_group;
-  u32 tree;
-  RowRange rows;
   i32 entry;
-  u32 unused;
+  RowRange rows;
+  u64 first_leaf;
+  u32 nodes_at;
+  u32 bitsets_at;
 } RegionTask;
+
+// Trees to add to one member's scores: the arrays of a RoutedForest.
+typedef struct {
+  u64 first_score;
+  u64 first_leaf;  // RAMET_UNLISTED unless the rows' leaves have been marked
+  u32 trees_at;
+  u32 tree_count;
+  u32 nodes_at;
+  u32 bitsets_at;
+  u32 values_at;
+  u32 unused;
+} ScoreTask;
 
 // A histogram on the device is three arrays of `entries` items: 64-bit gradients, 64-bit hessians
 // and 32-bit counts.

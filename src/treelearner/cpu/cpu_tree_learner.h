@@ -1,48 +1,53 @@
 #pragma once
 
+#include <deque>
+
 #include "treelearner/cpu/histogram_builder.h"
 #include "treelearner/cpu/host_scoreboard.h"
 #include "treelearner/serial_tree_learner.h"
 
 namespace ramet {
 
+// It seats one member.
 class CpuTreeLearner : public SerialTreeLearner {
  public:
   explicit CpuTreeLearner(const LearnerContext& context);
 
+  // Roughly, besides the datasets.
+  static size_t needed_bytes(const SeatRequest& request);
+
   std::string device_name() const override;
-  Scoreboard& training_scores() override { return scores_; }
-  std::unique_ptr<Scoreboard> make_scoreboard(const Dataset& data) override;
-  void compute_gradients(size_t round) override;
-  void write_gradients(std::span<const GradientPair> pairs) override {
+  Scoreboard& scores(size_t /*seat*/, size_t board) override { return boards_[board]; }
+  void compute_gradients() override;
+  void write_gradients(size_t /*member*/, std::span<const GradientPair> pairs) override {
     std::ranges::copy(pairs, pairs_.begin());
   }
-  void read_gradients(std::span<GradientPair> pairs) override {
+  void read_gradients(size_t /*member*/, std::span<GradientPair> pairs) override {
     std::ranges::copy(pairs_, pairs.begin());
   }
-  std::vector<i64> count_magnitudes() override;
-  void sample_rows(const SampleRule& rule) override;
-  void add_grown_trees(std::span<const TreeUpdate> updates) override;
+  std::vector<i64> count_magnitudes(size_t member) override;
+  void add_grown_trees(std::span<const std::vector<TreeUpdate>> updates) override;
 
  protected:
-  GrowthPlan growth_plan() const override;
+  void change_samples(std::span<const SampleChange> changes) override;
   std::vector<GradientCensus> take_census() override;
   void round_gradients(std::span<const RoundingRule> rules) override;
-  std::vector<u32> read_rows(size_t node) override;
-  void start_trees(std::span<TreeTask> tasks) override;
-  void partition_rows(const Batch& batch) override;
-  void build_histograms(const Batch& batch) override;
-  void find_best_splits(const Batch& batch, std::span<FoundSplit> found) override;
+  std::vector<GrowthPlan> start_trees(std::span<TreeTask> tasks) override;
+  std::vector<u32> read_rows(size_t member, size_t node) override;
+  void submit(std::span<Batch* const> batches) override;
+  void collect_splits(std::span<Batch* const> batches) override;
 
  private:
+  const TreeGrower& grower() const { return *members()[0].grower; }
+  GrowthPlan growth_plan() const;
   // As trees see them.
-  std::span<GradientPair> pairs_of(size_t output) {
-    return {&(rounded_pairs_.empty() ? pairs_ : rounded_pairs_)[output * data_.rows], data_.rows};
+  const GradientPair* pairs_of(size_t output) const {
+    return (grower().settings().gradient_levels > 0 ? rounded_pairs_ : pairs_).data() +
+           output * data().rows;
   }
 
-  const Dataset& data_;
-  size_t outputs_;
-  HostScoreboard scores_;
+  RowSet rows_;
+  std::deque<HostScoreboard> boards_;
   HostBuffer<GradientPair> pairs_;
   HostBuffer<GradientPair> rounded_pairs_;
   std::vector<std::vector<bool>> columns_;  // that each tree needs

@@ -102,20 +102,21 @@ void compute_host_gradients(const Objective& objective, const Dataset& data, siz
   });
 }
 
-GradientCensus take_host_census(std::span<const GradientPair> pairs) {
+GradientCensus take_host_census(const GradientPair* pairs, RowSpan rows) {
   // Most rows share a few exponents; taking turns among copies keeps the increments independent.
   constexpr size_t kCopies = 4;
   using Counts = std::array<std::array<u32, kExponentBuckets + 1>, 2 * kCopies>;
   PerWorker<Counts> parts;
   PerWorker<std::array<u32, 2>> peaks;
-  parallel_ranges(pairs.size(), kRowsPerTask, [&](size_t begin, size_t end) {
+  parallel_ranges(rows.size, kRowsPerTask, [&](size_t begin, size_t end) {
     Counts& counts = parts.local();
     auto [gradient_peak, hessian_peak] = peaks.local();
-    for (size_t row = begin; row < end; ++row) {
-      gradient_peak = std::max(gradient_peak, size_bits(pairs[row].gradient));
-      hessian_peak = std::max(hessian_peak, size_bits(pairs[row].hessian));
-      ++counts[row % kCopies][exponent_bucket(pairs[row].gradient)];
-      ++counts[kCopies + row % kCopies][exponent_bucket(pairs[row].hessian)];
+    for (size_t i = begin; i < end; ++i) {
+      const GradientPair pair = pairs[rows[i]];
+      gradient_peak = std::max(gradient_peak, size_bits(pair.gradient));
+      hessian_peak = std::max(hessian_peak, size_bits(pair.hessian));
+      ++counts[i % kCopies][exponent_bucket(pair.gradient)];
+      ++counts[kCopies + i % kCopies][exponent_bucket(pair.hessian)];
     }
     peaks.local() = {gradient_peak, hessian_peak};
   });
@@ -134,7 +135,7 @@ GradientCensus take_host_census(std::span<const GradientPair> pairs) {
   return census;
 }
 
-Sums sum_host_gradients(std::span<const GradientPair> pairs, RowSpan rows, FixedScale scale) {
+Sums sum_host_gradients(const GradientPair* pairs, RowSpan rows, FixedScale scale) {
   PerWorker<Sums> parts;
   parallel_ranges(rows.size, kRowsPerTask, [&](size_t begin, size_t end) {
     Sums sum = parts.local();

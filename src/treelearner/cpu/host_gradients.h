@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "objective/objective.h"
+#include "objective/ranking_objective.h"
 #include "treelearner/cpu/row_order.h"
 #include "treelearner/fixed_scale.h"
 
@@ -14,7 +14,7 @@ void compute_host_gradients(const Objective& objective, const Dataset& data, siz
 void compute_host_ranking(const RankingObjective& ranking, const Dataset& data, size_t round,
                           std::span<const double> scores, std::span<GradientPair> pairs);
 
-GradientCensus take_host_census(std::span<const GradientPair> pairs);
-Sums sum_host_gradients(std::span<const GradientPair> pairs, RowSpan rows, FixedScale scale);
+GradientCensus take_host_census(const GradientPair* pairs, RowSpan rows);
+Sums sum_host_gradients(const GradientPair* pairs, RowSpan rows, FixedScale scale);
 
 }  // namespace ramet

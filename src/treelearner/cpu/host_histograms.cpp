@@ -8,20 +8,25 @@
 
 namespace ramet {
 
-HostHistograms::HostHistograms(const Layout& layout, const SplitSettings& settings)
-    : layout_(layout), rules_(settings.rules), features_(settings.features) {
+HostHistograms::HostHistograms(const Layout& layout) : layout_(layout) {
   for (const u32 values : layout.column_values) {
     first_entries_.push_back(entries_);
     entries_ += values;
   }
   first_entries_.push_back(entries_);
   entries_ += layout.sparse_values;
+}
+
+void HostHistograms::start_trees(const SplitSettings& settings) {
+  rules_ = settings.rules;
+  features_ = settings.features;
+  task_starts_.clear();
 
   const size_t bins_per_task = std::max<size_t>(1000, entries_ / (4 * thread_count()));
   size_t bins = bins_per_task;
   for (FeatureTraits& feature : features_) {
-    const size_t column = layout.column_or_end(feature.feature);
-    feature.first_entry = first_entries_[column] + layout.places[feature.feature].first_value;
+    const size_t column = layout_.column_or_end(feature.feature);
+    feature.first_entry = first_entries_[column] + layout_.places[feature.feature].first_value;
     if (bins >= bins_per_task) {
       task_starts_.push_back(feature.feature);
       bins = 0;
@@ -62,8 +67,9 @@ void HostHistograms::add_other_ranks(const Batch& batch, std::span<const TreeTas
   });
 }
 
-void HostHistograms::find_best_splits(const Batch& batch, std::span<const TreeTask> trees,
-                                      Collective& collective, std::span<FoundSplit> found) {
+void HostHistograms::find_best_splits(Batch& batch, std::span<const TreeTask> trees,
+                                      Collective& collective) {
+  std::vector<FoundSplit>& found = batch.found;
   if (collective.is_shared()) add_other_ranks(batch, trees, collective);
   // A long run of features soon has a good split, against which the rest are quickly dismissed.
   const size_t parts = task_starts_.size() - 1;

@@ -13,25 +13,27 @@ namespace ramet {
 // stored value of each column in turn, and then one for each sparse value.
 class HostHistograms {
  public:
-  HostHistograms(const Layout& layout, const SplitSettings& settings);
+  explicit HostHistograms(const Layout& layout);
 
   size_t entries() const { return entries_; }
+  size_t bytes() const { return entries_ * sizeof(Sums); }
   // The column after the last one stands for the sparse values.
   size_t first_entry(size_t column) const { return first_entries_[column]; }
 
+  // The searches that follow go by these settings.
+  void start_trees(const SplitSettings& settings);
   // Makes room for the slots that a batch fills.
   void reserve(const Batch& batch);
   std::span<Sums> slot(size_t index) { return slots_[index]; }
 
   // Adds up the histograms that the batch built over all ranks, and then searches.
-  void find_best_splits(const Batch& batch, std::span<const TreeTask> trees, Collective& collective,
-                        std::span<FoundSplit> found);
+  void find_best_splits(Batch& batch, std::span<const TreeTask> trees, Collective& collective);
 
  private:
   void add_other_ranks(const Batch& batch, std::span<const TreeTask> trees, Collective& collective);
 
   const Layout& layout_;
-  const SplitRules& rules_;
+  SplitRules rules_{};
   std::vector<FeatureTraits> features_;
   std::vector<size_t> first_entries_;
   size_t entries_ = 0;

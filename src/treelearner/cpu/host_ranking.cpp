@@ -19,13 +19,13 @@ class QueryGradients {
     const u32 count = targets.query_size(query);
     scores_.assign(all_scores.begin() + first, all_scores.begin() + first + count);
     for (u32 i = 0; i < count && !targets.positions.empty(); ++i) {
-      scores_[i] += ranking_.position_biases[targets.positions[first + i]];
+      scores_[i] += ranking_.position_biases()[targets.positions[first + i]];
     }
     order_.resize(count);
     std::iota(order_.begin(), order_.end(), 0);
     lambdas_.resize(count);
-    if (ranking_.uses_pairs) {
-      sum_pairs(&targets.labels[first], ranking_.inverse_ideals[query]);
+    if (ranking_.uses_pairs()) {
+      sum_pairs(&targets.labels[first], ranking_.inverse_ideals()[query]);
     } else {
       xendcg_lambdas(rule_, scores_.data(), &targets.labels[first], count, data_.first_row + first,
                      lambdas_.data());
@@ -45,7 +45,7 @@ class QueryGradients {
                       [&](u32 a, u32 b) { return ranks_before(scores_[a], a, scores_[b], b); });
     ranked_.clear();
     for (const u32 row : order_) {
-      ranked_.push_back(make_document(rule_, ranking_.gains.data(), row, ranked_.size(),
+      ranked_.push_back(make_document(rule_, ranking_.gains().data(), row, ranked_.size(),
                                       scores_[row], scores_[order_[0]], labels[row]));
     }
     for (u32 rank = 0; rank < ranked_.size(); ++rank) {

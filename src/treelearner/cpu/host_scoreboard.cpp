@@ -33,12 +33,17 @@ void find_leaves(const RoutingNode* nodes, const u32* bitsets, i32 root, BinRows
   }
 }
 
+template <typename Result>
+Later<Result> ready(Result result) {
+  return [result] { return result; };
+}
+
 }  // namespace
 
-HostScoreboard::HostScoreboard(const Dataset& data, size_t outputs)
-    : data_(data), scores_(data.rows * outputs) {
-  if (!data.targets.initial_scores.empty()) {
-    write(data.targets.initial_scores);
+HostScoreboard::HostScoreboard(std::shared_ptr<const Dataset> data, size_t outputs)
+    : data_(std::move(data)), scores_(data_->rows * outputs) {
+  if (!data_->targets.initial_scores.empty()) {
+    write(data_->targets.initial_scores);
     return;
   }
   parallel_ranges(scores_.size(), 1 << 18, [&](size_t begin, size_t end) {
@@ -47,11 +52,11 @@ HostScoreboard::HostScoreboard(const Dataset& data, size_t outputs)
 }
 
 void HostScoreboard::add_trees(std::span<const TreeUpdate> updates) {
-  const RoutedForest forest(data_, updates);
-  const BinRows bins = data_.bin_rows();
-  parallel_ranges(data_.rows, kRowsPerTask, [&](size_t begin, size_t end) {
+  const RoutedForest forest(*data_, updates);
+  const BinRows bins = data_->bin_rows();
+  parallel_ranges(data_->rows, kRowsPerTask, [&](size_t begin, size_t end) {
     for (const RoutedTree& tree : forest.trees) {
-      double* scores = &scores_[tree.output * data_.rows];
+      double* scores = &scores_[tree.output * data_->rows];
       const RoutingNode* nodes = forest.nodes.data() + tree.first_node;
       std::array<i32, kRowsPerTask> places;
       find_leaves(nodes, forest.bitsets.data(), tree.root, bins, begin,
@@ -68,47 +73,53 @@ void HostScoreboard::write(std::span<const double> scores) {
   std::ranges::copy(scores, scores_.begin());
 }
 
-ExactSum HostScoreboard::sum_losses(const LossRule& rule) {
-  const Targets& targets = data_.targets;
-  return sum_over_rows(data_.rows, [&](size_t row) {
-    return row_loss(rule, scores_of(row), targets.labels[row], targets.weight(row));
-  });
+Later<ExactSum> HostScoreboard::sum_losses(const LossRule& rule, const RowSet& rows) {
+  const Targets& targets = rows.targets();
+  return ready(sum_over_rows(rows.size(), [&](size_t rank) {
+    return row_loss(rule, scores_of(rows[rank]), targets.labels[rank], targets.weight(rank));
+  }));
 }
 
-ExactSum HostScoreboard::sum_query_quality(const QueryRule& rule, std::span<const double> gains) {
-  const Targets& targets = data_.targets;
-  return sum_over_rows(targets.queries(), [&](size_t query) {
+Later<ExactSum> HostScoreboard::sum_query_quality(const QueryRule& rule,
+                                                  std::span<const double> gains) {
+  const Targets& targets = data_->targets;
+  return ready(sum_over_rows(targets.queries(), [&](size_t query) {
     const u32 first = targets.query_starts[query];
     return query_quality(rule, &scores_[first], &targets.labels[first], targets.query_size(query),
                          gains.data()) *
            weight_of_query(targets, query);
-  });
+  }));
 }
 
-RankedSums HostScoreboard::sum_ranked_terms(const RankedRule& rule,
-                                            std::span<const double> direction,
-                                            Collective& collective) {
-  const Targets& targets = data_.targets;
-  // A pair of classes needs only its own rows.
-  std::vector<u32> chosen;
-  if (rule.positive_class != kBinaryLabels) {
-    if (rows_by_class_.empty()) {
-      rows_by_class_.resize(rule.outputs);
-      for (u32 row = 0; row < data_.rows; ++row)
-        rows_by_class_[static_cast<size_t>(targets.labels[row])].push_back(row);
-    }
-    for (const i32 label : {rule.positive_class, rule.negative_class})
-      chosen.insert(chosen.end(), rows_by_class_[label].begin(), rows_by_class_[label].end());
+std::vector<u32> HostScoreboard::rows_of_pair(const RankedRule& rule, const RowSet& rows) {
+  if (classed_rows_ != rows) {
+    classed_rows_ = rows;
+    rows_by_class_.assign(rule.outputs, {});
+    for (size_t rank = 0; rank < rows.size(); ++rank)
+      rows_by_class_[static_cast<size_t>(rows.targets().labels[rank])].push_back(rows[rank]);
   }
-  std::vector<RankedRow> rows(rule.positive_class == kBinaryLabels ? data_.rows : chosen.size());
-  parallel_ranges(rows.size(), kRowsPerTask, [&](size_t begin, size_t end) {
+  std::vector<u32> both = rows_by_class_[rule.positive_class];
+  const std::vector<u32>& negatives = rows_by_class_[rule.negative_class];
+  both.insert(both.end(), negatives.begin(), negatives.end());
+  return both;
+}
+
+Later<RankedSums> HostScoreboard::sum_ranked_terms(const RankedRule& rule,
+                                                   std::span<const double> direction,
+                                                   const RowSet& rows, Collective& collective) {
+  const Targets& targets = data_->targets;
+  // A pair of classes needs only its own rows.
+  const bool is_binary = rule.positive_class == kBinaryLabels;
+  const std::vector<u32> of_pair = is_binary ? std::vector<u32>() : rows_of_pair(rule, rows);
+  std::vector<RankedRow> ranked(is_binary ? rows.size() : of_pair.size());
+  parallel_ranges(ranked.size(), kRowsPerTask, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
-      const size_t row = chosen.empty() ? i : chosen[i];
-      rows[i] = ranked_row(rule, direction.data(), scores_of(row), targets.labels[row],
-                           targets.weight(row));
+      const size_t row = is_binary ? rows[i] : of_pair[i];
+      ranked[i] = ranked_row(rule, direction.data(), scores_of(row), targets.labels[row],
+                             targets.weight(row));
     }
   });
-  return sum_ranked_rows(std::move(rows), rule, collective);
+  return ready(sum_ranked_rows(std::move(ranked), rule, collective));
 }
 
 }  // namespace ramet

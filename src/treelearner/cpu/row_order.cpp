@@ -4,7 +4,6 @@
 #include <array>
 
 #include "common/parallel.h"
-#include "common/transpose.h"
 
 namespace ramet {
 namespace {
@@ -31,37 +30,19 @@ size_t split_with(RowSpan rows, u32* out, const IsLeft& is_left) {
 
 }  // namespace
 
-RowOrder::RowOrder(const Dataset& data, size_t trees)
-    : data_(data),
-      bins_(data.bin_rows()),
-      order_(trees * data.rows),
-      scratch_(trees * data.rows),
-      root_{nullptr, 0, static_cast<u32>(data.rows)} {
-  if (data.layout.is_worth_transposing() && !data.records.is_on_disk()) transpose_records();
-  if (data.layout.sparse_values > 0) transpose_sparse_values();
-}
-
-void RowOrder::transpose_records() {
-  const size_t width = data_.layout.record_bytes;
-  const size_t used = data_.layout.used_bytes;
-  columns_ = HostBuffer<u8>(used * data_.rows);
-  parallel_ranges(data_.rows, 1024, [&](size_t begin, size_t end) {
-    transpose_bytes(&data_.records[begin * width], width, &columns_[begin], data_.rows, end - begin,
-                    used);
-  });
-  bins_.dense = columns_.data();
-  bins_.row_step = 1;
-  bins_.byte_step = data_.rows;
-}
-
-void RowOrder::transpose_sparse_values() {
-  value_starts_.resize(data_.layout.sparse_values + 2);
-  for (const u32 value : data_.sparse_values) ++value_starts_[value + 2];
-  for (size_t i = 1; i < value_starts_.size(); ++i) value_starts_[i] += value_starts_[i - 1];
-  value_rows_ = HostBuffer<u32>(data_.sparse_values.size());
-  for (u32 row = 0; row < data_.rows; ++row) {
-    for (u64 i = data_.sparse_starts[row]; i < data_.sparse_starts[row + 1]; ++i) {
-      value_rows_[value_starts_[data_.sparse_values[i] + 1]++] = row;
+RowOrder::RowOrder(const RowSet& rows, size_t trees)
+    : columns_(ColumnBins::of(*rows.data())),
+      bins_(columns_->bins()),
+      all_{rows.list().data(), 0, static_cast<u32>(rows.size())},
+      order_(trees * rows.size()),
+      scratch_(trees * rows.size()),
+      root_(all_) {
+  if (rows.is_whole()) return;
+  for (u32 row = 0, rank = 0; row < rows.data()->rows; ++row) {
+    if (rank < all_.size && all_[rank] == row) {
+      ++rank;
+    } else {
+      others_.push_back(row);
     }
   }
 }
@@ -80,9 +61,9 @@ size_t RowOrder::split_by_sparse(const SplitRule& rule, const u32* bitsets, RowS
   std::vector<u64> marks((highest - lowest) / 64 + 1, zeros_left ? ~u64{0} : 0);
   for (u32 value = place.first_value; value < place.first_value + place.bins - 1; ++value) {
     if (goes_left(rule, bitsets, bin_of_value(place, value)) == zeros_left) continue;
-    const u32* end = value_rows_.data() + value_starts_[value + 1];
-    for (const u32* row = std::lower_bound(value_rows_.data() + value_starts_[value], end, lowest);
-         row != end && *row <= highest; ++row) {
+    const std::span<const u32> listed = columns_->rows_with(value);
+    for (auto row = std::ranges::lower_bound(listed, lowest);
+         row != listed.end() && *row <= highest; ++row) {
       marks[(*row - lowest) / 64] ^= u64{1} << (*row - lowest) % 64;
     }
   }
@@ -141,19 +122,21 @@ void RowOrder::sort_stably(std::span<Sorting> sortings,
   });
 }
 
-void RowOrder::sample(FunctionRef<bool(u32)> is_chosen) {
-  if (bag_.empty()) bag_ = HostBuffer<u32>(data_.rows);
-  Sorting all{{nullptr, 0, static_cast<u32>(data_.rows)}, scratch_.data(), bag_.data()};
-  sort_stably({&all, 1},
-              [&](size_t, RowSpan rows, u32* out) { return split_with(rows, out, is_chosen); });
+void RowOrder::sample(FunctionRef<bool(u32, u32)> is_chosen) {
+  if (bag_.empty()) bag_ = HostBuffer<u32>(all_.size);
+  Sorting all{all_, scratch_.data(), bag_.data()};
+  sort_stably({&all, 1}, [&](size_t, RowSpan rows, u32* out) {
+    u32 rank = rows.first;
+    return split_with(rows, out, [&](u32 row) { return is_chosen(row, rank++); });
+  });
   root_ = {bag_.data(), 0, static_cast<u32>(all.lefts)};
 }
 
 void RowOrder::partition(const Batch& batch) {
   std::vector<Sorting> sortings;
   for (const PartitionJob& job : batch.partitions) {
-    sortings.push_back(
-        {nodes_[job.node], &scratch_[job.tree * data_.rows], &order_[job.tree * data_.rows]});
+    sortings.push_back({nodes_[job.node], scratch_.data() + size_t{job.tree} * all_.size,
+                        order_.data() + size_t{job.tree} * all_.size});
   }
   sort_stably(sortings, [&](size_t i, RowSpan rows, u32* out) {
     return split_rows(batch.partitions[i].rule, batch.words.data(), rows, out);

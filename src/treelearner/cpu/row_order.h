@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "common/function_ref.h"
-#include "dataset/dataset.h"
+#include "dataset/row_set.h"
 #include "treelearner/batch.h"
+#include "treelearner/cpu/column_bins.h"
 
 namespace ramet {
 
@@ -34,16 +35,20 @@ struct RowSpan {
 // Which rows each node has. A partition keeps their order, so that later reads go forwards.
 class RowOrder {
  public:
-  RowOrder(const Dataset& data, size_t trees);
+  // `rows` must outlive it.
+  RowOrder(const RowSet& rows, size_t trees);
 
   // The quickest way to read one feature of many rows.
   BinRows by_column() const { return bins_; }
 
-  // Roots have only the chosen rows from now on.
-  void sample(FunctionRef<bool(u32 row)> is_chosen);
-  RowSpan unsampled_rows() const {
-    return {bag_.data(), root_.size, static_cast<u32>(data_.rows - root_.size)};
-  }
+  // Of the row set, and then the rest of the dataset's.
+  RowSpan all_rows() const { return all_; }
+  RowSpan other_rows() const { return {others_.data(), 0, static_cast<u32>(others_.size())}; }
+
+  // Roots have only the chosen rows from now on, or all again.
+  void sample(FunctionRef<bool(u32 row, u32 rank)> is_chosen);
+  void take_all_rows() { root_ = all_; }
+  RowSpan unsampled_rows() const { return {bag_.data(), root_.size, all_.size - root_.size}; }
 
   void start_trees(size_t trees) { nodes_.assign(trees, root_); }
   void partition(const Batch& batch);
@@ -64,14 +69,11 @@ class RowOrder {
   // how many went left.
   size_t split_rows(const SplitRule& rule, const u32* bitsets, RowSpan rows, u32* out) const;
   size_t split_by_sparse(const SplitRule& rule, const u32* bitsets, RowSpan rows, u32* out) const;
-  void transpose_records();
-  void transpose_sparse_values();
 
-  const Dataset& data_;
+  std::shared_ptr<const ColumnBins> columns_;
   BinRows bins_;
-  HostBuffer<u8> columns_;
-  std::vector<u64> value_starts_;  // of each sparse value's rows
-  HostBuffer<u32> value_rows_;
+  RowSpan all_;
+  std::vector<u32> others_;
   HostBuffer<u32> order_;
   HostBuffer<u32> scratch_;
   HostBuffer<u32> bag_;

@@ -7,7 +7,7 @@
 namespace ramet {
 
 BinPager::BinPager(ocl::Queue& queue, std::vector<HostPage> pages, bool pins)
-    : queue_(queue), copies_(queue.device(), nullptr), pages_(std::move(pages)) {
+    : queue_(queue), copies_(queue.device()), pages_(std::move(pages)) {
   for (size_t part = 0; part < DevicePage().size(); ++part) {
     size_t most = 0;
     for (HostPage& page : pages_) {

@@ -19,6 +19,8 @@ struct BinStorage {
   size_t page_bytes = 0;      // 0 if none are
 };
 
+// With its targets, and with the transposed bins if those help.
+size_t unpaged_bytes(const Dataset& data);
 // Of the rows from `first` to `end`.
 size_t bin_bytes(const Dataset& data, size_t first, size_t end);
 

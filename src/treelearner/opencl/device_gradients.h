@@ -1,54 +1,57 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
-#include "objective/objective.h"
 #include "ocl/mailbox.h"
-#include "treelearner/batch.h"
-#include "treelearner/fixed_scale.h"
 #include "treelearner/opencl/device_ranking.h"
 #include "treelearner/opencl/device_row_order.h"
+#include "treelearner/serial_tree_learner.h"
 
 namespace ramet {
 
-// The training rows' gradient pairs on the device.
+// The gradient pairs of each workspace on the device.
 class DeviceGradients {
  public:
-  DeviceGradients(ocl::Queue& queue, const RowBlocks& blocks, const Dataset& data,
-                  const Objective& objective, const std::string& pair_defines);
+  DeviceGradients(ocl::Queue& queue, const DeviceBins& blocks, const DeviceRowOrder& order,
+                  size_t outputs, size_t workspaces, size_t seats);
 
-  const OutputBuffers& pairs() const { return pairs_; }
+  OutputBuffers& pairs() { return pairs_; }
   // As trees see them: StoredPairs.
-  const OutputBuffers& stored_pairs() const { return levels_ ? *levels_ : pairs_; }
+  const OutputBuffers& stored_pairs(bool is_quantized) const {
+    return is_quantized ? levels_.value() : pairs_;
+  }
 
-  void compute(size_t round, const OutputBuffers& scores);
-  std::vector<i64> count_magnitudes();
-  void round(std::span<const RoundingRule> rules);
-  void write(std::span<const GradientPair> pairs) { pairs_.write(std::as_bytes(pairs)); }
+  // `scores` has those of all seats.
+  void compute(std::span<const RoundMember> members, const OutputBuffers& scores);
+  std::vector<i64> count_magnitudes(size_t member, const RowSet& rows);
+  // A rule for each tree.
+  void round(std::span<const RoundMember> members, std::span<const RoundingRule> rules);
 
-  std::vector<GradientCensus> take_census();
+  std::vector<GradientCensus> take_census(std::span<const RoundMember> members);
   // Over the rows of each tree's root.
-  void sum(std::span<TreeTask> tasks, const DeviceRowOrder& order);
+  void sum(std::span<const RoundMember> members, std::span<TreeTask> trees);
 
  private:
+  // A task for each tree in each block. Returns where each block's are.
+  template <typename MakeTask>
+  std::vector<u32> put_tasks(size_t members, const MakeTask& make_task);
+
   ocl::Queue& queue_;
-  const RowBlocks& blocks_;
-  const Dataset& data_;
-  const Objective& objective_;
+  const DeviceBins& blocks_;
+  const DeviceRowOrder& order_;
+  size_t outputs_;
+  size_t workspaces_;
   OutputBuffers pairs_;
+  ocl::Mailbox rules_mail_;
   ocl::Mailbox mail_;
-  ocl::Kernel take_census_;
-  ocl::Kernel sum_gradients_;
-  // For each output: its last scale, which seldom changes, and the census's total at that scale.
-  std::vector<FixedScale> guesses_;
-  std::vector<Sums> guessed_totals_;
+  // For each output of each seat: its last scale, which seldom changes.
+  std::vector<FixedScale> last_scales_;
+  // For each tree: the census's total at that scale.
+  std::vector<Sums> totals_at_last_scale_;
   // Made at first use.
   std::optional<OutputBuffers> levels_;
-  std::optional<ocl::Kernel> round_gradients_;
-  std::optional<ocl::Kernel> count_magnitudes_;
-  std::optional<DeviceRanking> ranking_;
-  std::optional<ocl::Kernel> compute_gradients_;
-  ocl::Buffer class_weights_;
+  std::vector<std::optional<DeviceRanking>> rankings_;  // for each seat
 };
 
 }  // namespace ramet

@@ -8,14 +8,15 @@
 
 namespace ramet {
 
-DeviceHistograms::DeviceHistograms(ocl::Queue& queue, const RowBlocks& blocks, const Layout& layout,
-                                   const HistogramShape& shape, size_t slots, bool is_scratch)
+DeviceHistograms::DeviceHistograms(ocl::Queue& queue, const DeviceBins& blocks,
+                                   const Layout& layout, const HistogramShape& shape,
+                                   const ocl::Buffer& pool, bool is_scratch)
     : queue_(queue),
       blocks_(blocks),
       layout_(layout),
       shape_(shape),
       is_scratch_(is_scratch),
-      pool_(queue.allocate(slots * shape.bytes())),
+      pool_(pool),
       lane_mail_(queue) {
   // A large work-group shares the cost of its table among more rows, but two should fit in a
   // compute unit, so that one adds while the other merges. A CPU has no use for large ones.
@@ -27,9 +28,9 @@ DeviceHistograms::DeviceHistograms(ocl::Queue& queue, const RowBlocks& blocks, c
                        &part, part.first_entry, part.entries});
   }
   if (layout.sparse_values > 0) {
-    passes_.push_back(
-        {queue.kernel("sparse_histogram.cl", "build_sparse_histograms", shape.pair_defines),
-         nullptr, shape.columns.back().first_entry, layout.sparse_values});
+    passes_.push_back({queue.kernel("sparse_histogram.cl", "build_sparse_histograms",
+                                    pair_defines(shape.form.levels > 0)),
+                       nullptr, shape.columns.back().first_entry, layout.sparse_values});
   }
 }
 
@@ -87,8 +88,10 @@ void DeviceHistograms::pack_records(Pass& pass) {
 }
 
 void DeviceHistograms::start_trees(std::span<const TreeTask> trees) {
-  const bool wants_all = trees[0].features.words.empty();
-  if (std::exchange(has_all_lanes_, wants_all) && wants_all) return;
+  const bool wants_all =
+      std::ranges::all_of(trees, [](const TreeTask& tree) { return tree.features.words.empty(); });
+  if (wants_all && trees.size() <= trees_with_all_lanes_) return;
+  trees_with_all_lanes_ = wants_all ? trees.size() : 0;
   std::vector<std::vector<bool>> columns;
   for (const TreeTask& tree : trees) columns.push_back(columns_holding(layout_, tree.features));
   columns_.assign(trees.size(), shape_.columns);
@@ -96,69 +99,84 @@ void DeviceHistograms::start_trees(std::span<const TreeTask> trees) {
   for (Pass& pass : passes_) {
     if (pass.part != nullptr) choose_lanes(pass, columns);
   }
-  lane_mail_.send();
+  lane_mail_.send_if_changed();
   for (Pass& pass : passes_) {
     if (pass.packed_words > 0) pack_records(pass);
   }
 }
 
 // Few chunks mean few tables to merge, but there must be enough to fill the device evenly.
-size_t DeviceHistograms::rows_per_chunk(const Pass& pass, const Batch& batch) const {
+size_t DeviceHistograms::rows_per_chunk(const Pass& pass, std::span<Batch* const> batches) const {
   constexpr size_t kSparseRows = 128;
   constexpr size_t kFewestRows = 1024;
   constexpr size_t kGroupsPerUnit = 4;
   if (pass.part == nullptr || pass.strip_count == 0) return kSparseRows;
   size_t rows = 0;
-  for (const HistogramJob& job : batch.histograms) rows += job.rows;
+  size_t jobs = 0;
+  for (const Batch* batch : batches) {
+    for (const HistogramJob& job : batch->histograms) rows += job.rows;
+    jobs += batch->histograms.size();
+  }
   const size_t groups = kGroupsPerUnit * queue_.device().compute_units;
   const size_t chunks = std::max<size_t>(1, groups / pass.strip_count);
   // Each job's last chunk is only partly full.
-  const size_t full_chunks = chunks - std::min(batch.histograms.size() - 1, chunks / 2);
+  const size_t full_chunks = chunks - std::min(jobs - 1, chunks / 2);
   return std::max<size_t>(ceil_div(rows, full_chunks), kFewestRows);
 }
 
-TaskList DeviceHistograms::put_tasks(const Batch& batch, std::span<const TreeTask> trees,
-                                     const DeviceRowOrder& order, ocl::Mailbox& mail) {
+HistogramTask DeviceHistograms::make_task(const Pass& pass, size_t block, const Batch& batch,
+                                          const HistogramJob& job, size_t chunk_rows,
+                                          const DeviceRowOrder& order) const {
+  const u64 block_rows = blocks_[block].rows;
+  const u32 tree = batch.first_tree + job.tree;
+  const bool is_dense = pass.part != nullptr;
+  HistogramTask task{};
+  task.chunks = std::max(ceil_div(ceil_div(job.rows, blocks_.size()), chunk_rows),
+                         ceil_div(std::min<size_t>(job.rows, block_rows), shape_.most_chunk_rows));
+  if (job.partition == kNone) {
+    task.rows = order.rows_of(block, batch.member, job.node);
+  } else {
+    const PartitionJob& partition = batch.partitions[job.partition];
+    task.rows = order.target_of(block, batch, partition);
+    task.is_right = job.node - partition.left_child;
+  }
+  task.first_pair = tree * block_rows;
+  if (is_dense) {
+    task.first_word =
+        pass.packed_words > 0 ? tree * block_rows * pass.packed_words : pass.part->first_word;
+    task.lanes_at = pass.lanes_at[tree];
+  }
+  // A work-group that has its entries to itself clears them, while they are in the cache anyway.
+  task.clears = task.chunks == 1 && blocks_.size() == 1 && is_dense ? 1 : 0;
+  return task;
+}
+
+TaskList DeviceHistograms::put_tasks(std::span<Batch* const> batches,
+                                     std::span<const TreeTask> trees, const DeviceRowOrder& order,
+                                     ocl::Mailbox& mail) {
   std::vector<ClearTask> clears;
   u32 clear_groups = 0;
   std::vector<HistogramTask> tasks;
   for (Pass& pass : passes_) {
-    const size_t chunk_rows = rows_per_chunk(pass, batch);
+    const size_t chunk_rows = rows_per_chunk(pass, batches);
     pass.tasks.clear();
     for (size_t block = 0; block < blocks_.size(); ++block) {
       tasks.clear();
       u32 all_chunks = 0;
-      for (const HistogramJob& job : batch.histograms) {
-        const u32 slot = is_scratch_ ? tasks.size() : job.slot;
-        const u32 chunks = std::max(
-            ceil_div(ceil_div(job.rows, blocks_.size()), chunk_rows),
-            ceil_div(std::min<size_t>(job.rows, blocks_[block].rows), shape_.most_chunk_rows));
-        const bool is_dense = pass.part != nullptr;
-        // A work-group that has its entries to itself clears them, while they are in the cache
-        // anyway.
-        const bool clears_itself = chunks == 1 && blocks_.size() == 1 && is_dense;
-        const PartitionJob* partition =
-            job.partition == kNone ? nullptr : &batch.partitions[job.partition];
-        tasks.push_back({.first_group = all_chunks,
-                         .chunks = chunks,
-                         .rows = partition != nullptr ? order.target_of(block, *partition)
-                                                      : order.rows_of(block, job.node),
-                         .cursor = job.partition,
-                         .is_right = partition != nullptr ? job.node - partition->left_child : 0,
-                         .first_pair = u64{trees[job.tree].output} * blocks_[block].rows,
-                         .first_word = pass.packed_words > 0
-                                           ? u64{job.tree} * blocks_[block].rows * pass.packed_words
-                                       : is_dense ? pass.part->first_word
-                                                  : 0,
-                         .lanes_at = is_dense ? pass.lanes_at[job.tree] : 0,
-                         .unused = 0,
-                         .scale = trees[job.tree].scale,
-                         .slot = slot,
-                         .clears = clears_itself ? 1U : 0U});
-        all_chunks += chunks;
-        if (clears_itself || block > 0) continue;
-        clears.push_back({clear_groups, slot, pass.first_entry, pass.entries});
-        clear_groups += ceil_div(pass.entries, order.cleared_per_group());
+      i32 first_cursor = 0;
+      for (const Batch* batch : batches) {
+        for (const HistogramJob& job : batch->histograms) {
+          HistogramTask task = make_task(pass, block, *batch, job, chunk_rows, order);
+          task.first_group = std::exchange(all_chunks, all_chunks + task.chunks);
+          task.cursor = job.partition == kNone ? kNoCursor : first_cursor + job.partition;
+          task.scale = trees[batch->first_tree + job.tree].scale;
+          task.slot = is_scratch_ ? tasks.size() : batch->first_slot + job.slot;
+          tasks.push_back(task);
+          if (task.clears != 0 || block > 0) continue;
+          clears.push_back({clear_groups, task.slot, pass.first_entry, pass.entries});
+          clear_groups += ceil_div(pass.entries, order.cleared_per_group());
+        }
+        first_cursor += static_cast<i32>(batch->partitions.size());
       }
       pass.tasks.push_back(
           {mail.put(tasks), static_cast<u32>(tasks.size()), all_chunks * pass.strip_count});
@@ -188,7 +206,8 @@ void DeviceHistograms::launch(size_t index, const RowBlock& block, const ocl::Ma
 
 void DeviceHistograms::fetch(const Batch& batch, HostHistograms& host) {
   constexpr size_t kColumnsPerTask = 32;
-  if (fetched_.bytes == 0) fetched_ = queue_.pin(std::max<size_t>(pool_.bytes, 1));
+  if (fetched_.bytes < std::max<size_t>(pool_.bytes, 1))
+    fetched_ = queue_.pin(std::max<size_t>(pool_.bytes, 1));
   const size_t jobs = batch.histograms.size();
   queue_.start_read(pool_, 0, {fetched_.data, jobs * shape_.bytes()});
   queue_.finish();

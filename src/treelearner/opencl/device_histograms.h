@@ -10,14 +10,13 @@
 
 namespace ramet {
 
-// The pool of histograms on the device, and the launches that fill it.
+// The launches that fill histograms of one shape.
 class DeviceHistograms {
  public:
-  // With `is_scratch`, a batch's histograms go to the first slots, for the host to fetch.
-  DeviceHistograms(ocl::Queue& queue, const RowBlocks& blocks, const Layout& layout,
-                   const HistogramShape& shape, size_t slots, bool is_scratch);
-
-  const ocl::Buffer& pool() const { return pool_; }
+  // With `is_scratch`, a batch's histograms go to the first slots of the pool, for the host to
+  // fetch.
+  DeviceHistograms(ocl::Queue& queue, const DeviceBins& blocks, const Layout& layout,
+                   const HistogramShape& shape, const ocl::Buffer& pool, bool is_scratch);
 
   // Packs the columns that each tree uses into shorter records, where that saves strips.
   void start_trees(std::span<const TreeTask> trees);
@@ -26,7 +25,7 @@ class DeviceHistograms {
     return columns_[tree];
   }
   // Returns what must be cleared before launch().
-  TaskList put_tasks(const Batch& batch, std::span<const TreeTask> trees,
+  TaskList put_tasks(std::span<Batch* const> batches, std::span<const TreeTask> trees,
                      const DeviceRowOrder& order, ocl::Mailbox& mail);
   void launch(size_t index, const RowBlock& block, const ocl::Mailbox& mail,
               const DeviceRowOrder& order, const OutputBuffers& pairs);
@@ -51,16 +50,20 @@ class DeviceHistograms {
 
   void choose_lanes(Pass& pass, std::span<const std::vector<bool>> columns);
   void pack_records(Pass& pass);
-  size_t rows_per_chunk(const Pass& pass, const Batch& batch) const;
+  size_t rows_per_chunk(const Pass& pass, std::span<Batch* const> batches) const;
+  // Without its first group and its cursor, which depend on the other tasks.
+  HistogramTask make_task(const Pass& pass, size_t block, const Batch& batch,
+                          const HistogramJob& job, size_t chunk_rows,
+                          const DeviceRowOrder& order) const;
 
   ocl::Queue& queue_;
-  const RowBlocks& blocks_;
+  const DeviceBins& blocks_;
   const Layout& layout_;
   const HistogramShape& shape_;
   bool is_scratch_;
-  ocl::Buffer pool_;
+  const ocl::Buffer& pool_;
   ocl::Mailbox lane_mail_;
-  bool has_all_lanes_ = false;
+  size_t trees_with_all_lanes_ = 0;  // if that is what the device has been told
   std::vector<std::vector<HistogramShape::ColumnEntries>> columns_;
   std::vector<Pass> passes_;
   ocl::PinnedMemory fetched_;

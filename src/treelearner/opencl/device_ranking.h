@@ -3,21 +3,24 @@
 #include <vector>
 
 #include "objective/ranking_objective.h"
-#include "treelearner/opencl/device_rows.h"
+#include "treelearner/opencl/output_buffers.h"
 
 namespace ramet {
 
 // The gradients of the ranking objectives, on the device.
 class DeviceRanking {
  public:
-  DeviceRanking(ocl::Queue& queue, const RowBlocks& blocks, const Dataset& data,
-                const RankingObjective& ranking);
+  DeviceRanking(ocl::Queue& queue, const DeviceBins& blocks, const Dataset& data,
+                std::shared_ptr<const Objective> objective);
 
   // At most.
   static constexpr size_t kBytesPerRow =
       sizeof(Lambdas) + sizeof(Document) + sizeof(i32) + 2 * sizeof(double);
 
-  void compute(size_t round, const OutputBuffers& scores, const OutputBuffers& pairs);
+  bool is_for(const Objective& objective) const { return &objective == objective_.get(); }
+  // From one output of `scores` to one of `pairs`.
+  void compute(size_t round, const OutputBuffers& scores, size_t score_output,
+               const OutputBuffers& pairs, size_t pair_output);
 
  private:
   struct BlockBuffers {
@@ -29,8 +32,9 @@ class DeviceRanking {
   };
 
   ocl::Queue& queue_;
-  const RowBlocks& blocks_;
+  const DeviceBins& blocks_;
   u64 first_row_;
+  std::shared_ptr<const Objective> objective_;
   const RankingObjective& ranking_;
   ocl::Kernel rank_documents_;
   ocl::Kernel sum_lambdas_;

@@ -5,114 +5,199 @@
 
 namespace ramet {
 
-DeviceRowOrder::DeviceRowOrder(ocl::Queue& queue, const RowBlocks& blocks, size_t trees)
+DeviceRowOrder::DeviceRowOrder(ocl::Queue& queue, const DeviceBins& blocks, size_t outputs,
+                               size_t workspaces, std::vector<RowSet> row_sets)
     : queue_(queue),
-      blocks_(blocks),
-      trees_(trees),
+      bins_(blocks),
+      outputs_(outputs),
+      row_sets_(std::move(row_sets)),
       kernel_(queue.kernel("partition.cl", "partition_rows", "")),
-      ranges_(blocks.size()),
-      tasks_(blocks.size()),
-      cursors_(blocks.size()) {
-  for (const RowBlock& block : blocks) {
-    buffers_.push_back(queue.allocate(block.rows * (bytes_per_row(trees) - sizeof(u32))));
-    roots_.push_back({RAMET_UNLISTED, 0, block.rows});
+      is_sampled_(workspaces),
+      blocks_(blocks.size()) {
+  for (size_t index = 0; index < blocks.size(); ++index) {
+    Block& block = blocks_[index];
+    const RowBlock& rows = blocks[index];
+    for (const RowSet& set : row_sets_) {
+      const auto begin = std::ranges::lower_bound(set.list(), rows.first_row);
+      const auto count = static_cast<u32>(
+          std::ranges::lower_bound(set.list(), rows.first_row + rows.rows) - begin);
+      block.sets.push_back(
+          {{block.first_tree_list, 0, count}, static_cast<size_t>(begin - set.list().begin())});
+      block.first_tree_list += count;
+    }
+    block.roots.assign(workspaces, {RAMET_UNLISTED, 0, rows.rows});
+    block.nodes.resize(workspaces);
   }
+  allocate(false);
 }
 
-void DeviceRowOrder::sample(const SampleRule& rule, u64 first_row, const OutputBuffers& pairs,
-                            ocl::Mailbox& mail) {
-  if (!sample_rows_) sample_rows_ = queue_.kernel("sampling.cl", "sample_rows", "");
-  mail.clear();
-  const u32 counts = mail.put_zeros(blocks_.size() * sizeof(u32));
-  mail.send();
+void DeviceRowOrder::allocate(bool has_samples) {
+  has_samples_ = has_samples;
+  const size_t lists = is_sampled_.size() * (2 * outputs_ + (has_samples ? 1 : 0));
+  std::vector<u32> renumbered;
   for (size_t index = 0; index < blocks_.size(); ++index) {
-    const RowBlock& block = blocks_[index];
-    queue_.reserve(buffers_[index], block.rows * bytes_per_row(trees_));  // the last list too
-    roots_[index].list = u64{2} * trees_ * block.rows;
-    queue_.run(
-        *sample_rows_, ceil_div(block.rows, sample_rows_->group_size * kPartitionRowsPerItem),
-        mail.buffer(), static_cast<u32>(counts + index * sizeof(u32)), rule,
-        u64{first_row + block.first_row}, block.rows, block.labels, block.weights,
-        block.query_starts, block.query_of_row, pairs[index], buffers_[index], roots_[index].list);
+    Block& block = blocks_[index];
+    queue_.reserve(block.buffer, list_at(index, lists) * sizeof(u32));
+    for (size_t set = 0; set < row_sets_.size(); ++set) {
+      const auto& [range, first_rank] = block.sets[set];
+      std::span<const u32> rows = row_sets_[set].list().subspan(first_rank, range.end);
+      if (index > 0) {
+        renumbered.assign(rows.begin(), rows.end());
+        for (u32& row : renumbered) row -= bins_[index].first_row;
+        rows = renumbered;
+      }
+      queue_.write(block.buffer, range.list * sizeof(u32), std::as_bytes(rows));
+    }
   }
-  mail.receive(counts);
-  for (size_t index = 0; index < blocks_.size(); ++index)
-    roots_[index].end = mail.at<u32>(counts)[index];
 }
 
-void DeviceRowOrder::start_trees() {
-  for (size_t block = 0; block < blocks_.size(); ++block)
-    ranges_[block].assign(trees_, roots_[block]);
+DeviceRowOrder::SetPart DeviceRowOrder::part_of(size_t block, const RowSet& rows) const {
+  if (rows.is_whole()) return {{RAMET_UNLISTED, 0, bins_[block].rows}, bins_[block].first_row};
+  return blocks_[block].sets[std::ranges::find(row_sets_, rows) - row_sets_.begin()];
 }
 
-std::vector<u32> DeviceRowOrder::read_rows(size_t node) {
+RowRange DeviceRowOrder::range_of(size_t block, const RowSet& rows) const {
+  return part_of(block, rows).range;
+}
+
+MemberRows DeviceRowOrder::member_rows(size_t block, const RowSet& rows, size_t member,
+                                       size_t output) const {
+  const SetPart part = part_of(block, rows);
+  return {part.range, rows.first_rank() + part.first_rank,
+          u64{member * outputs_ + output} * bins_[block].rows};
+}
+
+void DeviceRowOrder::draw(std::span<const Sample> samples, const OutputBuffers& pairs,
+                          ocl::Mailbox& mail) {
+  std::vector<const Sample*> drawn;
+  for (const Sample& sample : samples) {
+    is_sampled_[sample.member] = sample.rule.has_value();
+    if (sample.rule) drawn.push_back(&sample);
+    for (size_t block = 0; block < blocks_.size(); ++block)
+      blocks_[block].roots[sample.member] = range_of(block, sample.rows);
+  }
+  if (drawn.empty()) return;
+  if (!has_samples_) allocate(true);
+
+  const auto list_of = [&](size_t block, const Sample& sample) {
+    return list_at(block, 2 * outputs_ * is_sampled_.size() + sample.member);
+  };
+  mail.clear();
+  std::vector<u32> tasks_at;
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    std::vector<SampleTask> tasks;
+    tasks.reserve(drawn.size());
+    for (const Sample* sample : drawn)
+      tasks.push_back({sample->rule.value(), member_rows(block, sample->rows, sample->member),
+                       list_of(block, *sample)});
+    tasks_at.push_back(mail.put(tasks));
+  }
+  const u32 counts_at = mail.put_zeros(blocks_.size() * drawn.size() * sizeof(u32));
+  mail.send();
+  const ocl::Kernel kernel = queue_.kernel("sampling.cl", "sample_rows");
+  for (size_t index = 0; index < blocks_.size(); ++index) {
+    const RowBlock& block = bins_[index];
+    const u32 groups = ceil_div(block.rows, kernel.group_size * kPartitionRowsPerItem);
+    queue_.run(kernel, groups * drawn.size(), mail.buffer(), tasks_at[index],
+               static_cast<u32>(counts_at + index * drawn.size() * sizeof(u32)), groups, block.rows,
+               block.labels, block.weights, block.query_starts, block.query_of_row, pairs[index],
+               buffer(index));
+  }
+  mail.receive(counts_at);
+  const u32* count = mail.at<u32>(counts_at);
+  for (size_t block = 0; block < blocks_.size(); ++block) {
+    for (const Sample* sample : drawn)
+      blocks_[block].roots[sample->member] = {list_of(block, *sample), 0, *count++};
+  }
+}
+
+void DeviceRowOrder::start_trees(size_t members) {
+  for (Block& block : blocks_) {
+    for (size_t member = 0; member < members; ++member)
+      block.nodes[member].assign(outputs_, block.roots[member]);
+  }
+}
+
+std::vector<u32> DeviceRowOrder::read_rows(size_t member, size_t node) {
   std::vector<u32> rows;
   for (size_t block = 0; block < blocks_.size(); ++block) {
-    const RowRange range = ranges_[block][node];
+    const RowRange range = rows_of(block, member, node);
     rows.resize(rows.size() + range.end - range.begin);
     const auto part = std::span(rows).last(range.end - range.begin);
     if (range.list == RAMET_UNLISTED) {
       std::iota(part.begin(), part.end(), range.begin);
     } else {
-      queue_.read(buffers_[block], (range.list + range.begin) * sizeof(u32),
+      queue_.read(buffer(block), (range.list + range.begin) * sizeof(u32),
                   std::as_writable_bytes(part));
     }
-    for (u32& row : part) row += blocks_[block].first_row;
+    for (u32& row : part) row += bins_[block].first_row;
   }
   return rows;
 }
 
-RowRange DeviceRowOrder::target_of(size_t block, const PartitionJob& job) const {
-  RowRange range = ranges_[block][job.node];
-  const u64 first_list = u64{2} * job.tree * blocks_[block].rows;
-  range.list = range.list == first_list ? first_list + blocks_[block].rows : first_list;
+RowRange DeviceRowOrder::target_of(size_t block, const Batch& batch,
+                                   const PartitionJob& job) const {
+  RowRange range = rows_of(block, batch.member, job.node);
+  const size_t first_list = size_t{2} * (batch.first_tree + job.tree);
+  range.list =
+      list_at(block, range.list == list_at(block, first_list) ? first_list + 1 : first_list);
   return range;
 }
 
-void DeviceRowOrder::put_tasks(const Batch& batch, ocl::Mailbox& mail) {
-  // Tasks that read the same column run side by side, and so share it in the cache.
-  std::vector<u32> by_column(batch.partitions.size());
-  std::iota(by_column.begin(), by_column.end(), 0);
-  std::ranges::sort(by_column, {},
-                    [&](u32 job) { return batch.partitions[job].rule.place.bit_offset; });
+void DeviceRowOrder::put_tasks(std::span<Batch* const> batches, std::span<const u32> words_at,
+                               ocl::Mailbox& mail) {
   std::vector<PartitionTask> tasks;
   for (size_t block = 0; block < blocks_.size(); ++block) {
     tasks.clear();
-    u32 groups = 0;
-    for (const u32 index : by_column) {
-      const PartitionJob& job = batch.partitions[index];
-      const RowRange rows = ranges_[block][job.node];
-      tasks.push_back({groups, index, job.rule, rows, target_of(block, job).list});
-      groups += ceil_div(rows.end - rows.begin, kernel_.group_size * kPartitionRowsPerItem);
+    for (size_t i = 0; i < batches.size(); ++i) {
+      const Batch& batch = *batches[i];
+      for (const PartitionJob& job : batch.partitions) {
+        SplitRule rule = job.rule;
+        if (rule.bitset != kNoBitset) rule.bitset += static_cast<i32>(words_at[i] / sizeof(u32));
+        tasks.push_back({0, static_cast<u32>(tasks.size()), rule,
+                         rows_of(block, batch.member, job.node),
+                         target_of(block, batch, job).list});
+      }
+      // Tasks that read the same column run side by side, and so share it in the cache.
+      std::ranges::sort(std::span(tasks).last(batch.partitions.size()), {},
+                        [](const PartitionTask& task) { return task.rule.place.bit_offset; });
     }
-    tasks_[block] = {mail.put(tasks), static_cast<u32>(tasks.size()), groups};
+    u32 groups = 0;
+    for (PartitionTask& task : tasks) {
+      task.first_group = groups;
+      groups +=
+          ceil_div(task.rows.end - task.rows.begin, kernel_.group_size * kPartitionRowsPerItem);
+    }
+    blocks_[block].tasks = {mail.put(tasks), static_cast<u32>(tasks.size()), groups};
   }
 }
 
-u32 DeviceRowOrder::put_cursors(const Batch& batch, ocl::Mailbox& mail) {
-  for (u32& offset : cursors_)
-    offset = mail.put_zeros(batch.partitions.size() * sizeof(PartitionCursor));
-  return cursors_[0];
+u32 DeviceRowOrder::put_cursors(ocl::Mailbox& mail) {
+  for (Block& block : blocks_)
+    block.cursors_at = mail.put_zeros(block.tasks.count * sizeof(PartitionCursor));
+  return cursors_at(0);
 }
 
 void DeviceRowOrder::launch(size_t index, const RowBlock& block, const ocl::Mailbox& mail,
-                            u32 bitsets, const TaskList& clears, const ocl::Buffer& pool,
-                            u32 entries) {
-  const TaskList& tasks = tasks_[index];
+                            const TaskList& clears, const ocl::Buffer& pool, u32 entries) {
+  const TaskList& tasks = blocks_[index].tasks;
   block.run_with_bins(queue_, kernel_, tasks.groups + (index == 0 ? clears.groups : 0),
-                      mail.buffer(), tasks.offset, tasks.count, tasks.groups, cursors_[index],
-                      bitsets, clears.offset, clears.count, buffers_[index], pool, entries);
+                      mail.buffer(), tasks.offset, tasks.count, tasks.groups, cursors_at(index),
+                      clears.offset, clears.count, buffer(index), pool, entries);
 }
 
-void DeviceRowOrder::read_cursors(const Batch& batch, const ocl::Mailbox& mail) {
+void DeviceRowOrder::read_cursors(std::span<Batch* const> batches, const ocl::Mailbox& mail) {
   for (size_t block = 0; block < blocks_.size(); ++block) {
-    ranges_[block].resize(batch.nodes);
-    const PartitionCursor* cursor = mail.at<PartitionCursor>(cursors_[block]);
-    for (const PartitionJob& job : batch.partitions) {
-      const RowRange whole = target_of(block, job);
-      const u32 middle = whole.begin + cursor++->lefts;
-      ranges_[block][job.left_child] = {whole.list, whole.begin, middle};
-      ranges_[block][job.left_child + 1] = {whole.list, middle, whole.end};
+    const PartitionCursor* cursor = mail.at<PartitionCursor>(cursors_at(block));
+    for (const Batch* batch : batches) {
+      std::vector<RowRange>& nodes = blocks_[block].nodes[batch->member];
+      nodes.resize(batch->nodes);
+      for (const PartitionJob& job : batch->partitions) {
+        const RowRange whole = target_of(block, *batch, job);
+        const u32 middle = whole.begin + cursor++->lefts;
+        nodes[job.left_child] = {whole.list, whole.begin, middle};
+        nodes[job.left_child + 1] = {whole.list, middle, whole.end};
+      }
     }
   }
 }

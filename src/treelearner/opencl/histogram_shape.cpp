@@ -34,20 +34,21 @@ std::vector<Lane> HistogramShape::Part::lanes_for(const std::vector<bool>& colum
 }
 
 HistogramShape::HistogramShape(const Layout& layout, const ocl::DeviceInfo& device,
-                               GradientForm form) {
+                               GradientForm gradients)
+    : form(gradients) {
   const bool is_quantized = form.levels > 0;
   // A 32-bit word holds a chunk's count, and above it the sum of that many gradients.
   const u32 count_bits = (31 - std::bit_width(static_cast<u32>(form.levels / 2))) / 2;
-  pair_defines = fmt::format("-DQUANTIZED={:d}", is_quantized);
   // Otherwise the limit only keeps work-groups short enough for a display's watchdog.
   most_chunk_rows = is_quantized ? (size_t{1} << count_bits) - 1 : size_t{1} << 20;
   for (const ColumnGroup& group : layout.groups) {
     const TableSize table = fit_table(group.bits, layout.column_values[group.first_column],
                                       device.local_bytes, !form.unit_hessians && !is_quantized);
     Part& part = parts.emplace_back();
-    part.defines = fmt::format(
-        "-DBITS={} -DWORDS={} -DTABLE_BINS={} -DUNIT_HESSIANS={:d} -DCOUNT_BITS={} {}", group.bits,
-        table.words, table.bins, form.unit_hessians && !is_quantized, count_bits, pair_defines);
+    part.defines =
+        fmt::format("-DBITS={} -DWORDS={} -DTABLE_BINS={} -DUNIT_HESSIANS={:d} -DCOUNT_BITS={} {}",
+                    group.bits, table.words, table.bins, form.unit_hessians && !is_quantized,
+                    count_bits, pair_defines(is_quantized));
     part.bits = group.bits;
     part.strip_lanes = table.words * 32 / group.bits;
     part.first_word = group.first_byte / 4;

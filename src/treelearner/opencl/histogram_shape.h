@@ -11,9 +11,15 @@ namespace ramet {
 
 // What the histogram kernels may assume of the gradients.
 struct GradientForm {
+  bool operator==(const GradientForm&) const = default;
   bool unit_hessians = false;
   int levels = 0;  // if they are quantised
 };
+
+// For every kernel that reads gradients as trees see them.
+inline std::string pair_defines(bool is_quantized) {
+  return is_quantized ? "-DQUANTIZED=1" : "-DQUANTIZED=0";
+}
 
 // How the device lays a histogram out, and which variant of histogram.cl fills each part of it.
 struct HistogramShape {
@@ -40,7 +46,7 @@ struct HistogramShape {
 
   size_t bytes() const { return size_t{entries} * kEntryBytes; }
 
-  std::string pair_defines;  // for every kernel that reads gradients
+  GradientForm form;
   size_t most_chunk_rows;
   std::vector<Part> parts;
   std::vector<ColumnEntries> columns;  // and one more for the sparse values

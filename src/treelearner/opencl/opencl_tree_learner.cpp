@@ -7,189 +7,202 @@
 #include "treelearner/cpu/host_gradients.h"
 
 namespace ramet {
-
 namespace {
 
-// For mailboxes, and the results of searches.
-size_t spare_bytes(const ocl::DeviceInfo& device) {
-  return (size_t{3} << 20) + device.memory_bytes / 64;
+// The different ones that kernels read, but for the whole dataset.
+std::vector<RowSet> row_sets_of(std::span<const SeatRequest> seats, HostSteps host) {
+  std::vector<RowSet> sets;
+  const auto add = [&](const RowSet& rows) {
+    if (!rows.is_whole() && std::ranges::find(sets, rows) == sets.end()) sets.push_back(rows);
+  };
+  for (const SeatRequest& seat : seats) {
+    add(seat.grower->rows());
+    if (!host.gradients) std::ranges::for_each(seat.held_out, add);
+  }
+  return sets;
 }
 
 }  // namespace
 
+OpenCLTreeLearner::Variant::Variant(OpenCLTreeLearner& learner, GradientForm form)
+    : shape(learner.data().layout, learner.queue_.device(), form),
+      histograms(learner.queue_, *learner.blocks_, learner.data().layout, shape, learner.pool_,
+                 learner.host_.splits),
+      search(learner.queue_, learner.data().layout, shape) {}
+
 OpenCLTreeLearner::OpenCLTreeLearner(const LearnerContext& context)
     : SerialTreeLearner(context),
-      queue_(ocl::capped_device(context.config),
-             is_logged(LogLevel::kDebug) ? &context.times : nullptr),
-      outputs_(context.objective.outputs()),
-      host_gradients_(is_host_step("gradients")),
-      // Histograms are added over ranks in host memory.
-      host_splits_(is_host_step("splits") || context.collective.is_shared()),
-      shape_(context.data.layout, queue_.device(),
-             {context.objective.has_unit_hessians(),
-              context.config.use_quantized_grad ? context.config.num_grad_quant_bins : 0}),
-      plan_(choose_plan()),
-      blocks_(upload(context.data,
-                     {queue_, context.data, working_bytes() + device_slots() * shape_.bytes()},
-                     true)),
-      gradients_(queue_, *blocks_, context.data, context.objective, shape_.pair_defines),
-      order_(queue_, *blocks_, outputs_),
-      histograms_(queue_, *blocks_, context.data.layout, shape_, device_slots(), host_splits_),
+      queue_(ocl::capped_device(context.device), is_logged(LogLevel::kDebug)),
+      host_(queue_.device(), context.device, context.collective),
+      most_pool_bytes_(choose_pool_bytes(context)),
+      blocks_(upload(context)),
+      order_(queue_, *blocks_, outputs(), workspaces(), row_sets_of(context.seats, host_)),
+      gradients_(queue_, *blocks_, order_, outputs(), workspaces(), context.seats.size()),
+      scores_(queue_, context.seats, blocks_, order_, host_.gradients,
+              workspaces() * data().rows * (outputs() * 2 * sizeof(u16) + sizeof(u32)) +
+                  kLearnerBytes + most_pool_bytes_),
       mail_(queue_) {
-  if (host_gradients_) {
-    host_scores_.emplace(context.data, outputs_);
-    host_pairs_ = HostBuffer<GradientPair>(context.data.rows * outputs_);
-  } else {
-    device_scores_.emplace(queue_, context.data, blocks_, outputs_);
-  }
-  if (host_splits_) {
-    host_search_.emplace(context.data.layout, split_settings());
-  } else {
-    device_search_.emplace(queue_, context.data.layout, shape_, split_settings());
-  }
-}
-
-bool OpenCLTreeLearner::is_host_step(std::string_view step) const {
-  const auto& steps = context().config.gpu_host_steps;
-  return !queue_.device().has_fp64 || std::ranges::find(steps, step) != steps.end();
+  if (context.plan.memory_bytes > 0)
+    queue_.set_share(context.plan.memory_bytes -
+                     std::min(context.plan.memory_bytes, working_bytes(context)));
+  if (host_.gradients) host_pairs_ = HostBuffer<GradientPair>(data().rows * outputs());
+  if (host_.splits) host_search_.emplace(data().layout);
 }
 
 std::string OpenCLTreeLearner::device_name() const {
   std::string name = queue_.device().describe() + " through OpenCL";
   if (!queue_.device().has_fp64) name += ", without fp64";
-  if (host_gradients_) name += "; the host computes scores and gradients";
-  if (host_splits_) name += "; the host searches for splits";
+  if (host_.gradients) name += "; the host computes scores and gradients";
+  if (host_.splits) name += "; the host searches for splits";
   if (blocks_->paged_bytes() > 0)
     name += fmt::format("; {} bytes of bins are paged from the host", blocks_->paged_bytes());
   return name;
 }
 
-// All but the bins, the targets and the histograms.
-size_t OpenCLTreeLearner::working_bytes() const {
-  size_t per_row = DeviceRowOrder::bytes_per_row(outputs_) + outputs_ * sizeof(GradientPair);
-  if (context().config.use_quantized_grad) per_row += outputs_ * sizeof(u16);
-  if (!host_gradients_) {
-    per_row += DeviceScoreboard::bytes_per_row(outputs_);
-    if (context().objective.ranking() != nullptr) per_row += DeviceRanking::kBytesPerRow;
-  }
-  return context().data.rows * per_row + spare_bytes(queue_.device());
+size_t OpenCLTreeLearner::working_bytes(const LearnerContext& context) const {
+  size_t bytes = kLearnerBytes + workspaces() * workspace_bytes(*context.seats[0].grower, host_);
+  for (const SeatRequest& seat : context.seats) bytes += seat_bytes(seat, host_);
+  return bytes;
 }
 
-std::shared_ptr<const RowBlocks> OpenCLTreeLearner::upload(const Dataset& data,
-                                                           const BinStorage& storage,
-                                                           bool for_training) {
-  if (!storage.fits()) {
+size_t OpenCLTreeLearner::choose_pool_bytes(const LearnerContext& context) const {
+  const ocl::DeviceInfo& device = queue_.device();
+  const size_t histogram_bytes =
+      HistogramShape(data().layout, device, gradient_form(*context.seats[0].grower)).bytes();
+  if (2 * histogram_bytes > device.largest_buffer()) {
+    fail(ErrorKind::kDevice, "{}: two histograms of {} bytes do not fit; lower max_bin",
+         device.name, histogram_bytes);
+  }
+  const size_t memory =
+      context.plan.memory_bytes > 0 ? context.plan.memory_bytes : queue_.free_bytes();
+  const size_t spare = memory - std::min(memory, working_bytes(context));
+  return std::min(device.largest_buffer(), std::max(spare / 4, 2 * workspaces() * histogram_bytes));
+}
+
+std::shared_ptr<const DeviceBins> OpenCLTreeLearner::upload(const LearnerContext& context) {
+  size_t listed_rows = 0;
+  for (const RowSet& rows : row_sets_of(context.seats, host_)) listed_rows += rows.size();
+  const size_t order_bytes = workspaces() * DeviceRowOrder::workspace_bytes_per_row(outputs()) +
+                             ceil_div(listed_rows, data().rows) * sizeof(u32);
+  const size_t bytes_per_row =
+      std::max(order_bytes, SeatScores::bytes_per_row(data(), context.seats.size() * outputs()));
+
+  // The pool grows to what the trees need. So that it can, the bins may have to be paged.
+  size_t wanted_pool_bytes = 0;
+  for (const SeatRequest& seat : context.seats) {
+    const size_t bytes =
+        HistogramShape(data().layout, queue_.device(), gradient_form(*seat.grower)).bytes();
+    wanted_pool_bytes = std::max(
+        wanted_pool_bytes, workspaces() * (seat.grower->most_leaves() * outputs() + 2) * bytes);
+  }
+  const size_t search_results =
+      context.plan.memory_bytes > 0 ? 0 : queue_.device().memory_bytes / 64;
+  const size_t other_bytes =
+      working_bytes(context) + std::min(most_pool_bytes_, wanted_pool_bytes) + search_results;
+  auto bins = DeviceBins::of(queue_, data(), {bytes_per_row, other_bytes, true});
+  if (!bins) {
+    const BinStorage storage(queue_, data(), other_bytes);
     fail(ErrorKind::kDevice,
          "{}: even with its bins paged, the job needs {} bytes of device memory, but {} are "
-         "available; use more "
-         "ranks, or device_type=cpu",
+         "available; use more ranks, or device_type=cpu",
          queue_.device().name, storage.needed_bytes, storage.available_bytes);
   }
-  const size_t bytes_per_row =
-      std::max(DeviceRowOrder::bytes_per_row(outputs_),
-               data.targets.queries() > 0 ? sizeof(Document) : sizeof(RankedRow));
-  return std::make_shared<RowBlocks>(queue_, data, storage, bytes_per_row, for_training);
+  const size_t free_bytes = queue_.free_bytes();
+  const size_t spare = free_bytes - std::min(free_bytes, other_bytes);
+  most_pool_bytes_ = std::min(most_pool_bytes_, wanted_pool_bytes + spare / 4);
+  return bins;
 }
 
-GrowthPlan OpenCLTreeLearner::choose_plan() const {
-  const Config& config = context().config;
-  const ocl::DeviceInfo& device = queue_.device();
-  const size_t bytes = shape_.bytes() + 1;
-  const size_t left = device.memory_bytes - std::min(device.memory_bytes, working_bytes());
-  const size_t fitting = std::min(device.largest_buffer(), std::max(left / 4, 2 * bytes)) / bytes;
-  if (fitting < 2) {
-    fail(ErrorKind::kDevice, "{}: two histograms of {} bytes do not fit; lower max_bin",
-         device.name, shape_.bytes());
-  }
-  const size_t leaves = std::min<size_t>(config.num_leaves,
-                                         context().data.rows / split_settings().rules.min_rows + 1);
+void OpenCLTreeLearner::compute_gradients() {
+  if (!host_.gradients) return gradients_.compute(members(), scores_.on_device());
+  const RoundMember& member = members()[0];
+  compute_host_gradients(*member.grower->objective(), data(), member.round, scores_.on_host(),
+                         host_pairs_);
+  write_gradients(0, host_pairs_);
+}
+
+void OpenCLTreeLearner::change_samples(std::span<const SampleChange> changes) {
+  std::vector<DeviceRowOrder::Sample> samples;
+  for (const auto& [member, rule] : changes)
+    samples.push_back({member, members()[member].grower->rows(), rule});
+  order_.draw(samples, gradients_.pairs(), mail_);
+}
+
+OpenCLTreeLearner::Variant& OpenCLTreeLearner::choose_variant() {
+  GradientForm form = gradient_form(*members()[0].grower);
+  for (const RoundMember& member : members())
+    form.unit_hessians &= member.grower->has_unit_hessians();
+  const auto found =
+      std::ranges::find(variants_, form, [](const Variant& other) { return other.shape.form; });
+  return found != variants_.end() ? *found : variants_.emplace_back(*this, form);
+}
+
+GrowthPlan OpenCLTreeLearner::growth_plan(const TreeGrower& grower) const {
+  const size_t bytes = variant_->shape.bytes() + 1;
   // A batch has a fixed cost, and a wasted split one that grows with the histogram and the rows.
-  double caution = context().data.rows * outputs_ > 500000 ? 0.5 : 0;
-  if (host_splits_ || bytes > size_t{2} << 20) caution = 2;
-  GrowthPlan plan = make_plan(bytes, std::min(fitting, leaves * outputs_), caution);
+  double assumed_splits = data().rows * tasks().size() > 500000 ? 0.5 : 0;
+  if (const char* text = std::getenv("K_ASSUMED"); text != nullptr && members().size() > 1)
+    assumed_splits = std::atof(text);
+  if (host_.splits || bytes > size_t{2} << 20) assumed_splits = 2;
+  const size_t slots =
+      std::min(most_pool_bytes_ / bytes / members().size(), grower.most_leaves() * outputs());
+  GrowthPlan plan = grower.make_plan(bytes, slots, assumed_splits);
   constexpr size_t kLargestFetch = size_t{256} << 20;
-  if (host_splits_)
+  if (host_.splits)
     plan.batch_width = std::clamp<size_t>(kLargestFetch / (2 * bytes), 1, plan.batch_width);
   return plan;
 }
 
-size_t OpenCLTreeLearner::device_slots() const {
-  return host_splits_ ? std::min(plan_.histogram_slots, 2 * plan_.batch_width)
-                      : plan_.histogram_slots;
-}
-
-Scoreboard& OpenCLTreeLearner::training_scores() {
-  if (host_scores_) return *host_scores_;
-  return *device_scores_;
-}
-
-std::unique_ptr<Scoreboard> OpenCLTreeLearner::make_scoreboard(const Dataset& data) {
-  if (host_gradients_) return std::make_unique<HostScoreboard>(data, outputs_);
-  // Some of the training's buffers are made only when they are first used.
-  const size_t promised =
-      working_bytes() - context().data.rows * DeviceRowOrder::bytes_per_row(outputs_);
-  const BinStorage storage(queue_, data,
-                           data.rows * DeviceScoreboard::bytes_per_row(outputs_) + promised);
-  if (data.rows == 0 || !storage.fits()) {
-    if (data.rows > 0)
-      log(LogLevel::kInfo, "{} has no room for a validation set, so the host scores it",
-          queue_.device().name);
-    return std::make_unique<HostScoreboard>(data, outputs_);
+std::vector<GrowthPlan> OpenCLTreeLearner::start_trees(std::span<TreeTask> tasks) {
+  variant_ = &choose_variant();
+  std::vector<GrowthPlan> plans;
+  size_t slots = 0;
+  for (const RoundMember& member : members()) {
+    const GrowthPlan& plan = plans.emplace_back(growth_plan(*member.grower));
+    // If the host searches, it also keeps the histograms, and the device holds only a batch's.
+    slots +=
+        host_.splits ? std::min(plan.histogram_slots, 2 * plan.batch_width) : plan.histogram_slots;
   }
-  return std::make_unique<DeviceScoreboard>(queue_, data, upload(data, storage, false), outputs_);
+  queue_.reserve(pool_, slots * variant_->shape.bytes());
+  order_.start_trees(members().size());
+  variant_->histograms.start_trees(tasks);
+  if (host_search_) {
+    host_search_->start_trees(members()[0].grower->split_settings());
+  } else if (!data().features().empty()) {
+    variant_->search.start_trees(members(), tasks, variant_->histograms);
+  }
+  gradients_.sum(members(), tasks);
+  return plans;
 }
 
-void OpenCLTreeLearner::compute_gradients(size_t round) {
-  if (device_scores_) return gradients_.compute(round, device_scores_->scores());
-  compute_host_gradients(context().objective, context().data, round, host_scores_->scores(),
-                         host_pairs_);
-  gradients_.write(host_pairs_);
-}
-
-void OpenCLTreeLearner::add_grown_trees(std::span<const TreeUpdate> updates) {
-  // With fewer rows, the second launch costs more than it saves.
-  const size_t fewest_rows = 512 * queue_.device().compute_units;
-  const bool by_regions = device_scores_ && order_.has_all_rows() &&
-                          context().data.rows * outputs_ >= fewest_rows &&
-                          context().config.num_leaves <= 1 << 16;
-  if (by_regions) return device_scores_->add_trees(updates, grown_regions(), &order_);
-  training_scores().add_trees(updates);
-}
-
-void OpenCLTreeLearner::start_trees(std::span<TreeTask> tasks) {
-  order_.start_trees();
-  histograms_.start_trees(tasks);
-  if (device_search_) device_search_->start_trees(tasks, histograms_);
-  gradients_.sum(tasks, order_);
-}
-
-void OpenCLTreeLearner::partition_rows(const Batch& batch) {
-  // The first step sends what all three need. Its launches go with the next step's, so that a page
-  // of bins crosses the bus once for both.
+void OpenCLTreeLearner::submit(std::span<Batch* const> batches) {
+  auto& [shape, histograms, search] = *variant_;
   mail_.clear();
-  words_at_ = mail_.put(batch.words);
-  order_.put_tasks(batch, mail_);
-  clears_ = histograms_.put_tasks(batch, tasks(), order_, mail_);
-  if (device_search_) device_search_->put_jobs(batch, words_at_, mail_);
-  replies_at_ = order_.put_cursors(batch, mail_);
-  if (device_search_) device_search_->reserve_results(mail_);
+  std::vector<u32> words_at;
+  words_at.reserve(batches.size());
+  for (const Batch* batch : batches) words_at.push_back(mail_.put(batch->words));
+  order_.put_tasks(batches, words_at, mail_);
+  const TaskList clears = histograms.put_tasks(batches, tasks(), order_, mail_);
+  if (!host_search_) search.put_tasks(batches, words_at, mail_);
+  replies_at_ = order_.put_cursors(mail_);
+  if (!host_search_) search.reserve_results(mail_);
   mail_.send();
-}
 
-void OpenCLTreeLearner::build_histograms(const Batch& /*batch*/) {
+  // Both steps of a block go together, so that a page of bins crosses the bus once.
   blocks_->visit_bins([&](size_t index, const RowBlock& block) {
-    order_.launch(index, block, mail_, words_at_, clears_, histograms_.pool(), shape_.entries);
-    histograms_.launch(index, block, mail_, order_, gradients_.stored_pairs());
+    order_.launch(index, block, mail_, clears, pool_, variant_->shape.entries);
+    variant_->histograms.launch(index, block, mail_, order_,
+                                gradients_.stored_pairs(variant_->shape.form.levels > 0));
   });
+  if (!host_search_) search.launch(mail_, pool_);
 }
 
-void OpenCLTreeLearner::find_best_splits(const Batch& batch, std::span<FoundSplit> found) {
-  if (device_search_) device_search_->launch(mail_, histograms_.pool());
+void OpenCLTreeLearner::collect_splits(std::span<Batch* const> batches) {
   mail_.receive(replies_at_);
-  order_.read_cursors(batch, mail_);
-  if (device_search_) return device_search_->read_results(mail_, found);
-  histograms_.fetch(batch, *host_search_);
-  host_search_->find_best_splits(batch, tasks(), context().collective, found);
+  order_.read_cursors(batches, mail_);
+  if (!host_search_) return variant_->search.read_results(mail_, batches);
+  variant_->histograms.fetch(*batches[0], *host_search_);
+  host_search_->find_best_splits(*batches[0], tasks(), collective());
 }
 
 }  // namespace ramet

@@ -1,0 +1,229 @@
+#include "boosting/member.h"
+
+#include <algorithm>
+
+#include "boosting/earlier_model.h"
+#include "boosting/linear_leaves.h"
+#include "boosting/model_header.h"
+#include "boosting/round.h"
+#include "boosting/seats.h"
+#include "common/error.h"
+#include "common/log.h"
+#include "objective/ranking_objective.h"
+#include "treelearner/cpu/host_scoreboard.h"
+
+namespace ramet {
+namespace {
+
+Ensemble start_ensemble(const MemberSetup& setup, const Model* earlier, Collective& collective) {
+  Model header = empty_model(setup.config, *setup.data().binning, *setup.objective);
+  if (earlier != nullptr) continue_from(*earlier, header);
+  const Targets& targets = setup.rows.targets();
+  // LightGBM's clients pass an earlier model's predictions as initial scores.
+  header.schema.has_offsets =
+      !setup.config.follows_lightgbm && collective.any(targets.has_offsets());
+  if (earlier != nullptr && earlier->schema.has_offsets && !header.schema.has_offsets)
+    alert("input_model was trained with offsets, but the rows to add trees with have none");
+  const bool starts_from_average =
+      setup.config.boost_from_average && !collective.any(!targets.initial_scores.empty());
+  return {std::move(header), starts_from_average ? setup.objective->best_constants()
+                                                 : std::vector<double>(setup.outputs())};
+}
+
+std::vector<double> scores_of(const RowSet& rows, std::vector<double> all, size_t outputs) {
+  if (rows.is_whole()) return all;
+  std::vector<double> own(rows.size() * outputs);
+  rows.gather<double>(all, own);
+  return own;
+}
+
+}  // namespace
+
+Member::Member(RowSet rows, const Config& config, const Model* earlier, Collective& collective)
+    : collective_(collective),
+      setup_(std::make_unique<MemberSetup>(
+          std::move(rows), earlier != nullptr ? with_parameters_of(*earlier, config) : config,
+          collective, nullptr)),
+      ensemble_(start_ensemble(*setup_, earlier, collective)) {}
+
+void Member::watch(RowSet rows, std::string name) {
+  if (ensemble_.header().schema.has_offsets && !collective_.any(rows.targets().has_offsets()))
+    alert("the training rows have offsets, but {} has none, so its metrics will be off", name);
+  watched_.emplace_back(std::move(name), std::move(rows), *setup_, collective_);
+  leave_seat(false);
+}
+
+void Member::reconfigure(RowSet rows, Config config) {
+  if (!setup_->data().binning->gives_same_bins(*rows.data()->binning))
+    fail(ErrorKind::kArgument,
+         "the new training data was not binned with the old as its reference");
+  auto next =
+      std::make_unique<MemberSetup>(std::move(rows), std::move(config), collective_, setup_.get());
+  if (next->outputs() != outputs() || next->is_forest != setup_->is_forest)
+    fail(ErrorKind::kArgument,
+         "the number of classes, and boosting=rf, cannot change between rounds");
+
+  const bool has_same_data =
+      next->given_rows == setup_->given_rows && next->encoding == setup_->encoding;
+  bool has_same_scores = has_same_data;
+  if (!has_same_data || next->objective != setup_->objective || next->metrics != setup_->metrics ||
+      next->dropout.may_drop() != setup_->dropout.may_drop() || next->fitter.fits_linear_leaves()) {
+    std::vector<WatchedSet> watched;
+    for (const WatchedSet& old : watched_) {
+      watched.emplace_back(old.name, old.given_rows, *next, collective_);
+      has_same_scores &= watched.back().uses_training_scores == old.uses_training_scores;
+    }
+    watched_ = std::move(watched);
+  }
+  if (!has_same_data) ensemble_.settle(*setup_);
+  if (!has_same_scores || collective_.any(next->device != setup_->device))
+    leave_seat(has_same_scores);
+  Model& header = ensemble_.header();
+  describe_training(next->config, *next->data().binning, *next->objective, header);
+  if (next->config.monotone_constraints != setup_->config.monotone_constraints)
+    header.monotone_constraints = next->config.monotone_constraints;
+  setup_ = std::move(next);
+  pay_for_trees();
+}
+
+void Member::roll_back_to(size_t kept) {
+  if (kept >= rounds()) return;
+  // A new setup has forgotten what the later trees paid for.
+  setup_ = std::make_unique<MemberSetup>(rows(), config(), collective_, setup_.get());
+  const std::vector<double>& biases = ensemble_.rounds()[kept].position_biases;
+  if (biases.size() == position_biases().size())
+    std::ranges::copy(biases, position_biases().begin());
+  ensemble_.truncate(kept);
+  leave_seat(false);
+  pay_for_trees();
+}
+
+void Member::pay_for_trees() {
+  SplitPolicy& policy = setup_->grower.policy();
+  if (!policy.has_costs()) return;
+  // Settled trees do not split on the label means of an encoding.
+  for (const Ensemble::Round& round :
+       ensemble_.rounds().subspan(setup_->encoding ? ensemble_.settled_rounds() : 0)) {
+    for (const Tree& tree : round.trees) policy.account_for(tree);
+  }
+}
+
+void Member::take_seat(std::shared_ptr<SerialTreeLearner> learner, size_t seat) {
+  device_name_ = learner->device_name();
+  MemberScores scores(std::move(learner), seat, *setup_, watched_);
+  parked_scores_.empty() ? scores.replay(ensemble_, *setup_) : scores.unpark(parked_scores_);
+  parked_scores_.clear();
+  scores_ = std::move(scores);
+}
+
+void Member::leave_seat(bool keeps_scores) {
+  if (!keeps_scores) parked_scores_.clear();
+  if (keeps_scores && scores_) parked_scores_ = scores_->park();
+  scores_.reset();
+}
+
+MemberScores& Member::scores() {
+  if (!scores_) {
+    Member* const alone = this;
+    SeatingPlan({&alone, 1}).seat(1);
+  }
+  return scores_.value();
+}
+
+void Member::set_gradients(std::span<const GradientPair> pairs) {
+  if (!setup_->objective->is_custom())
+    fail(ErrorKind::kArgument, "custom gradients need objective=custom");
+  setup_->rows.scatter<GradientPair>(pairs,
+                                     custom_gradients_.emplace(setup_->data().rows * outputs()));
+}
+
+bool Member::train_round() { return train_round_together(std::array{this})[0]; }
+
+void Member::add_round(Ensemble::Round round, bool is_in_training_scores) {
+  if (scores_)
+    scores_->finish_round(ensemble_, *setup_, round, ensemble_.dart(), is_in_training_scores);
+  for (const Tree& tree : round.trees) setup_->grower.policy().account_for(tree);
+  ensemble_.add(std::move(round));
+}
+
+void Member::replay_round(std::vector<Tree> trees) {
+  leave_seat(false);
+  add_round({std::move(trees), setup_->dropout.plan(rounds(), ensemble_.dart().weights), {}},
+            false);
+}
+
+Later<std::vector<MetricValue>> Member::evaluate(std::optional<size_t> only_set) {
+  std::vector<MetricValue> values;
+  std::vector<Later<double>> results;
+  for (size_t set = 0; set < watched_.size(); ++set) {
+    if (set != only_set.value_or(set)) continue;
+    const double scale = link().scale;
+    for (const Metric& metric : watched_[set].metrics) {
+      values.push_back({set, watched_[set].name, metric.name, 0, metric.higher_is_better,
+                        watched_[set].is_validation});
+      results.push_back(
+          metric.evaluate(scores().board(MemberScores::board_of(watched_, set)), scale));
+    }
+  }
+  return [values = std::move(values), results = std::move(results)]() mutable {
+    for (size_t i = 0; i < values.size(); ++i) values[i].value = results[i]();
+    return values;
+  };
+}
+
+std::vector<double> Member::read_board(size_t board, const Dataset& data) {
+  if (!parked_scores_.empty()) return parked_scores_[board];
+  std::vector<double> all(data.rows * outputs());
+  scores().board(board).read(all);
+  return all;
+}
+
+std::vector<double> Member::training_scores() {
+  const Dropout dropout = setup_->dropout.plan(rounds(), ensemble_.dart().weights);
+  const std::shared_ptr<const Dataset>& data = setup_->grower.rows().data();
+  std::vector<double> all = read_board(0, *data);
+  if (!dropout.rounds.empty()) {
+    HostScoreboard copy(data, outputs());
+    copy.write(all);
+    add_any_trees(copy, *data, outputs(), ensemble_.dropped_trees(dropout, ensemble_.dart(), -1));
+    copy.read(all);
+  }
+  return scores_of(setup_->rows, std::move(all), outputs());
+}
+
+std::vector<double> Member::watched_scores(size_t set) {
+  const RowSet& rows = watched_[set].scored_rows;
+  return scores_of(rows, read_board(MemberScores::board_of(watched_, set), *rows.data()),
+                   outputs());
+}
+
+std::vector<double> Member::watched_scores(size_t set, size_t kept) {
+  // DART's running scores are off by the roundings of its rescalings.
+  if (kept == rounds() && scores_ && !setup_->dropout.may_drop()) return watched_scores(set);
+  const std::shared_ptr<const Dataset> data = watched_[set].given_rows.as_dataset();
+  HostScoreboard board(data, outputs());
+  const std::vector<Tree> trees = ensemble_.model_trees(kept, *setup_);
+  add_any_trees(board, *data, outputs(), updates_for(trees, outputs()));
+  return {board.scores().begin(), board.scores().end()};
+}
+
+Link Member::link(size_t kept) const {
+  if (!setup_->is_forest) return setup_->objective->link();
+  size_t trees = 0;
+  for (const Ensemble::Round& round : ensemble_.rounds().first(kept)) trees += round.trees.size();
+  return ensemble_.header().link(trees);
+}
+
+Model Member::model(size_t kept) const {
+  Model model = ensemble_.header();
+  std::ranges::move(ensemble_.model_trees(kept, *setup_), std::back_inserter(model.trees));
+  if (!config().follows_lightgbm) model.forget_unused_values();
+  return model;
+}
+
+std::span<double> Member::position_biases() {
+  RankingObjective* ranking = setup_->objective->ranking();
+  return ranking == nullptr ? std::span<double>() : ranking->position_biases();
+}
+
+}  // namespace ramet

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "boosting/member_scores.h"
+
+namespace ramet {
+
+// One model in training. It can be seated on a learner together with others; if it has no seat when
+// it needs its scores, it gets a learner of its own.
+class Member {
+ public:
+  // With an `earlier` model, the datasets' initial scores must hold its raw predictions, and its
+  // objective and constraints stand in for those that the config leaves out.
+  Member(RowSet rows, const Config& config, const Model* earlier = nullptr,
+         Collective& collective = single_process());
+
+  // Reports metrics on these rows from now on. They may be the training rows themselves.
+  void watch(RowSet rows, std::string name);
+  // For the rounds to come. The rows must have the same binning. Other parameters leave the scores
+  // where they are; other rows have all rounds scored again. On failure nothing changes.
+  void reconfigure(RowSet rows, Config config);
+  // Keeps only the first rounds. The scores are replayed from those when they are next needed.
+  void roll_back_to(size_t rounds);
+
+  // For the next round, under `objective=custom`: all rows of the first output, then of the second.
+  void set_gradients(std::span<const GradientPair> pairs);
+  // By itself; see round.h. Returns whether it can go on.
+  bool train_round();
+  // Takes the trees of a round that an identical member grew.
+  void replay_round(std::vector<Tree> trees);
+
+  // Of one watched set, or of all.
+  Later<std::vector<MetricValue>> evaluate(std::optional<size_t> set = std::nullopt);
+  // Raw, laid out like gradients. Those of training are the ones that the next gradients follow
+  // from.
+  std::vector<double> training_scores();
+  std::vector<double> watched_scores(size_t set);
+  // Of a watched set, by the model of that many rounds.
+  std::vector<double> watched_scores(size_t set, size_t rounds);
+  // For watched scores.
+  Link link(size_t rounds) const;
+  Link link() const { return link(rounds()); }
+
+  size_t rounds() const { return ensemble_.rounds().size(); }
+  // Of the first `rounds` rounds.
+  Model model(size_t rounds) const;
+  Model model() const { return model(rounds()); }
+
+  const MemberSetup& setup() const { return *setup_; }
+  const Config& config() const { return setup_->config; }
+  const RowSet& rows() const { return setup_->given_rows; }
+  size_t outputs() const { return setup_->outputs(); }
+  const Ensemble& ensemble() const { return ensemble_; }
+  std::span<const WatchedSet> watched() const { return watched_; }
+  Collective& collective() const { return collective_; }
+  // The only state that does not follow from the trees.
+  std::span<double> position_biases();
+  // Where it last had a seat.
+  const std::string& device_name() const { return device_name_; }
+
+  SeatRequest request_seat() const { return MemberScores::request_seat(*setup_, watched_); }
+  void take_seat(std::shared_ptr<SerialTreeLearner> learner, size_t seat);
+  // Unless it takes its scores along, they are replayed if they are needed again.
+  void leave_seat(bool keeps_scores);
+  bool is_seated() const { return scores_.has_value(); }
+  MemberScores& scores();
+
+ private:
+  friend class RoundDraft;
+
+  void add_round(Ensemble::Round round, bool is_in_training_scores);
+  // For all rows of its dataset. Parked scores are read where they are.
+  std::vector<double> read_board(size_t board, const Dataset& data);
+  // Tells a new policy which features the model has paid for already.
+  void pay_for_trees();
+
+  Collective& collective_;
+  std::unique_ptr<MemberSetup> setup_;
+  Ensemble ensemble_;
+  std::vector<WatchedSet> watched_;
+  std::optional<MemberScores> scores_;
+  MemberScores::Parked parked_scores_;
+  std::optional<std::vector<GradientPair>> custom_gradients_;  // for all rows of the dataset
+  std::string device_name_;
+};
+
+}  // namespace ramet

@@ -1,0 +1,74 @@
+#include "boosting/seats.h"
+
+#include "common/log.h"
+#include "common/parallel.h"
+#include "common/phase_times.h"
+#include "common/text.h"
+
+namespace ramet {
+namespace {
+
+size_t least_of_ranks(size_t count, Collective& collective) {
+  return std::ranges::min(collective.gather_items(std::vector{count}));
+}
+
+void log_start(const Member& member, size_t members) {
+  const MemberSetup& setup = member.setup();
+  if (setup.data().features().empty())
+    log(LogLevel::kWarning, "every feature is constant, so the model will be too");
+  if (const auto& classes = setup.data().binning->schema.classes; !classes.empty())
+    log(LogLevel::kInfo, "classes, from 0: {}", join(classes, ", "));
+  if (setup.config.tree_learner == "feature" || setup.config.tree_learner == "voting")
+    log(LogLevel::kInfo, "tree_learner={} runs the exact data-parallel learner",
+        setup.config.tree_learner);
+
+  Collective& collective = member.collective();
+  if (!collective.is_shared()) {
+    return log(LogLevel::kInfo, "training {}on {}",
+               members > 1 ? fmt::format("{} models together ", members) : "",
+               member.device_name());
+  }
+  const std::vector<std::string> places =
+      collective.gather(fmt::format("{} rows on {}", member.rows().size(), member.device_name()));
+  for (size_t rank = 0; rank < places.size(); ++rank)
+    log(LogLevel::kInfo, "rank {} trains {}", rank, places[rank]);
+}
+
+}  // namespace
+
+SeatingPlan::SeatingPlan(std::span<Member* const> members) : members_(members) {
+  const ocl::DeviceSettings& device = members[0]->setup().device;
+  for (const Member* member : members) {
+    if (member->setup().device != device) break;
+    requests_.push_back(member->request_seat());
+  }
+  kind_ = &choose_learner(requests_, device);
+  const Seating seating = plan(requests_.size());
+  fitting_ = least_of_ranks(seating.size(), members[0]->collective());
+  enough_ = least_of_ranks(seating.enough_members, members[0]->collective());
+}
+
+Seating SeatingPlan::plan(size_t count) const {
+  return kind_->plan(std::span(requests_).first(count), members_[0]->setup().device,
+                     members_[0]->collective());
+}
+
+bool SeatingPlan::seat(size_t count) const {
+  Member& first = *members_[0];
+  const bool is_new = first.device_name().empty();
+  const Seating seating = plan(count);
+  for (const LearnerPlan& learner_plan : seating.learners) {
+    std::vector<SeatRequest> seats;
+    seats.reserve(learner_plan.requests.size());
+    for (const size_t index : learner_plan.requests) seats.push_back(requests_[index]);
+    const std::shared_ptr<SerialTreeLearner> learner = measure_phase("set up the learner", [&] {
+      return kind_->make({seats, learner_plan, first.setup().device, first.collective()});
+    });
+    for (size_t seat = 0; seat < seats.size(); ++seat)
+      members_[learner_plan.requests[seat]]->take_seat(learner, seat);
+  }
+  if (is_new) log_start(first, count);
+  return seating.side_by_side;
+}
+
+}  // namespace ramet

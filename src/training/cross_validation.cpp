@@ -1,0 +1,77 @@
+#include "training/cross_validation.h"
+
+#include <algorithm>
+
+#include "boosting/score_layout.h"
+#include "common/error.h"
+
+namespace ramet {
+
+std::vector<Member*> add_fold_members(std::span<const Fold> folds, const Config& config,
+                                      const Model* earlier, Collective& collective,
+                                      std::deque<Member>& members) {
+  std::vector<Member*> added;
+  for (const Fold& fold : folds) {
+    Member& member = members.emplace_back(fold.training, config, earlier, collective);
+    if (config.is_provide_training_metric) member.watch(fold.training, "training");
+    member.watch(fold.held_out, "cv");
+    added.push_back(&member);
+  }
+  return added;
+}
+
+Model average_model(const Job& job) {
+  const Member& first = *job.members()[0];
+  Model model = first.ensemble().header();
+  std::vector<std::vector<Tree>> folds;
+  size_t most_trees = 0;
+  for (const Member* member : job.members()) {
+    if (member->setup().objective->description() != model.objective ||
+        member->setup().is_forest != model.averages_rounds ||
+        !member->setup().data().binning->gives_same_bins(*first.setup().data().binning))
+      fail(ErrorKind::kArgument, "only folds of one dataset, with one objective, can be averaged");
+    folds.push_back(member->ensemble().model_trees(job.kept_rounds_of(*member), member->setup()));
+    most_trees = std::max(most_trees, folds.back().size());
+  }
+  // Round by round, so that the first rounds of the model are those of all folds.
+  for (size_t start = 0; start < most_trees; start += model.outputs) {
+    for (std::vector<Tree>& trees : folds) {
+      for (size_t index = start; index < std::min(trees.size(), start + model.outputs); ++index) {
+        if (!model.averages_rounds) trees[index].scale(1 / static_cast<double>(folds.size()));
+        model.trees.push_back(std::move(trees[index]));
+      }
+    }
+  }
+  model.forget_unused_values();
+  return model;
+}
+
+std::vector<double> out_of_fold_predictions(const Job& job, const RowSet& rows) {
+  const size_t outputs = job.members()[0]->outputs();
+  std::vector<double> sums(rows.data()->rows * outputs);
+  std::vector<u32> counts(rows.data()->rows);
+  for (Member* member : job.members()) {
+    if (member->watched().empty() || member->watched().back().given_rows.data() != rows.data() ||
+        member->outputs() != outputs)
+      fail(ErrorKind::kArgument,
+           "each fold's last validation set must be a subset of the whole dataset");
+    const RowSet& held_out = member->watched().back().given_rows;
+    const size_t rounds = job.kept_rounds_of(*member);
+    std::vector<double> predictions(held_out.size() * outputs);
+    export_scores(member->watched_scores(member->watched().size() - 1, rounds),
+                  member->link(rounds), true, true, predictions.data());
+    for (size_t rank = 0; rank < held_out.size(); ++rank) {
+      ++counts[held_out[rank]];
+      for (size_t output = 0; output < outputs; ++output)
+        sums[held_out[rank] * outputs + output] += predictions[rank * outputs + output];
+    }
+  }
+  std::vector<double> means(rows.size() * outputs);
+  for (size_t i = 0; i < means.size(); ++i) {
+    const size_t row = rows[i / outputs];
+    means[i] = counts[row] == 0 ? std::nan("") : sums[row * outputs + i % outputs] / counts[row];
+  }
+  return means;
+}
+
+}  // namespace ramet

@@ -1,0 +1,84 @@
+#include "training/training_loop.h"
+
+#include <algorithm>
+
+#include "common/files.h"
+#include "common/log.h"
+
+namespace ramet {
+
+bool TrainingLoop::run() {
+  std::vector<std::vector<Member*>> members;
+  for (const Job& job : jobs_) members.push_back(job.members());
+  for (size_t first = 0; first < jobs_.size();) {
+    const size_t count = scheduler_.admit(std::span(members).subspan(first));
+    const std::span<Job> admitted = jobs_.subspan(first, count);
+    const auto break_off = [&](bool has_failed) {
+      // Those that are finished need one too, since their models are not handed over.
+      for (Job& job : jobs_.first(first + count)) job.break_off(has_failed);
+    };
+    bool is_done = false;
+    try {
+      is_done = run_together(admitted);
+    } catch (const std::exception&) {
+      break_off(true);
+      throw;
+    }
+    if (!is_done) {
+      break_off(false);
+      return false;
+    }
+    first += count;
+    if (first == jobs_.size()) break;
+    for (const Job& job : admitted) {
+      for (Member* member : job.members()) member->leave_seat(false);
+    }
+  }
+  return true;
+}
+
+bool TrainingLoop::run_together(std::span<Job> jobs) {
+  Member& first = *jobs[0].members()[0];
+  if (jobs_.size() == 1 && jobs[0].members().size() == 1 &&
+      first.collective().any(is_logged(LogLevel::kInfo))) {
+    log(LogLevel::kInfo, "fingerprints: data {:016x}, parameters {:016x}", data_fingerprint(first),
+        parameter_fingerprint(first));
+  }
+  std::vector<Job*> active;
+  for (Job& job : jobs) {
+    job.start(scheduler_);
+    if (!job.is_finished()) active.push_back(&job);
+  }
+  while (!active.empty()) {
+    std::vector<BatchScheduler::Step> steps;
+    for (Job* job : active) job->begin_round(steps);
+    scheduler_.train_round(steps);
+    size_t most_rounds = 0;
+    bool has_new_round = false;
+    for (std::span rest(steps); Job * job : active) {
+      const size_t rounds_before = job->rounds();
+      job->end_round(rest.first(job->members().size()), scheduler_);
+      rest = rest.subspan(job->members().size());
+      has_new_round |= job->rounds() > rounds_before;
+      most_rounds = std::max(most_rounds, job->rounds());
+    }
+    if (has_new_round && first.collective().any(progress_ && !progress_(most_rounds))) return false;
+    std::erase_if(active, std::mem_fn(&Job::is_finished));
+  }
+  return true;
+}
+
+TrainingResult train_alone(Member& member, const Progress& progress) {
+  Job job({&member});
+  const bool is_done = TrainingLoop({&job, 1}, progress).run();
+  return {is_done ? std::optional(member.model(job.kept_rounds_of(member))) : std::nullopt,
+          job.curves()};
+}
+
+void write_reports(const LearningCurves& curves, const Model* model, const Config& config) {
+  if (!config.metrics_file.empty()) write_file(config.metrics_file, curves.to_csv());
+  if (model != nullptr && !config.importance_file.empty())
+    write_file(config.importance_file, importance_as_csv(*model));
+}
+
+}  // namespace ramet
