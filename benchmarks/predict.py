@@ -52,7 +52,7 @@ def waited(work: Callable[[], Any]) -> Callable[[], Any]:
 
 
 def grow(name: str, rows: workloads.Rows, device: str, options: argparse.Namespace) -> Any:
-    xgboost = import_peer("xgboost", "xgboost", options.peers)
+    xgboost = import_peer("xgboost", "site", options.peers)
     rounds, shape = FORESTS[name]
     parameters = {"objective": "binary:logistic", "eta": 0.1, "base_score": 0.5, "device": device}
     return xgboost.train(parameters | shape, xgboost.DMatrix(rows.features, rows.labels), rounds)
@@ -69,7 +69,7 @@ def gpu_batches(name: str, rows: workloads.Rows, options: argparse.Namespace) ->
     }
     compare(f"GPU scores, {name}", len(cells), scores, 1e-5)
     few = cells[:SHAP_ROWS]
-    matrix = import_peer("xgboost", "xgboost", options.peers).DMatrix(few)
+    matrix = import_peer("xgboost", "site", options.peers).DMatrix(few)
     shares = {
         "ramet": lambda: ours.predict(few, pred_contrib=True),
         "xgboost": lambda: peer.predict(matrix, pred_contribs=True),

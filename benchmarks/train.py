@@ -20,7 +20,7 @@ from workloads import Rows, Workload
 
 WARM_UP_ROWS = 5000
 # The headline compares these, so they get all their repeats.
-ALWAYS_REPEATED = "ramet-gpu", "xgboost-leafwise"
+ALWAYS_REPEATED = "ramet-gpu", "xgboost-depthwise"
 
 
 COLUMNS = "ms/round", "runs", "rounds", "loss", "ingest s", "cold s", "host MB", "GPU MB", "model"
@@ -84,6 +84,9 @@ def measure(
     predictions = fitted.predict(test.features)
     if work.query_rows:
         loss = ndcg_loss(test.labels, predictions, job.queries(test))
+    elif work.regression:
+        power = 2 if work.regression == "regression" else 1
+        loss = float(np.mean(np.abs(predictions - test.labels) ** power) ** (1 / power))
     else:
         loss = log_loss(test.labels, predictions)
     digest = hashlib.sha256(fitted.text().encode()).hexdigest()[:8] if fitted.text else ""

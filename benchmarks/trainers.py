@@ -16,6 +16,7 @@ from workloads import Floats, Rows, Workload, query_sizes
 
 # A slower run of LightGBM is stopped, and timed over the rounds that it finished.
 LIGHTGBM_SECONDS = 8
+QUIET = {"verbosity": -1, "metric": "None"}
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,14 @@ def import_peer(module: str, build: str, peers: Path | None) -> Any:
 
 def lightgbm_parameters(job: Job) -> dict[str, Any]:
     many = job.work.classes > 2 and not job.work.query_rows
+    for_classes = "lambdarank" if job.work.query_rows else "multiclass" if many else "binary"
     return {
-        "objective": "lambdarank" if job.work.query_rows else "multiclass" if many else "binary",
+        "objective": job.work.regression or for_classes,
         "num_class": job.work.classes if many else 1,
         "num_leaves": job.work.leaves,
+        "max_depth": job.work.depth or -1,
         "max_bin": job.max_bin,
-        "verbosity": -1,
+        "lambda_l2": 1,
     }
 
 
@@ -84,8 +87,8 @@ class Ramet:
         self.parameters |= job.ramet_parameters
 
     def with_text(self, features: Floats) -> Any:
-        """The categories were text before they were coded for the peers."""
-        if not self.job.work.categorical:
+        """Real categories were text before they were coded for the peers."""
+        if not self.job.work.categorical or not self.job.work.read:
             return features
         frame = pd.DataFrame(features)
         for column in range(self.job.work.categorical):
@@ -98,7 +101,9 @@ class Ramet:
         data = self.module.Dataset(cells, **fields, params=self.parameters).construct()
         if "metric" not in self.parameters:
             return [data]
-        return [data, data.create_valid(self.job.test.features, self.job.test.labels).construct()]
+        test = self.job.test
+        valid = data.create_valid(test.features, test.labels, group=self.job.queries(test))
+        return [data, valid.construct()]
 
     def train(self, data: Any, rounds: int) -> Fitted:
         model = self.module.train(self.parameters, data[0], rounds, data[1:])
@@ -113,7 +118,7 @@ class LightGbm:
         build = "lightgbm-cuda" if job.variant == "cuda" else "lightgbm-opencl"
         self.module = import_peer("lightgbm", build, job.peers)
         device = "gpu" if job.variant == "opencl" else job.variant
-        self.parameters = lightgbm_parameters(job) | {"device_type": device, "metric": "None"}
+        self.parameters = lightgbm_parameters(job) | QUIET | {"device_type": device}
 
     def ingest(self, rows: Rows) -> Any:
         fields = self.job.fields(rows)
@@ -128,9 +133,23 @@ class LightGbm:
         return Fitted(booster.current_iteration(), booster.predict)
 
 
+class Falcata(LightGbm):
+    """A CUDA fork of LightGBM. The variant is its `quant_mode`."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.module = import_peer("falcata", "site", job.peers)
+        mode = {"device_type": "cuda", "quant_mode": job.variant}
+        self.parameters = lightgbm_parameters(job) | QUIET | mode
+
+    def train(self, data: Any, rounds: int) -> Fitted:
+        booster = self.module.train(self.parameters, data, rounds, keep_training_booster=True)
+        return Fitted(booster.current_iteration(), booster.predict)
+
+
 class XGBoost:
     def __init__(self, job: Job) -> None:
-        self.module = import_peer("xgboost", "xgboost", job.peers)
+        self.module = import_peer("xgboost", "site", job.peers)
         self.job = job
         on_cpu = job.variant == "cpu"
         # Arrays already on the device are its fastest way in.
@@ -143,9 +162,16 @@ class XGBoost:
             "objective": "binary:logistic",
             "max_depth": work.leaves.bit_length(),
         }
-        if job.variant != "depthwise":
-            self.parameters.update(grow_policy="lossguide", max_leaves=work.leaves, max_depth=0)
-        if work.query_rows:
+        if job.variant == "vector":
+            self.parameters.update(multi_strategy="multi_output_tree")
+        elif job.variant != "depthwise":
+            self.parameters.update(
+                grow_policy="lossguide", max_leaves=work.leaves, max_depth=work.depth
+            )
+        if work.regression:
+            error = "squarederror" if work.regression == "regression" else "absoluteerror"
+            self.parameters.update(objective=f"reg:{error}")
+        elif work.query_rows:
             self.parameters.update(objective="rank:ndcg", lambdarank_num_pair_per_sample=30)
         elif work.classes > 2:
             self.parameters.update(objective="multi:softprob", num_class=work.classes)
@@ -212,6 +238,7 @@ class CatBoost:
 LIBRARIES: dict[str, Callable[[Job], Trainer]] = {
     "ramet": Ramet,
     "lightgbm": LightGbm,
+    "falcata": Falcata,
     "xgboost": XGBoost,
     "catboost": CatBoost,
 }
@@ -223,6 +250,9 @@ GPU_TRAINERS = (
     "catboost-leafwise",
     "lightgbm-opencl",
     "xgboost-depthwise",
+    "xgboost-vector",
+    "falcata-stochastic",
+    "falcata-fixedpoint",
     "catboost-symmetric",
 )
 CPU_TRAINERS = ("ramet-cpu", "lightgbm-cpu", "xgboost-cpu")

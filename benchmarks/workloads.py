@@ -27,6 +27,8 @@ class Workload:
     read: Callable[[Path], tuple[Floats, Floats]] | None = None  # if it is real
     test_rows: int = 0  # if not the last tenth
     categorical: int = 0  # so many of the first columns are
+    regression: str = ""  # the objective, if the label is a number
+    depth: int = 0  # if it is limited
 
     def scaled(self, share: float) -> "Workload":
         return replace(self, rows=round(self.rows * share))
@@ -37,6 +39,10 @@ WORKLOADS = {
     "wide": Workload(450_000, 2000, 2, 255),  # Epsilon
     "multi": Workload(580_000, 54, 7, 63),  # Covertype
     "small": Workload(110_000, 50, 2, 31),
+    "year": Workload(515_000, 90, 1, 1023, regression="regression", depth=10),  # YearPredictionMSD
+    "clicks": Workload(8_000_000, 24, 2, 127, categorical=12),
+    "median": Workload(5_000_000, 28, 1, 127, regression="regression_l1"),
+    "linear": Workload(2_222_222, 28, 2, 255),
     "rank": Workload(2_560_000, 136, 5, 255, query_rows=120),  # MSLR-WEB30K
     "huge": Workload(11_000_000, 28, 2, 255, copies=10),
     "tiny": Workload(7778, 28, 2, 31),
@@ -76,11 +82,28 @@ def class_signal(features: Floats, label: int) -> Floats:
     return signal
 
 
+def draw_categories(features: Floats, count: int, random: np.random.Generator) -> Floats:
+    """Fills the first columns with 4 to 1,000 unevenly common codes. Returns their effects."""
+    effects = features.copy()
+    for column, size in enumerate(np.geomspace(4, 1000, count).round().astype(int)):
+        codes = (size * random.random(len(features)) ** 2).astype(int)
+        features[:, column] = codes
+        effects[:, column] = np.random.default_rng(column).standard_normal(size)[codes]
+    return effects
+
+
 def draw_rows(part: Rows, work: Workload, seed: int) -> None:
     random = np.random.default_rng(seed)
     random.standard_normal(dtype=np.float32, out=part.features)
     coarse = part.features[:, 3::7]
     np.round(coarse, out=coarse)
+    if work.categorical:
+        part = Rows(draw_categories(part.features, work.categorical, random), part.labels)
+    if work.regression:
+        is_heavy = work.regression != "regression"
+        noise = (random.laplace if is_heavy else random.normal)(size=len(part.labels))
+        part.labels[:] = class_signal(part.features, 0) + noise
+        return
     if work.query_rows:
         merit = class_signal(part.features, 0) + random.standard_normal(len(part.labels))
         part.labels[:] = np.digitize(merit, np.quantile(merit, [0.52, 0.84, 0.97, 0.99]))

@@ -10,17 +10,14 @@ namespace ramet {
 class CallScope {
  public:
   CallScope(int threads, int verbosity)
-      : threads_(exchange_thread_count(threads)), verbosity_(exchange_verbosity(verbosity)) {}
+      : threads_(threads), verbosity_(exchange_verbosity(verbosity)) {}
   CallScope(const CallScope&) = delete;
   CallScope& operator=(const CallScope&) = delete;
-  ~CallScope() {
-    exchange_thread_count(threads_);
-    exchange_verbosity(verbosity_);
-  }
+  ~CallScope() { exchange_verbosity(verbosity_); }
 
  private:
   StandardFloatMode float_mode_;
-  int threads_;
+  ThreadCountScope threads_;
   int verbosity_;
 };
 

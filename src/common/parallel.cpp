@@ -18,18 +18,98 @@
 namespace ramet {
 namespace {
 
-thread_local int requested_threads = 0;
-thread_local size_t current_worker = 0;
-thread_local size_t team_size = 0;  // not zero inside a parallel region
+// The threads of run_side_by_side. Those that have no job left help with the others' loops.
+struct Team {
+  Team(size_t threads, size_t jobs) : loops(threads), unfinished_jobs(jobs) {}
+  std::vector<SharedLoop> loops;  // for each worker
+  alignas(64) std::atomic<size_t> idle_workers = 0;
+  std::atomic<size_t> unfinished_jobs;
+};
 
+// What this thread is doing.
+struct Place {
+  size_t workers = 0;  // 0 outside all parallel loops
+  size_t worker = 0;
+  Team* team = nullptr;  // in a job of run_side_by_side, but not in a task of that job's loops
+};
+
+thread_local int requested_threads = 0;
+thread_local Place place;
 bool forked = false;
 [[maybe_unused]] const int kForkHook = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+
+class PlaceScope {
+ public:
+  explicit PlaceScope(Place inner) : outer_(std::exchange(place, inner)) {}
+  PlaceScope(const PlaceScope&) = delete;
+  PlaceScope& operator=(const PlaceScope&) = delete;
+  ~PlaceScope() { place = outer_; }
+
+ private:
+  Place outer_;
+};
 
 size_t usable_cores() {
   static const std::optional<size_t> quota = read_cgroup_limits().cores;
   const size_t allowed = omp_get_max_threads();  // follows the affinity mask and OMP_NUM_THREADS
   return std::min(quota.value_or(allowed), allowed);
 }
+
+// Hands out the tasks of a loop, and keeps the exception of the lowest one that fails.
+class Tasks {
+ public:
+  Tasks(size_t count, FunctionRef<void(size_t)> run) : count_(count), run_(run) {}
+
+  // Returns how many tasks it ran or cancelled.
+  size_t run_some(Place where) {
+    const StandardFloatMode float_mode;
+    const PlaceScope scope(where);
+    size_t done = 0;
+    for (size_t task = next_++; task < count_; task = next_++, ++done) {
+      try {
+        run_(task);
+      } catch (...) {
+        done += count_ - std::min(count_, next_.exchange(count_));
+        const std::lock_guard lock(mutex_);
+        if (failure_ && failed_task_ < task) continue;
+        failed_task_ = task;
+        failure_ = std::current_exception();
+      }
+    }
+    return done;
+  }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  size_t count_;
+  FunctionRef<void(size_t)> run_;
+  std::atomic<size_t> next_ = 0;
+  std::mutex mutex_;
+  size_t failed_task_ = 0;
+  std::exception_ptr failure_;
+};
+
+void help_team(Team& team, size_t worker) {
+  using Clock = SharedLoop::Clock;
+  ++team.idle_workers;
+  std::vector<u32> seen(team.loops.size());
+  for (auto last_news = Clock::now(); team.unfinished_jobs > 0; relax()) {
+    for (size_t step = 1; step < seen.size(); ++step) {
+      const size_t other = (worker + step) % seen.size();
+      const u32 loop = team.loops[other].number();
+      if (std::exchange(seen[other], loop) == loop) continue;
+      team.loops[other].join(loop, worker);
+      last_news = Clock::now();
+    }
+    if (Clock::now() - last_news > 8 * WorkerPool::kSpinTime)
+      std::this_thread::sleep_for(WorkerPool::kSpinTime);
+  }
+}
+
+}  // namespace
 
 WorkerPool& own_pool() {
   // A forked child has its parent's pool, but none of the threads that it would wait for.
@@ -40,72 +120,59 @@ WorkerPool& own_pool() {
   return *pool;
 }
 
-// Sets what thread_count() and worker_index() say, for as long as it lives.
-class TeamScope {
- public:
-  TeamScope(size_t threads, size_t worker)
-      : threads_(std::exchange(team_size, threads)),
-        worker_(std::exchange(current_worker, worker)) {}
-  TeamScope(const TeamScope&) = delete;
-  TeamScope& operator=(const TeamScope&) = delete;
-  ~TeamScope() {
-    team_size = threads_;
-    current_worker = worker_;
-  }
+ThreadCountScope::ThreadCountScope(int threads)
+    : outer_(std::exchange(requested_threads, threads)) {}
+ThreadCountScope::~ThreadCountScope() { requested_threads = outer_; }
 
- private:
-  size_t threads_;
-  size_t worker_;
-};
-
-}  // namespace
-
-int exchange_thread_count(int threads) { return std::exchange(requested_threads, threads); }
-
-size_t thread_count() {
-  if (team_size != 0) return team_size;
+size_t worker_count() {
+  if (place.workers != 0) return place.workers;
   if (forked) return 1;
   return requested_threads > 0 ? requested_threads : usable_cores();
 }
 
-size_t worker_index() { return current_worker; }
+size_t thread_count() {
+  if (place.workers == 0) return worker_count();
+  return place.team == nullptr ? 1
+                               : 1 + ceil_div(place.team->idle_workers, place.team->unfinished_jobs);
+}
+
+size_t worker_index() { return place.worker; }
 
 void parallel_for(size_t count, FunctionRef<void(size_t)> run) {
-  const size_t threads = thread_count();
-  if (count <= 1 || threads == 1 || team_size != 0) {
-    for (size_t task = 0; task < count; ++task) run(task);
-    return;
+  if (count == 1) return run(0);
+  if (count == 0) return;
+  Tasks tasks(count, run);
+  const Place outer = place;
+  const size_t workers = worker_count();
+  const auto work = [&](size_t worker) { tasks.run_some({workers, worker, nullptr}); };
+  if (thread_count() == 1) {
+    work(outer.worker);
+  } else if (outer.team == nullptr) {
+    own_pool().run(workers - 1, work);
+  } else {
+    const SharedLoop::Work offered(work);
+    outer.team->loops[outer.worker].open(offered);
+    work(outer.worker);
+    outer.team->loops[outer.worker].close();
   }
-  std::atomic<size_t> next = 0;
-  std::mutex failure_mutex;
-  size_t failed_task = count;
-  std::exception_ptr failure;
-  own_pool().run(threads - 1, [&](size_t worker) {
-    const StandardFloatMode float_mode;
-    const TeamScope team(threads, worker);
-    for (size_t task = next++; task < count; task = next++) {
-      try {
-        run(task);
-      } catch (...) {
-        next = count;
-        const std::lock_guard lock(failure_mutex);
-        if (task < failed_task) {
-          failed_task = task;
-          failure = std::current_exception();
-        }
-      }
-    }
-  });
-  if (failure) std::rethrow_exception(failure);
+  tasks.rethrow_failure();
 }
 
 void run_side_by_side(size_t count, FunctionRef<void(size_t)> run) {
   if (count == 1) return run(0);
   std::vector<HeldLog> logs(count);
-  parallel_for(count, [&](size_t job) {
-    const TeamScope alone(1, 0);
-    logs[job].hold_during([&] { run(job); });
-  });
+  const auto run_job = [&](size_t job) { logs[job].hold_during([&] { run(job); }); };
+  if (place.workers != 0 || worker_count() == 1) {
+    parallel_for(count, run_job);
+  } else {
+    Team team(worker_count(), count);
+    Tasks jobs(count, run_job);
+    own_pool().run(team.loops.size() - 1, [&](size_t worker) {
+      team.unfinished_jobs -= jobs.run_some({team.loops.size(), worker, &team});
+      help_team(team, worker);
+    });
+    jobs.rethrow_failure();
+  }
   for (const HeldLog& log : logs) log.release();
 }
 

@@ -14,19 +14,33 @@
 
 namespace ramet {
 
-// For the calling thread; 0 stands for the cores that the process may use. Returns the old value.
-int exchange_thread_count(int threads);
-size_t thread_count();
+// Sets the calling thread's number of threads; 0 stands for the cores that the process may use.
+class ThreadCountScope {
+ public:
+  explicit ThreadCountScope(int threads);
+  ThreadCountScope(const ThreadCountScope&) = delete;
+  ThreadCountScope& operator=(const ThreadCountScope&) = delete;
+  ~ThreadCountScope();
 
-// Which of the thread_count() workers is running the current task.
+ private:
+  int outer_;
+};
+
+// How many threads a parallel_for that starts now can expect. It only guides how work is cut up.
+size_t thread_count();
+// Which worker is running the current task, and how many there can be.
 size_t worker_index();
+size_t worker_count();
+// The calling thread's helpers.
+class WorkerPool;
+WorkerPool& own_pool();
 
 // Runs tasks 0 to count - 1, and rethrows the exception of the lowest task that failed.
 // Runs them serially inside another parallel_for, and in a forked child.
 void parallel_for(size_t count, FunctionRef<void(size_t task)> run);
 
-// Like parallel_for, for jobs that have parallel loops of their own and may log. Each runs as if it
-// had one thread, unless it is the only job. Their messages are logged afterwards, in order.
+// Like parallel_for, for jobs that have parallel loops of their own and may log. Threads that find
+// no job left help with those loops. The jobs' messages are logged afterwards, in order.
 void run_side_by_side(size_t count, FunctionRef<void(size_t job)> run);
 
 // Covers [0, count) with ranges of `step` items.
@@ -36,12 +50,12 @@ void parallel_ranges(size_t count, size_t step, FunctionRef<void(size_t begin, s
 template <typename T>
 class PerWorker {
  public:
-  PerWorker() : slots_(thread_count()) {}
-  explicit PerWorker(const T& initial) : slots_(thread_count(), Slot{initial}) {}
+  PerWorker() : slots_(worker_count()) {}
+  explicit PerWorker(const T& initial) : slots_(worker_count(), Slot{initial}) {}
 
   // Call before a parallel_for if the thread count may have risen since construction.
   void fit_thread_count() {
-    if (slots_.size() < thread_count()) slots_.resize(thread_count());
+    if (slots_.size() < worker_count()) slots_.resize(worker_count());
   }
   T& local() { return slots_[worker_index()].value; }
 

@@ -4,6 +4,7 @@
 
 #include "common/files.h"
 #include "common/log.h"
+#include "common/thread_governor.h"
 
 namespace ramet {
 
@@ -49,10 +50,11 @@ bool TrainingLoop::run_together(std::span<Job> jobs) {
     job.start(scheduler_);
     if (!job.is_finished()) active.push_back(&job);
   }
+  ThreadGovernor governor;
   while (!active.empty()) {
     std::vector<BatchScheduler::Step> steps;
     for (Job* job : active) job->begin_round(steps);
-    scheduler_.train_round(steps);
+    governor.run([&] { scheduler_.train_round(steps); });
     size_t most_rounds = 0;
     bool has_new_round = false;
     for (std::span rest(steps); Job * job : active) {

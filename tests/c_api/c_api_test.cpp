@@ -179,6 +179,23 @@ TEST_F(CApi, TrainerChangesBetweenRounds) {
 }
 
 // scripts/matrix runs it under ThreadSanitizer.
+TEST_F(CApi, ManyTrainersRunTogetherUnderAnObserver) {
+  const std::string common = "num_trees=5 verbosity=-1";
+  const std::array trainers{trainer_for(common), trainer_for(common + " num_leaves=4")};
+  const std::array handles{trainers[0].get(), trainers[1].get()};
+  ramet_observer observer{};
+  observer.after_round = [](void*, ramet_round* round) {
+    if (round->job == 1 && round->rounds == 3) round->keep = 2;
+    return 0;
+  };
+  std::array<ramet_model*, 2> made{};
+  ASSERT_EQ(ramet_train_many(handles.data(), 2, &observer, made.data()), RAMET_OK);
+  const Owned<ramet_model> first(made[0], ramet_model_free), second(made[1], ramet_model_free);
+  EXPECT_EQ(text_of(first), text_of(model_));
+  EXPECT_EQ(predictions(second, features_),
+            predictions(trained("num_trees=2 verbosity=-1 num_leaves=4"), features_));
+}
+
 TEST_F(CApi, SixteenThreadsShareConstHandles) {
   const auto table = table_of(features_);
   const auto scores = predictor_of(model_, "num_threads=1 device=cpu verbose=-1");

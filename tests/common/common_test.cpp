@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cfenv>
 #include <filesystem>
+#include <thread>
 
 #include "common/call_scope.h"
 #include "common/error.h"
@@ -26,6 +27,31 @@ TEST(Common, ParallelForRethrowsTheFirstFailure) {
     if (task >= 40) fail(ErrorKind::kData, "task {}", task);
   };
   EXPECT_EQ(error_of([&] { parallel_for(100, work); }), "task 40");
+}
+
+TEST(Common, IdleThreadsHelpWithTheLoopsOfJobs) {
+  const CallScope scope(4, 0);
+  std::array<std::atomic<size_t>, 2> inside{};
+  // Each task waits for a second one of its loop, which only another thread can run.
+  run_side_by_side(2, [&](size_t job) {
+    while (thread_count() == 1) std::this_thread::yield();
+    PerWorker<size_t> tasks;
+    parallel_for(2, [&](size_t) {
+      ++tasks.local();
+      for (++inside[job]; inside[job] < 2;) std::this_thread::yield();
+    });
+    tasks.for_each([](size_t count) { EXPECT_LE(count, 1); });
+  });
+}
+
+TEST(Common, JobsRethrowTheFirstFailure) {
+  const CallScope scope(3, 0);
+  const auto job = [](size_t number) {
+    EXPECT_EQ(sum_in_parallel(), 499500);
+    if (number >= 7) fail(ErrorKind::kData, "job {}", number);
+  };
+  for (int repeat = 0; repeat < 20; ++repeat)
+    EXPECT_EQ(error_of([&] { run_side_by_side(30, job); }), "job 7");
 }
 
 TEST(Common, ParallelForWorksInAForkedChild) {

@@ -72,6 +72,18 @@ def test_queries_stay_whole_and_quotes_hold_lines(cli, table, flights):
     assert model_of(cli, 3, data="n.csv") == cli.model
 
 
+@pytest.mark.parametrize(
+    "job", [{"task": "cv", "output_result": "out.txt"}, {"task": "tune", "trials_file": "out.txt"}]
+)
+def test_ranks_cross_validate_and_search_as_one_process(cli, flights, job):
+    job = job | {"nfold": 2} | ({"trials": 3} if job["task"] == "tune" else {})
+    cli.train(cli.save("t.csv", flights[:900]), **JOB | job)
+    alone = (cli.folder / "out.txt").read_text()
+    (cli.folder / "out.txt").unlink()
+    assert model_of(cli, 3, data="t.csv", **job) == cli.model
+    assert (cli.folder / "out.txt").read_text() == alone
+
+
 def test_ranks_differ_in_device(cli, flights):
     cli.train(cli.save("t.csv", flights), **JOB)
     first, second = (words(cli, data="t.csv", device_type=kind) for kind in ("cpu", "opencl"))

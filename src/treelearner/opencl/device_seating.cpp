@@ -11,16 +11,11 @@
 namespace ramet {
 namespace {
 
-size_t knob(const char* name, size_t value) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atol(text) : value;
-}
-
 // Beyond these, more members in a round no longer make its trees cheaper.
-const size_t kMostTreesInRound = knob("K_TREES", 64);
-const size_t kMostRowsInRound = knob("K_ROWS", size_t{4} << 20);
-const size_t kMostLearners = knob("K_LEARNERS", 4);
-const size_t kMostLargeLearners = knob("K_LARGE", 2);
+constexpr size_t kMostTreesInRound = 64;
+constexpr size_t kMostRowsInRound = size_t{4} << 20;
+// Each learner has a queue and a host thread, so that one plans while another's kernels run.
+constexpr size_t kMostLearners = 4;
 constexpr size_t kMostMembers = 1024;
 
 class Planner {
@@ -109,8 +104,11 @@ class Planner {
     std::vector<LearnerPlan> learners;
     for (LearnerPlan& whole : seating_.learners) {
       const TreeGrower& grower = grower_of(whole);
+      const size_t trees = whole.requests.size() * grower.outputs();
+      // Few small trees gain more from sharing launches. Large ones take much memory each.
       const bool is_large = grower.data().rows * grower.outputs() > kMostRowsInRound / 2;
-      const size_t most = std::min(is_large ? kMostLargeLearners : kMostLearners, thread_count());
+      const size_t most =
+          std::min(is_large ? 2 : std::clamp<size_t>(trees / 16, 1, kMostLearners), thread_count());
       const size_t parts =
           std::min({whole.requests.size(), ceil_div(most, seating_.learners.size()),
                     1 + left_bytes() / 4 / learner_bytes(grower)});

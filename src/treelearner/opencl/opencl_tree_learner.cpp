@@ -141,8 +141,6 @@ GrowthPlan OpenCLTreeLearner::growth_plan(const TreeGrower& grower) const {
   const size_t bytes = variant_->shape.bytes() + 1;
   // A batch has a fixed cost, and a wasted split one that grows with the histogram and the rows.
   double assumed_splits = data().rows * tasks().size() > 500000 ? 0.5 : 0;
-  if (const char* text = std::getenv("K_ASSUMED"); text != nullptr && members().size() > 1)
-    assumed_splits = std::atof(text);
   if (host_.splits || bytes > size_t{2} << 20) assumed_splits = 2;
   const size_t slots =
       std::min(most_pool_bytes_ / bytes / members().size(), grower.most_leaves() * outputs());
