@@ -77,7 +77,8 @@ if(RAMET_OPENCL)
   target_include_directories(ramet_core SYSTEM PRIVATE "${OPENCL_HEADERS}")
   target_compile_definitions(ramet_core PRIVATE CL_TARGET_OPENCL_VERSION=120)
 else()
-  target_sources(ramet_core PRIVATE src/ocl/device_choice.cpp src/ocl/no_devices.cpp)
+  target_sources(ramet_core PRIVATE src/ocl/auto_choice.cpp src/ocl/device_choice.cpp
+                 src/ocl/disk_cache.cpp src/ocl/no_devices.cpp src/ocl/tuning.cpp)
 endif()
 
 # A shared library that shows only the functions which `exports` lists.

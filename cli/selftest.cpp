@@ -32,19 +32,19 @@ constexpr Job kJobs[] = {
     {"255 bins", "objective=regression", "367e32de66f7ee87"},
     {"63 bins, bagging",
      "objective=binary max_bin=63 metric=auc,binary_logloss bagging_fraction=0.7 bagging_freq=1",
-     "f5196da08cc057cf"},
+     "972d14a3bc02b899"},
     {"15 bins, classes", "objective=multiclass num_class=3 max_bin=15 feature_fraction=0.3",
-     "d108d3b222f70c6e"},
+     "e1f1d5c0d2aeb623"},
     {"categories, sparse",
      "objective=regression max_bin=600 min_data_in_bin=1 enable_bundle=false categorical_feature=1 "
      "hash_feature=2 hash_buckets=16 min_data_per_group=5 cat_smooth=2",
      "7e10251661352d8e"},
-    {"lambdarank", "objective=lambdarank eval_at=3", "1db76ce4edf61998"},
+    {"lambdarank", "objective=lambdarank eval_at=3", "596d24f464c9842b"},
     {"GOSS, quantised",
      "objective=rank_xendcg eval_at=3 boosting=goss learning_rate=1 use_quantized_grad=true",
-     "4be08fb92cf31fe0"},
+     "a207098492efa43e"},
     {"linear, smoothed", "objective=poisson linear_tree=true path_smooth=2 extra_trees=true",
-     "c8be372a7c4e8670"},
+     "613ed5f3c938fe29"},
 };
 
 // Column 1 has categories, column 2 ids, and those from kDenseColumns on are nearly all zero.

@@ -1,7 +1,6 @@
 
 #include "booster_handle.h"
 #include "boosting/custom_gradients.h"
-#include "boosting/linear_leaves.h"
 #include "boosting/refit.h"
 #include "boosting/score_layout.h"
 #include "config/parameter_table.h"

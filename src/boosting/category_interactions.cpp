@@ -41,7 +41,7 @@ struct Sample {
   }
 
   std::vector<u16> categories;
-  WeightedValues responses;
+  std::vector<WeightedValue> responses;
   std::vector<u8> groups;  // for each row, of each feature
 };
 

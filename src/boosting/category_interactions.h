@@ -3,9 +3,14 @@
 #include <span>
 
 #include "dataset/dataset.h"
-#include "objective/percentile.h"
+#include "network/collective.h"
 
 namespace ramet {
+
+struct WeightedValue {
+  double value;
+  double weight;
+};
 
 // Whether the categories of a feature differ in how the rows respond to another feature, which
 // their means alone would hide. It is an analysis of variance, of categories against a few groups

@@ -7,9 +7,9 @@
 
 namespace ramet {
 
-// For each leaf, from the unrounded gradients of its rows on all ranks.
-std::vector<double> newton_steps(const LeafRows& leaves, std::span<const GradientPair> pairs,
-                                 const SplitRules& rules, Collective& collective);
+// For each leaf, that percentile of its rows' residuals on all ranks.
+std::vector<double> percentile_steps(LeafSums& sums, size_t leaves, const PercentileRule& rule,
+                                     Collective& collective);
 
 // The most by which a shrunk leaf may move a score. It is finite if scores are logarithms: a leaf
 // whose rows are nearly certain, and wrongly so, has almost no hessian, so its Newton step would
@@ -17,7 +17,7 @@ std::vector<double> newton_steps(const LeafRows& leaves, std::span<const Gradien
 double largest_step(const Objective& objective, const Config& config);
 void limit_steps(double largest, Tree& tree);
 
-// Fits the leaves of a grown tree anew, on the host: to percentiles of the residuals, to unrounded
+// Fits the leaves of a grown tree anew: to percentiles of the residuals, to unrounded
 // gradients, or as linear models.
 class LeafFitter {
  public:
@@ -26,16 +26,9 @@ class LeafFitter {
 
   bool fits_linear_leaves() const { return is_linear_; }
 
-  // What the leaves of a round are fitted to; one of them at most.
-  struct Inputs {
-    std::vector<double> scores;
-    std::vector<GradientPair> pairs;
-  };
-  // Call once the round's gradients and first sample are there, and before its trees change the
-  // scores.
-  Inputs read_inputs(SerialTreeLearner& learner, size_t member, Scoreboard& scores) const;
-  void fit(const Inputs& inputs, SerialTreeLearner& learner, size_t member, Tree& tree,
-           size_t output, bool is_first_round) const;
+  // To the residuals or the gradients that the round started with.
+  void fit(SerialTreeLearner& learner, size_t member, Tree& tree, size_t output,
+           bool is_first_round) const;
 
  private:
   const TreeGrower& grower_;

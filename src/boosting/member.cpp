@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "boosting/earlier_model.h"
-#include "boosting/linear_leaves.h"
 #include "boosting/model_header.h"
 #include "boosting/round.h"
 #include "boosting/seats.h"
@@ -88,12 +87,16 @@ void Member::reconfigure(RowSet rows, Config config) {
 
 void Member::roll_back_to(size_t kept) {
   if (kept >= rounds()) return;
+  const std::vector<double> biases = ensemble_.rounds()[kept].position_biases;
+  ensemble_.truncate(kept);
+  restart_round(biases);
+}
+
+void Member::restart_round(std::span<const double> biases) {
   // A new setup has forgotten what the later trees paid for.
   setup_ = std::make_unique<MemberSetup>(rows(), config(), collective_, setup_.get());
-  const std::vector<double>& biases = ensemble_.rounds()[kept].position_biases;
   if (biases.size() == position_biases().size())
     std::ranges::copy(biases, position_biases().begin());
-  ensemble_.truncate(kept);
   leave_seat(false);
   pay_for_trees();
 }
@@ -185,7 +188,7 @@ std::vector<double> Member::training_scores() {
   if (!dropout.rounds.empty()) {
     HostScoreboard copy(data, outputs());
     copy.write(all);
-    add_any_trees(copy, *data, outputs(), ensemble_.dropped_trees(dropout, ensemble_.dart(), -1));
+    copy.add_trees(ensemble_.dropped_trees(dropout, ensemble_.dart(), -1));
     copy.read(all);
   }
   return scores_of(setup_->rows, std::move(all), outputs());
@@ -203,7 +206,7 @@ std::vector<double> Member::watched_scores(size_t set, size_t kept) {
   const std::shared_ptr<const Dataset> data = watched_[set].given_rows.as_dataset();
   HostScoreboard board(data, outputs());
   const std::vector<Tree> trees = ensemble_.model_trees(kept, *setup_);
-  add_any_trees(board, *data, outputs(), updates_for(trees, outputs()));
+  board.add_trees(updates_for(trees, outputs()));
   return {board.scores().begin(), board.scores().end()};
 }
 

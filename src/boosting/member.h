@@ -26,6 +26,10 @@ class Member {
   // Keeps only the first rounds. The scores are replayed from those when they are next needed.
   void roll_back_to(size_t rounds);
 
+  // Forgets what a round has changed that was left unfinished, or has been taken back. It had
+  // started with these position biases.
+  void restart_round(std::span<const double> biases);
+
   // For the next round, under `objective=custom`: all rows of the first output, then of the second.
   void set_gradients(std::span<const GradientPair> pairs);
   // By itself; see round.h. Returns whether it can go on.

@@ -1,6 +1,5 @@
 #include "boosting/member_scores.h"
 
-#include "boosting/linear_leaves.h"
 #include "treelearner/cpu/host_scoreboard.h"
 
 namespace ramet {
@@ -44,10 +43,6 @@ void MemberScores::unpark(const Parked& parked) const {
     boards_[board].scores->write(parked[board]);
 }
 
-void MemberScores::add(const Board& board, std::span<const TreeUpdate> updates) const {
-  add_any_trees(*board.scores, *board.data, outputs_, updates);
-}
-
 void MemberScores::add_constants(std::span<const double> values, double factor) const {
   std::vector<Tree> trees;
   trees.reserve(values.size());
@@ -60,7 +55,7 @@ void MemberScores::add_to_watched(const MemberSetup& setup, std::vector<TreeUpda
   std::vector<Tree> decoded(setup.encoding ? updates.size() : 0);
   for (size_t i = 0; i < decoded.size(); ++i)
     updates[i].tree = &(decoded[i] = setup.decode(*updates[i].tree));
-  for (const Board& board : std::span(boards_).subspan(1)) add(board, updates);
+  for (const Board& board : std::span(boards_).subspan(1)) add(*board.scores, updates);
 }
 
 void MemberScores::finish_round(const Ensemble& ensemble, const MemberSetup& setup,
@@ -82,7 +77,7 @@ void MemberScores::finish_round(const Ensemble& ensemble, const MemberSetup& set
 void MemberScores::replay(const Ensemble& ensemble, const MemberSetup& setup) const {
   const std::vector<Tree> settled = ensemble.model_trees(ensemble.settled_rounds(), setup);
   const std::vector<TreeUpdate> updates = updates_for(settled, outputs_);
-  for (const Board& board : std::span(boards_).subspan(1)) add(board, updates);
+  for (const Board& board : std::span(boards_).subspan(1)) add(*board.scores, updates);
   if (setup.is_forest || settled.empty()) {
     add_constants(ensemble.initial_scores(), 1);
   } else if (!setup.encoding) {
@@ -90,7 +85,7 @@ void MemberScores::replay(const Ensemble& ensemble, const MemberSetup& setup) co
   } else {
     // Settled trees split on categories, where the learner has their label means.
     HostScoreboard plain(setup.rows.data(), outputs_);
-    add({&plain, setup.rows.data()}, updates);
+    plain.add_trees(updates);
     training().write(plain.scores());
   }
   DartWeights dart;

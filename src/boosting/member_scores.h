@@ -33,7 +33,7 @@ class MemberScores {
   void unpark(const Parked& parked) const;
   Parked park() const;
 
-  void add_to_training(std::span<const TreeUpdate> updates) const { add(boards_[0], updates); }
+  void add_to_training(std::span<const TreeUpdate> updates) const { add(training(), updates); }
   // Adds a round's trees, and the rescaled ones that were taken out of the training scores for it.
   // `dart` is as it was before the round.
   void finish_round(const Ensemble& ensemble, const MemberSetup& setup,
@@ -46,7 +46,9 @@ class MemberScores {
     std::shared_ptr<const Dataset> data;
   };
 
-  void add(const Board& board, std::span<const TreeUpdate> updates) const;
+  static void add(Scoreboard& board, std::span<const TreeUpdate> updates) {
+    if (!updates.empty()) board.add_trees(updates);
+  }
   void add_constants(std::span<const double> values, double factor) const;
   // For trees as they were grown.
   void add_to_watched(const MemberSetup& setup, std::vector<TreeUpdate> updates) const;

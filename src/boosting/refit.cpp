@@ -4,14 +4,15 @@
 #include <numeric>
 
 #include "boosting/earlier_model.h"
+#include "boosting/leaf_equations.h"
 #include "boosting/leaf_fitting.h"
-#include "boosting/linear_leaves.h"
 #include "common/error.h"
 #include "common/log.h"
 #include "common/text.h"
 #include "features/category_coder.h"
 #include "features/preparation.h"
 #include "treelearner/cpu/host_gradients.h"
+#include "treelearner/cpu/host_leaf_sums.h"
 
 namespace ramet {
 namespace {
@@ -96,6 +97,7 @@ class Refitter {
 
   void refit_round(size_t round, std::span<Tree> trees) {
     compute_host_gradients(*objective_, *data_, round, scores_, pairs_);
+    compute_host_residuals(*objective_, *data_, scores_, residuals_);
     const std::vector<double> reached = rows_.leaves_of(round);
     for (size_t output = 0; output < trees.size(); ++output) {
       Tree& tree = trees[output];
@@ -128,10 +130,12 @@ class Refitter {
   Tree fit(const Tree& old, const LeafRows& leaves, size_t output, double rate,
            double start) const {
     const auto pairs = std::span(pairs_).subspan(output * data_->rows, data_->rows);
+    HostLeafSums sums(leaves, residuals_, pairs, rows_.values_of);
+    const PercentileRule* percentile = objective_->percentile();
     const std::vector<double> steps =
-        objective_->fits_percentiles()
-            ? objective_->best_steps(leaves, scores_)
-            : newton_steps(leaves, pairs, SplitSettings::rules_of(config_), single_process());
+        percentile != nullptr
+            ? percentile_steps(sums, leaves.size(), *percentile, single_process())
+            : newton_steps(sums, leaves.size(), SplitSettings::rules_of(config_), single_process());
     Tree tree = old;
     std::vector<std::vector<i32>> features;
     for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
@@ -140,8 +144,7 @@ class Refitter {
       features.push_back(std::exchange(tree.linear[leaf], {steps[leaf], {}, {}}).features);
     }
     if (!features.empty())
-      fit_linear_leaves(features, rows_.values_of, leaves, pairs, config_.linear_lambda,
-                        single_process(), tree);
+      fit_linear_leaves(sums, features, config_.linear_lambda, single_process(), tree);
     tree.scale(rate);
     limit_steps(largest_step(*objective_, config_), tree);
     tree.add_bias(start);
@@ -160,6 +163,7 @@ class Refitter {
   std::unique_ptr<const Objective> objective_;
   std::vector<double> scores_;
   std::vector<GradientPair> pairs_;
+  std::vector<Residual> residuals_;
   double first_rate_;
   std::vector<double> starts_;  // empty unless the first trees hold them
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "boosting/seats.h"
 #include "common/error.h"
 #include "common/phase_times.h"
 #include "objective/ranking_objective.h"
@@ -31,24 +32,18 @@ class RoundDraft {
 
   // After the learner has computed those that it can.
   void complete_gradients() {
-    if (const auto pairs = std::exchange(member_.custom_gradients_, std::nullopt);
-        pairs && has_custom_gradients())
-      learner().write_gradients(place_, *pairs);
+    if (member_.custom_gradients_ && has_custom_gradients())
+      learner().write_gradients(place_, *member_.custom_gradients_);
     if (round_.position_biases.empty()) return;
-    std::vector<GradientPair> pairs(setup_.data().rows);
-    learner().read_gradients(place_, pairs);
     setup_.objective->ranking()->update_position_biases(
-        pairs, setup_.config.learning_rate, setup_.config.lambdarank_position_bias_regularization);
+        learner().moments_by_position(place_), setup_.config.learning_rate,
+        setup_.config.lambdarank_position_bias_regularization);
   }
 
   std::optional<SampleRule> sample_rule(size_t copy) {
     if (copy == 0 || !setup_.sampler.samples_by_gradient())
       sample_ = setup_.sampler.rule_for(member_.rounds(), copy, learner(), place_);
     return sample_;
-  }
-
-  void read_leaf_inputs() {
-    leaf_inputs_ = setup_.fitter.read_inputs(learner(), place_, scores().training());
   }
 
   u64 first_tree_index(size_t copy) const {
@@ -82,6 +77,7 @@ class RoundDraft {
     } else {
       scores().add_to_training(ensemble_.dropped_trees(round_.dropout, ensemble_.dart(), 1));
     }
+    member_.custom_gradients_.reset();
     return goes_on;
   }
 
@@ -89,10 +85,8 @@ class RoundDraft {
   MemberScores& scores() const { return member_.scores(); }
   SerialTreeLearner& learner() const { return scores().learner(); }
 
-  // It knows the rows of their leaves, but nothing of linear leaves or of the initial scores.
-  bool learner_adds_trees() const {
-    return !setup_.is_forest && member_.rounds() > 0 && !setup_.fitter.fits_linear_leaves();
-  }
+  // It knows the rows of their leaves, but nothing of the initial scores.
+  bool learner_adds_trees() const { return !setup_.is_forest && member_.rounds() > 0; }
 
   void set_leaf_values(Tree& tree, size_t output) const {
     if (tree.nodes.empty()) {
@@ -100,7 +94,7 @@ class RoundDraft {
       if (setup_.fitter.fits_linear_leaves()) tree.linear.resize(1);
       return;
     }
-    setup_.fitter.fit(leaf_inputs_, learner(), place_, tree, output, first_tree_index(0) == 0);
+    setup_.fitter.fit(learner(), place_, tree, output, first_tree_index(0) == 0);
     if (setup_.is_forest) return;
     tree.scale(round_.dropout.learning_rate / static_cast<double>(copies()));
     limit_steps(setup_.largest_step, tree);
@@ -112,7 +106,6 @@ class RoundDraft {
   size_t place_;
   Ensemble::Round round_;
   std::optional<SampleRule> sample_;
-  LeafFitter::Inputs leaf_inputs_;
 };
 
 namespace {
@@ -130,7 +123,6 @@ void grow_copy(SerialTreeLearner& learner, std::span<RoundDraft> drafts, size_t 
     learner.sample_rows(
         for_each_draft(drafts, [&](RoundDraft& draft) { return draft.sample_rule(copy); }));
   });
-  if (copy == 0) std::ranges::for_each(drafts, &RoundDraft::read_leaf_inputs);
   std::vector<std::vector<Tree>> trees = learner.grow_trees(
       for_each_draft(drafts, [&](RoundDraft& draft) { return draft.first_tree_index(copy); }));
   auto next = trees.begin();
@@ -156,9 +148,7 @@ std::vector<bool> take_turn(SerialTreeLearner& learner, std::span<Member* const>
                        [&] { return for_each_draft(drafts, std::mem_fn(&RoundDraft::finish)); });
 }
 
-}  // namespace
-
-std::vector<bool> train_round_together(std::span<Member* const> members) {
+std::vector<bool> take_turns(std::span<Member* const> members) {
   SerialTreeLearner& learner = members[0]->scores().learner();
   const auto variant_of = [&](size_t index) {
     return members[index]->setup().grower.kernel_variant();
@@ -174,6 +164,25 @@ std::vector<bool> train_round_together(std::span<Member* const> members) {
            variant_of(order[first + turn.size()]) == variant_of(order[first]))
       turn.push_back(members[order[first + turn.size()]]);
     for (const bool result : take_turn(learner, turn)) goes_on[order[first++]] = result;
+  }
+  return goes_on;
+}
+
+}  // namespace
+
+std::vector<bool> train_round_together(std::span<Member* const> members) {
+  std::vector<size_t> rounds;
+  std::vector<std::vector<double>> biases;
+  for (Member* member : members) {
+    rounds.push_back(member->rounds());
+    biases.emplace_back(member->position_biases().begin(), member->position_biases().end());
+  }
+  std::vector<bool> goes_on;
+  if (try_on_learner(members, [&] { goes_on = take_turns(members); })) return goes_on;
+  for (size_t i = 0; i < members.size(); ++i) {
+    const bool was_finished = members[i]->rounds() > rounds[i];
+    if (!was_finished) members[i]->restart_round(biases[i]);
+    goes_on.push_back(was_finished || take_turns(members.subspan(i, 1))[0]);
   }
   return goes_on;
 }

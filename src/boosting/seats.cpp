@@ -4,6 +4,7 @@
 #include "common/parallel.h"
 #include "common/phase_times.h"
 #include "common/text.h"
+#include "ocl/auto_choice.h"
 
 namespace ramet {
 namespace {
@@ -53,10 +54,9 @@ Seating SeatingPlan::plan(size_t count) const {
                      members_[0]->collective());
 }
 
-bool SeatingPlan::seat(size_t count) const {
+Seating SeatingPlan::seat_on_learners(size_t count) const {
   Member& first = *members_[0];
-  const bool is_new = first.device_name().empty();
-  const Seating seating = plan(count);
+  Seating seating = plan(count);
   for (const LearnerPlan& learner_plan : seating.learners) {
     std::vector<SeatRequest> seats;
     seats.reserve(learner_plan.requests.size());
@@ -67,8 +67,36 @@ bool SeatingPlan::seat(size_t count) const {
     for (size_t seat = 0; seat < seats.size(); ++seat)
       members_[learner_plan.requests[seat]]->take_seat(learner, seat);
   }
+  return seating;
+}
+
+bool SeatingPlan::seat(size_t count) {
+  const Member& first = *members_[0];
+  const bool is_new = first.device_name().empty();
+  Seating seating;
+  try {
+    seating = seat_on_learners(count);
+  } catch (const Error& error) {
+    if (!ocl::pass_over_gpu(first.setup().device, error)) throw;
+    for (Member* member : members_.first(count)) member->leave_seat(!member->is_seated());
+    kind_ = &choose_learner(requests_, first.setup().device);
+    seating = seat_on_learners(count);
+  }
   if (is_new) log_start(first, count);
   return seating.side_by_side;
+}
+
+bool try_on_learner(std::span<Member* const> members, FunctionRef<void()> work) {
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    // The other ranks would be in the middle of the work.
+    const Member& first = *members[0];
+    if (first.collective().is_shared() || !ocl::pass_over_gpu(first.setup().device, error)) throw;
+  }
+  for (Member* member : members) member->leave_seat(false);
+  return false;
 }
 
 }  // namespace ramet

@@ -17,10 +17,11 @@ class SeatingPlan {
   size_t fitting() const { return fitting_; }
   size_t enough() const { return enough_; }
   // Seats so many of those that fit. Returns whether their learners should run side by side.
-  bool seat(size_t count) const;
+  bool seat(size_t count);
 
  private:
   Seating plan(size_t count) const;
+  Seating seat_on_learners(size_t count) const;
 
   std::span<Member* const> members_;
   std::vector<SeatRequest> requests_;
@@ -28,5 +29,9 @@ class SeatingPlan {
   size_t fitting_;
   size_t enough_;
 };
+
+// Runs work on the members' learner. If that fails and `device_type=auto` had chosen it, they leave
+// it, so as to go on with the CPU, and the result is false.
+bool try_on_learner(std::span<Member* const> members, FunctionRef<void()> work);
 
 }  // namespace ramet

@@ -20,8 +20,8 @@ constexpr size_t kFolds = 5;
 
 // What a category's mean is taken of: the label, or with several classes whether a row is of the
 // commonest. Rows that start from scores of their own give their Newton step from there instead.
-WeightedValues responses_of(const Dataset& data, const Objective& objective,
-                            Collective& collective) {
+std::vector<WeightedValue> responses_of(const Dataset& data, const Objective& objective,
+                                        Collective& collective) {
   const Targets& targets = data.targets;
   const std::vector<double> priors =
       objective.outputs() > 1 ? objective.best_constants() : std::vector{0.0};
@@ -31,7 +31,7 @@ WeightedValues responses_of(const Dataset& data, const Objective& objective,
   std::vector<GradientPair> pairs(takes_steps ? targets.initial_scores.size() : 0);
   if (takes_steps) compute_host_gradients(objective, data, 0, targets.initial_scores, pairs);
 
-  WeightedValues responses(data.rows);
+  std::vector<WeightedValue> responses(data.rows);
   for (size_t row = 0; row < data.rows; ++row) {
     const double label = targets.labels[row];
     if (!takes_steps) {
@@ -51,7 +51,8 @@ WeightedValues responses_of(const Dataset& data, const Objective& objective,
 // Each row's weight, and weight times response, as integers whose totals fit.
 class RowTerms {
  public:
-  RowTerms(const WeightedValues& responses, Collective& collective) : responses_(responses) {
+  RowTerms(const std::vector<WeightedValue>& responses, Collective& collective)
+      : responses_(responses) {
     const auto total = [&](const auto& term) {
       return sum_over_rows(responses.size(), term).total(collective);
     };
@@ -76,7 +77,7 @@ class RowTerms {
  private:
   double product(size_t row) const { return responses_[row].weight * responses_[row].value; }
 
-  const WeightedValues& responses_;
+  const std::vector<WeightedValue>& responses_;
   FixedUnit unit{};
   double prior_weight = 1;
   double prior = 0;
@@ -165,7 +166,7 @@ std::shared_ptr<const TargetEncoding> TargetEncoding::of(const Dataset& data,
 TargetEncoding::TargetEncoding(const Dataset& data, EncodingSettings settings,
                                const Objective& objective, Collective& collective)
     : settings_(std::move(settings)), binning_(data.binning) {
-  const WeightedValues responses = responses_of(data, objective, collective);
+  const std::vector<WeightedValue> responses = responses_of(data, objective, collective);
   const RowTerms terms(responses, collective);
   std::map<size_t, NewFeature> news;
   for (size_t number = 0; number < data.features().size(); ++number) {

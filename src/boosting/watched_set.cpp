@@ -1,6 +1,5 @@
 #include "boosting/watched_set.h"
 
-#include "boosting/linear_leaves.h"
 #include "common/error.h"
 
 namespace ramet {

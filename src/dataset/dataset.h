@@ -19,7 +19,7 @@ struct Dataset {
 
   const std::vector<BinnedFeature>& features() const { return binning->features; }
   const double* raw_column(size_t index) const {
-    return &raw_values[binning->number_of(index) * rows];
+    return raw_values.data() + binning->number_of(index) * rows;
   }
   BinRows bin_rows() const {
     return {records.data(), layout.record_bytes, 1, sparse_starts.data(), sparse_values.data()};

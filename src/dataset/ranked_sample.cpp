@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "common/parallel.h"
-#include "math/ordered_key.h"
+#include "math/real.h"
 
 namespace ramet {
 namespace {

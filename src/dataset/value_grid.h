@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "math/portable.h"
+#include "math/real.h"
 
 namespace ramet {
 

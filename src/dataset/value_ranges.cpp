@@ -1,6 +1,6 @@
 #include "dataset/value_ranges.h"
 
-#include "math/ordered_key.h"
+#include "math/real.h"
 
 namespace ramet {
 namespace {

@@ -13,6 +13,7 @@
 #define RAMET_SHARED_END
 #define RAMET_FUNCTION static inline
 #define RAMET_GLOBAL __global
+#define RAMET_TABLE static __constant
 
 typedef uchar u8;
 typedef ushort u16;
@@ -24,6 +25,7 @@ typedef int i32;
 typedef long i64;
 
 RAMET_FUNCTION u32 float_bits(float x) { return as_uint(x); }
+RAMET_FUNCTION float float_from_bits(u32 bits) { return as_float(bits); }
 RAMET_FUNCTION i64 round_to_even(float x) { return convert_long_rte(x); }
 RAMET_FUNCTION i32 leading_zeros(u64 x) { return (i32)clz(x); }
 #if RAMET_HAS_DOUBLE
@@ -43,12 +45,14 @@ RAMET_FUNCTION double double_from_bits(u64 bits) { return as_double(bits); }
 #define RAMET_SHARED_END }
 #define RAMET_FUNCTION [[gnu::always_inline]] inline
 #define RAMET_GLOBAL
+#define RAMET_TABLE inline constexpr
 
 namespace ramet {
 using std::fabs;
 using std::sqrt;
 
 RAMET_FUNCTION u32 float_bits(float x) { return std::bit_cast<u32>(x); }
+RAMET_FUNCTION float float_from_bits(u32 bits) { return std::bit_cast<float>(bits); }
 RAMET_FUNCTION i64 round_to_even(float x) { return std::llrint(x); }
 RAMET_FUNCTION i32 leading_zeros(u64 x) { return std::countl_zero(x); }
 RAMET_FUNCTION u64 double_bits(double x) { return std::bit_cast<u64>(x); }

@@ -3,7 +3,7 @@
 #ifndef RAMET_MATH_EXACT_TERMS_H
 #define RAMET_MATH_EXACT_TERMS_H
 
-#include "math/portable.h"
+#include "math/real.h"
 
 RAMET_SHARED_BEGIN
 
@@ -22,8 +22,8 @@ typedef struct {
   i32 digits[kTermDigits];
 } ExactTerm;
 
-RAMET_FUNCTION ExactTerm exact_term(double x) {
-  const u64 bits = double_bits(x);
+RAMET_FUNCTION ExactTerm exact_term(Real x) {
+  const u64 bits = real_bits(x);
   const u32 exponent = (u32)(bits >> 52) & 0x7ff;
   const u64 fraction = bits & 0xfffffffffffffUL;
   const i32 sign = bits >> 63 != 0 ? -1 : 1;

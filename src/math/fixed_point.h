@@ -2,7 +2,7 @@
 #ifndef RAMET_MATH_FIXED_POINT_H
 #define RAMET_MATH_FIXED_POINT_H
 
-#include "math/portable.h"
+#include "math/float_math.h"
 
 RAMET_SHARED_BEGIN
 
@@ -54,17 +54,16 @@ enum { kExponentBuckets = 256 };
 RAMET_FUNCTION u32 size_bits(float x) { return float_bits(x) & 0x7fffffff; }
 RAMET_FUNCTION u32 exponent_bucket(float x) { return size_bits(x) >> 23; }
 
-#if RAMET_HAS_DOUBLE
-// Keeps a derivative finite and normal: devices differ in how they treat subnormal floats.
-RAMET_FUNCTION float storable(double x) {
-  return fabs(x) > RAMET_ZERO ? (float)clamped(x, -3e38, 3e38) : 0.0F;
-}
-
-RAMET_FUNCTION GradientPair gradient_pair(double gradient, double hessian) {
+RAMET_FUNCTION GradientPair gradient_pair(Real gradient, Real hessian) {
   const GradientPair pair = {storable(gradient), storable(hessian)};
   return pair;
 }
-#endif
+
+RAMET_FUNCTION GradientPair weighted_pair(GradientPair pair, float weight) {
+  const GradientPair weighted = {flushed(flushed(pair.gradient) * flushed(weight)),
+                                 flushed(flushed(pair.hessian) * flushed(weight))};
+  return weighted;
+}
 
 RAMET_SHARED_END
 

@@ -37,7 +37,7 @@ RAMET_FUNCTION Real value_at(RAMET_GLOBAL const u64* nodes, RAMET_GLOBAL const u
   for (u64 i = 1; i <= terms[0].place; ++i) {
     const u64 bits = ((RAMET_CELLS const u64*)(block + terms[i].place))[lane];
     if (soft_is_nan(bits)) return plain;
-    sum = real_add(sum, real_multiply(terms[i].coefficient, real_from_bits(bits)));
+    sum = plus(sum, times(terms[i].coefficient, real_from_bits(bits)));
   }
   return sum;
 }
@@ -46,14 +46,14 @@ RAMET_FUNCTION Real value_at(RAMET_GLOBAL const u64* nodes, RAMET_GLOBAL const u
 RAMET_FUNCTION bool is_decided(RAMET_GLOBAL const Real* scores, u32 outputs, u64 stride,
                                Real margin) {
   Real best = scores[0];
-  Real second = outputs == 1 ? real_negate(best) : real_negate(real_from_bits(RAMET_INFINITY_BITS));
+  Real second = outputs == 1 ? negated(best) : negated(real_from_bits(RAMET_INFINITY_BITS));
   for (u32 output = 1; output < outputs; ++output) {
     const Real score = scores[output * stride];
-    if (real_less(second, score)) second = real_less(best, score) ? best : score;
-    if (real_less(best, score)) best = score;
+    if (is_less(second, score)) second = is_less(best, score) ? best : score;
+    if (is_less(best, score)) best = score;
   }
-  const Real lead = real_add(best, real_negate(second));
-  return real_less(margin, real_from_bits(soft_abs(real_bits(lead))));
+  const Real lead = plus(best, negated(second));
+  return is_less(margin, real_from_bits(soft_abs(real_bits(lead))));
 }
 
 RAMET_SHARED_END

@@ -30,132 +30,167 @@ enum {
 
 typedef struct {
   Link link;
-  double parameter;     // alpha, fair_c, the Tweedie power, or the factor on Poisson's hessian
-  double label_spread;  // for Huber and Fair, if the labels vary by much more than the parameter
+  Real parameter;     // alpha, fair_c, the Tweedie power, or the factor on Poisson's hessian
+  Real label_spread;  // for Huber and Fair, if the labels vary by much more than the parameter
   u32 kind;
   u32 unused;
 } GradientRule;
 
-RAMET_FUNCTION double sign_of(double x) { return x > 0 ? 1.0 : x < 0 ? -1.0 : 0.0; }
+RAMET_FUNCTION float sign_of(Real x) {
+  return is_positive(x) ? 1.0F : is_negative(x) ? -1.0F : 0.0F;
+}
 
 // The label on the scale of the scores.
-RAMET_FUNCTION double regression_target(GradientRule rule, double label) {
-  return rule.link.kind == kSquareLink ? sign_of(label) * sqrt(fabs(label)) : label;
+RAMET_FUNCTION Real regression_target(GradientRule rule, Real label) {
+  if (rule.link.kind != kSquareLink) return label;
+  return times(real(sign_of(label)), square_root(absolute(label)));
 }
 
-RAMET_FUNCTION double percentage_weight(double label) { return 1 / larger(1.0, fabs(label)); }
-
-RAMET_FUNCTION GradientPair logistic_gradients(double slope, double score, bool positive,
-                                               double weight, double negative_weight,
-                                               double positive_weight) {
-  const double sign = positive ? 1.0 : -1.0;
-  const double miss = slope * logistic(-sign * slope * score);
-  const double scale = weight * (positive ? positive_weight : negative_weight);
-  return gradient_pair(-sign * miss * scale, miss * (slope - miss) * scale);
+RAMET_FUNCTION Real percentage_weight(Real label) {
+  return over(real(1), larger(real(1), absolute(label)));
 }
 
-RAMET_FUNCTION GradientPair softmax_gradients(u32 classes, double p, bool is_label, double weight) {
-  const double redundancy = (double)classes / (double)(classes - 1);
-  return gradient_pair((is_label ? p - 1 : p) * weight, redundancy * p * (1 - p) * weight);
+RAMET_FUNCTION GradientPair logistic_gradients(float slope, Real score, bool is_label, float weight,
+                                               float class_weight) {
+  const Chances chances = chances_of(flushed(slope * storable(score)));
+  const GradientPair pair = {slope * (is_label ? -chances.no : chances.yes),
+                             slope * flushed(slope * (chances.yes * chances.no))};
+  return weighted_pair(pair, flushed(weight) * class_weight);
+}
+
+// A class's odds against the likeliest one.
+RAMET_FUNCTION float softmax_odds(Real score, float highest) {
+  return decay(storable(score) - highest);
+}
+
+// `others` is the sum of the odds of all classes but one of the likeliest. Keeping it apart leaves
+// 1 - p precise for that class.
+RAMET_FUNCTION GradientPair softmax_gradients(float redundancy, float odds, float others,
+                                              bool is_label, float weight) {
+  const float share = reciprocal(1 + others);
+  const float p = flushed(odds * share);
+  const float rest = ((1 - odds) + others) * share;
+  const GradientPair pair = {is_label ? -rest : p, redundancy * flushed(p * rest)};
+  return weighted_pair(pair, weight);
+}
+
+// On the hessians: K scores have only K - 1 degrees of freedom.
+RAMET_FUNCTION float softmax_redundancy(u32 classes) {
+  return 1 + reciprocal((float)(classes - 1));
+}
+
+RAMET_FUNCTION void softmax_row_gradients(u32 classes, RowScores scores, Real label, float weight,
+                                          RAMET_GLOBAL GradientPair* pairs) {
+  u32 likeliest = 0;
+  float highest = storable(score_at(scores, 0));
+  for (u32 k = 1; k < classes; ++k) {
+    const float score = storable(score_at(scores, k));
+    if (score > highest) likeliest = k;
+    if (score > highest) highest = score;
+  }
+  float others = 0;
+  for (u32 k = 0; k < classes; ++k)
+    others += k == likeliest ? 0.0F : softmax_odds(score_at(scores, k), highest);
+  for (u32 k = 0; k < classes; ++k) {
+    pairs[k * scores.stride] =
+        softmax_gradients(softmax_redundancy(classes), softmax_odds(score_at(scores, k), highest),
+                          others, k == (u32)whole_part(label), weight);
+  }
 }
 
 // The event happens with probability 1 - exp(-weight * softplus(score)).
-RAMET_FUNCTION GradientPair intensity_gradients(double score, double label, double weight) {
-  const double p = logistic(score);
-  const double miss = portable_exp(-weight * softplus(score));
-  const double hit = larger(1 - miss, 0x1p-53);
-  const double pull = 1 - label / hit;
-  const double slope = weight * p;
-  return gradient_pair(pull * slope,
-                       pull * slope * (1 - p) + label * miss * slope * slope / (hit * hit));
+RAMET_FUNCTION GradientPair intensity_gradients(Real score, Real label, Real weight) {
+  const Real p = logistic(score);
+  const Real miss = portable_exp(times(negated(weight), softplus(score)));
+  const Real hit = larger(one_minus(miss), real(0x1p-53F));
+  const Real slope = times(weight, p);
+  const Real gradient = times(one_minus(over(label, hit)), slope);
+  return gradient_pair(gradient, plus(times(gradient, one_minus(p)),
+                                      times(times(label, miss), squared(over(slope, hit)))));
 }
 
 // Huber and Fair are nearly linear far beyond their parameter, where a Newton step crawls or
 // overshoots. So with widely spread labels, a leaf takes a step of reweighted least squares
 // instead. Both values are scaled to make a typical hessian about 1, for the limits and penalties
 // on them.
-RAMET_FUNCTION GradientPair reweighted_gradients(GradientRule rule, double error, double slope,
-                                                 double weight) {
-  const double spread = rule.label_spread;
+RAMET_FUNCTION GradientPair reweighted_gradients(GradientRule rule, Real error, Real slope) {
+  const Real spread = rule.label_spread;
   // The floor keeps rows that fit already from holding their leaf in place.
-  const double distance = larger(fabs(error), larger(rule.parameter, 0.02 * spread));
-  return gradient_pair(slope * (spread / rule.parameter) * weight,
-                       spread / (2 * distance) * weight);
+  const Real distance = larger(absolute(error), larger(rule.parameter, times(real(0.02F), spread)));
+  return gradient_pair(times(slope, over(spread, rule.parameter)), halved(over(spread, distance)));
 }
 
-// For the objectives with one score and no class weights.
-RAMET_FUNCTION GradientPair scalar_gradients(GradientRule rule, double score, double label,
-                                             double weight) {
-  const double c = rule.parameter;
-  const double target = regression_target(rule, label);
-  const double error = score - target;
-  double gradient = error;
-  double hessian = 1;
+// For the objectives with one score and no class weights, at a weight of 1.
+RAMET_FUNCTION GradientPair scalar_gradients(GradientRule rule, Real score, Real label) {
+  const Real c = rule.parameter;
+  const Real target = regression_target(rule, label);
+  const Real error = minus(score, target);
+  Real gradient = error;
+  Real hessian = real(1);
   switch (rule.kind) {
-    case kAbsoluteObjective: gradient = sign_of(error); break;
-    case kHuberObjective: gradient = clamped(error, -c, c); break;
-    case kQuantileObjective: gradient = error >= 0 ? 1 - c : -c; break;
-    case kPercentageObjective: gradient = sign_of(error) * percentage_weight(target); break;
+    case kAbsoluteObjective: gradient = real(sign_of(error)); break;
+    case kHuberObjective: gradient = clamped(error, negated(c), c); break;
+    case kQuantileObjective: gradient = is_negative(error) ? negated(c) : one_minus(c); break;
+    case kPercentageObjective:
+      gradient = times(real(sign_of(error)), percentage_weight(target));
+      break;
     case kFairObjective: {
-      const double damping = c / (fabs(error) + c);
-      gradient = error * damping;
-      hessian = damping * damping;
+      const Real damping = over(c, plus(absolute(error), c));
+      gradient = times(error, damping);
+      hessian = squared(damping);
       break;
     }
     case kPoissonObjective: {
-      const double mean = portable_exp(score);
-      gradient = mean - label;
-      hessian = mean * c;
+      const Real mean = rough_exp(score);
+      gradient = minus(mean, label);
+      hessian = times(mean, c);
       break;
     }
     case kGammaObjective:
-      hessian = label * portable_exp(-score);
-      gradient = 1 - hessian;
+      hessian = times(label, rough_exp(negated(score)));
+      gradient = one_minus(hessian);
       break;
     case kTweedieObjective: {
-      const double observed = label * portable_exp((1 - c) * score);
-      const double expected = portable_exp((2 - c) * score);
-      gradient = expected - observed;
-      hessian = (2 - c) * expected - (1 - c) * observed;
+      const Real observed = times(label, rough_exp(times(one_minus(c), score)));
+      const Real expected = rough_exp(times(minus(real(2), c), score));
+      gradient = minus(expected, observed);
+      hessian = minus(times(minus(real(2), c), expected), times(one_minus(c), observed));
       break;
     }
     case kCrossEntropyObjective: {
-      const double p = logistic(score);
-      gradient = p - label;
-      hessian = p * (1 - p);
+      const Chances chances = chances_of(storable(score));
+      gradient = chances.yes < chances.no ? minus(real(chances.yes), label)
+                                          : minus(one_minus(label), real(chances.no));
+      hessian = real(chances.yes * chances.no);
       break;
     }
-    case kIntensityObjective: return intensity_gradients(score, label, weight);
     default: break;
   }
-  if ((rule.kind == kHuberObjective || rule.kind == kFairObjective) && rule.label_spread > 0)
-    return reweighted_gradients(rule, error, gradient, weight);
-  return gradient_pair(gradient * weight, hessian * weight);
+  const bool is_robust = rule.kind == kHuberObjective || rule.kind == kFairObjective;
+  if (is_robust && is_positive(rule.label_spread))
+    return reweighted_gradients(rule, error, gradient);
+  return gradient_pair(gradient, hessian);
 }
 
 // Writes a row's pairs `scores.stride` apart. `class_weights` has two for each output: the weight
 // of a negative row, then of a positive one.
-RAMET_FUNCTION void row_gradients(GradientRule rule, RAMET_GLOBAL const double* class_weights,
-                                  RowScores scores, double label, double weight,
+RAMET_FUNCTION void row_gradients(GradientRule rule, RAMET_GLOBAL const Real* class_weights,
+                                  RowScores scores, Real label, float weight,
                                   RAMET_GLOBAL GradientPair* pairs) {
-  if (rule.kind == kBinaryObjective) {
-    pairs[0] = logistic_gradients(rule.link.slope, score_at(scores, 0), label > 0, weight,
-                                  class_weights[0], class_weights[1]);
-  } else if (rule.kind == kOneVersusAllObjective) {
-    for (u64 k = 0; k < rule.link.outputs; ++k) {
+  if (rule.kind == kBinaryObjective || rule.kind == kOneVersusAllObjective) {
+    for (u32 k = 0; k < rule.link.outputs; ++k) {
+      const bool is_label =
+          rule.kind == kBinaryObjective ? is_positive(label) : k == (u32)whole_part(label);
       pairs[k * scores.stride] =
-          logistic_gradients(rule.link.slope, score_at(scores, (u32)k), label == (double)k, weight,
-                             class_weights[2 * k], class_weights[2 * k + 1]);
+          logistic_gradients(storable(rule.link.slope), score_at(scores, k), is_label, weight,
+                             storable(class_weights[2 * k + (is_label ? 1 : 0)]));
     }
   } else if (rule.kind == kSoftmaxObjective) {
-    const SoftmaxBase base = softmax_base(rule.link, scores);
-    for (u32 k = 0; k < rule.link.outputs; ++k) {
-      const double p = apply_link(rule.link, base, score_at(scores, k));
-      pairs[k * scores.stride] =
-          softmax_gradients(rule.link.outputs, p, label == (double)k, weight);
-    }
+    softmax_row_gradients(rule.link.outputs, scores, label, weight, pairs);
+  } else if (rule.kind == kIntensityObjective) {
+    pairs[0] = intensity_gradients(score_at(scores, 0), label, real(flushed(weight)));
   } else {
-    pairs[0] = scalar_gradients(rule, score_at(scores, 0), label, weight);
+    pairs[0] = weighted_pair(scalar_gradients(rule, score_at(scores, 0), label), weight);
   }
 }
 

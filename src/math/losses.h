@@ -29,69 +29,79 @@ enum {
 
 typedef struct {
   Link link;
-  double parameter;  // alpha, fair_c, the Tweedie power, or top k
+  Real parameter;  // alpha, fair_c, the Tweedie power, or top k
   u32 kind;
   u32 unused;
 } LossRule;
 
-RAMET_FUNCTION double log_at_least(double x, double floor) {
-  return portable_log(larger(x, floor));
+RAMET_FUNCTION Real log_at_least(Real x, Real floor) { return portable_log(larger(x, floor)); }
+
+// Of a coin that shows heads with chance `label`, under a model that says `p`.
+RAMET_FUNCTION Real cross_entropy(Real label, Real p, Real floor) {
+  return negated(plus(times(label, log_at_least(p, floor)),
+                      times(one_minus(label), log_at_least(one_minus(p), floor))));
 }
 
-RAMET_FUNCTION double cross_entropy(double label, double p) {
-  return -(label * log_at_least(p, 1e-12) + (1 - label) * log_at_least(1 - p, 1e-12));
-}
+#define RAMET_LEAST_CHANCE real(1e-12F)
 
-RAMET_FUNCTION double scalar_loss(LossRule rule, double prediction, double label) {
-  const double tiny = 0x1p-1022;
-  const double c = rule.parameter;
-  const double error = prediction - label;
-  const double size = fabs(error);
-  const double rate = larger(prediction, (double)1e-10F);
+RAMET_FUNCTION Real scalar_loss(LossRule rule, Real prediction, Real label) {
+  const Real tiny = power_of_two(-1022);
+  const Real c = rule.parameter;
+  const Real error = minus(prediction, label);
+  const Real size = absolute(error);
+  const Real rate = larger(prediction, real(1e-10F));
   switch (rule.kind) {
     case kAbsoluteLoss: return size;
-    case kQuantileLoss: return error > 0 ? (1 - c) * size : c * size;
-    case kPercentageLoss: return size * percentage_weight(label);
-    case kHuberLoss: return size <= c ? error * error / 2 : c * (size - c / 2);
-    case kFairLoss: return c * size - c * c * portable_log(1 + size / c);
-    case kPoissonLoss: return rate - label * portable_log(rate);
-    case kGammaLoss: return label / prediction + log_at_least(prediction, tiny);
+    case kQuantileLoss: return times(is_positive(error) ? one_minus(c) : c, size);
+    case kPercentageLoss: return times(size, percentage_weight(label));
+    case kHuberLoss:
+      return is_less(c, size) ? times(c, minus(size, halved(c))) : halved(squared(error));
+    case kFairLoss:
+      return minus(times(c, size), times(squared(c), portable_log(plus(real(1), over(size, c)))));
+    case kPoissonLoss: return minus(rate, times(label, portable_log(rate)));
+    case kGammaLoss: return plus(over(label, prediction), log_at_least(prediction, tiny));
     case kGammaDeviance: {
-      const double ratio = label / (prediction + 1e-9);
-      return 2 * (ratio - log_at_least(ratio, tiny) - 1);
+      const Real ratio = over(label, plus(prediction, real(1e-9F)));
+      return times(real(2), minus(minus(ratio, log_at_least(ratio, tiny)), real(1)));
     }
     case kTweedieLoss: {
-      const double logarithm = portable_log(rate);
-      return portable_exp((2 - c) * logarithm) / (2 - c) -
-             label * portable_exp((1 - c) * logarithm) / (1 - c);
+      const Real logarithm = portable_log(rate);
+      const Real low = one_minus(c);
+      const Real high = minus(real(2), c);
+      return minus(over(portable_exp(times(high, logarithm)), high),
+                   over(times(label, portable_exp(times(low, logarithm))), low));
     }
     case kBinaryLogLoss:
-      return -log_at_least(label > 0 ? prediction : 1 - prediction, RAMET_EPSILON);
-    case kBinaryError: return (prediction > 0.5) == (label > 0) ? 0.0 : 1.0;
-    case kCrossEntropy: return cross_entropy(label, prediction);
+      return negated(
+          log_at_least(is_positive(label) ? prediction : one_minus(prediction), RAMET_EPSILON));
+    case kBinaryError: return real(is_less(real(0.5F), prediction) == is_positive(label) ? 0 : 1);
+    case kCrossEntropy: return cross_entropy(label, prediction, RAMET_LEAST_CHANCE);
     case kDivergence:
-      return cross_entropy(label, prediction) + label * log_at_least(label, tiny) +
-             (1 - label) * log_at_least(1 - label, tiny);
-    default: return error * error;
+      return minus(cross_entropy(label, prediction, RAMET_LEAST_CHANCE),
+                   cross_entropy(label, label, tiny));
+    default: return squared(error);
   }
 }
 
-RAMET_FUNCTION double row_loss(LossRule rule, RowScores scores, double label, double weight) {
+RAMET_FUNCTION Real row_loss(LossRule rule, RowScores scores, Real label, Real weight) {
   const SoftmaxBase base = softmax_base(rule.link, scores);
   const bool by_class = rule.kind == kMultiLogLoss || rule.kind == kMultiError;
-  const double prediction =
-      apply_link(rule.link, base, score_at(scores, by_class ? (u32)label : 0));
-  if (rule.kind == kMultiLogLoss) return -log_at_least(prediction, RAMET_EPSILON) * weight;
+  const Real prediction =
+      apply_link(rule.link, base, score_at(scores, by_class ? (u32)whole_part(label) : 0));
+  if (rule.kind == kMultiLogLoss)
+    return times(negated(log_at_least(prediction, RAMET_EPSILON)), weight);
   if (rule.kind == kMultiError) {
-    double as_likely = 0;
+    i64 as_likely = 0;
     for (u32 k = 0; k < rule.link.outputs; ++k) {
-      if (apply_link(rule.link, base, score_at(scores, k)) >= prediction) as_likely += 1;
+      if (!is_less(apply_link(rule.link, base, score_at(scores, k)), prediction)) ++as_likely;
     }
-    return as_likely > rule.parameter ? weight : 0.0;
+    return as_likely > whole_part(rule.parameter) ? weight : real_zero();
   }
-  if (rule.kind == kIntensityLoss)
-    return cross_entropy(label, 1 - portable_exp(-weight * prediction));
-  return scalar_loss(rule, prediction, label) * weight;
+  if (rule.kind == kIntensityLoss) {
+    return cross_entropy(label, one_minus(portable_exp(times(negated(weight), prediction))),
+                         RAMET_LEAST_CHANCE);
+  }
+  return times(scalar_loss(rule, prediction, label), weight);
 }
 
 RAMET_SHARED_END

@@ -1,6 +1,6 @@
 // The headers in src/math compile both as C++ and as OpenCL C, so that host and device evaluate
 // the very same formulas. They keep to what the two languages share, and to the operations that
-// IEEE 754 rounds one way only: + - * / and sqrt, never fused.
+// every device rounds one way only, never fused: + - * / and sqrt of a Real, and + - * of floats.
 #ifndef RAMET_MATH_PORTABLE_H
 #define RAMET_MATH_PORTABLE_H
 
@@ -18,11 +18,6 @@ RAMET_FUNCTION bool has_bit(RAMET_GLOBAL const u32* bitset, u64 words, u32 index
 #if RAMET_HAS_DOUBLE
 #define RAMET_ZERO ((double)RAMET_FLOAT_ZERO)
 
-RAMET_FUNCTION double larger(double a, double b) { return a > b ? a : b; }
-RAMET_FUNCTION double smaller(double a, double b) { return a < b ? a : b; }
-RAMET_FUNCTION double clamped(double x, double low, double high) {
-  return x < low ? low : x > high ? high : x;
-}
 RAMET_FUNCTION double flush_tiny(double x) { return fabs(x) <= RAMET_ZERO ? 0.0 : x; }
 
 #endif

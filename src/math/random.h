@@ -3,7 +3,7 @@
 #ifndef RAMET_MATH_RANDOM_H
 #define RAMET_MATH_RANDOM_H
 
-#include "math/portable.h"
+#include "math/real.h"
 
 RAMET_SHARED_BEGIN
 
@@ -18,9 +18,9 @@ RAMET_FUNCTION u64 mix(u64 key, u64 value) {
 // True with probability odds / 2^32.
 RAMET_FUNCTION bool is_drawn(u64 key, u64 item, u64 odds) { return (mix(key, item) >> 32) < odds; }
 
-#if RAMET_HAS_DOUBLE
-RAMET_FUNCTION u64 odds_of(double probability) { return (u64)(smaller(probability, 1.0) * 0x1p32); }
-#endif
+RAMET_FUNCTION u64 odds_of(Real probability) {
+  return (u64)whole_part(times(smaller(probability, real(1)), real(0x1p32F)));
+}
 
 RAMET_SHARED_END
 

@@ -6,14 +6,13 @@
 #define RAMET_MATH_RANKED_TERMS_H
 
 #include "math/link.h"
-#include "math/ordered_key.h"
 
 RAMET_SHARED_BEGIN
 
 enum { kBinaryLabels = -1 };
 
 typedef struct {
-  double weight_scale;  // a power of two that makes the weights integers
+  Real weight_scale;  // a power of two that makes the weights integers
   // kBinaryLabels, or a pair of classes, told apart along a direction in the space of scores.
   i32 positive_class;
   i32 negative_class;
@@ -27,16 +26,18 @@ typedef struct {
   i64 negatives;
 } RankedRow;
 
-RAMET_FUNCTION RankedRow ranked_row(RankedRule rule, RAMET_GLOBAL const double* direction,
-                                    RowScores scores, double label, double weight) {
-  const i64 whole = (i64)(weight * rule.weight_scale);
-  RankedRow row = {ordered_key(score_at(scores, 0)), label > 0 ? whole : 0, label > 0 ? 0 : whole};
+RAMET_FUNCTION RankedRow ranked_row(RankedRule rule, RAMET_GLOBAL const Real* direction,
+                                    RowScores scores, Real label, Real weight) {
+  const i64 whole = whole_part(times(weight, rule.weight_scale));
+  RankedRow row = {ordered_key(score_at(scores, 0)), is_positive(label) ? whole : 0,
+                   is_positive(label) ? 0 : whole};
   if (rule.positive_class == kBinaryLabels) return row;
-  double distance = 0;
-  for (u32 k = 0; k < rule.outputs; ++k) distance += direction[k] * score_at(scores, k);
+  Real distance = real_zero();
+  for (u32 k = 0; k < rule.outputs; ++k)
+    distance = plus(distance, times(direction[k], score_at(scores, k)));
   row.key = ordered_key(distance);
-  row.positives = label == (double)rule.positive_class ? whole : 0;
-  row.negatives = label == (double)rule.negative_class ? whole : 0;
+  row.positives = whole_part(label) == rule.positive_class ? whole : 0;
+  row.negatives = whole_part(label) == rule.negative_class ? whole : 0;
   return row;
 }
 
@@ -64,20 +65,21 @@ RAMET_FUNCTION RankedRow weights_of_first(RAMET_GLOBAL const RankedRow* sorted, 
 // The term of the run of equal keys that ends at `index`, or 0 if none does. For AUC it is the
 // weight of the pairs that the run's positives win, ties counting half. For average precision it is
 // their weight times the precision down to them.
-RAMET_FUNCTION double ranked_term(RankedRule rule, RAMET_GLOBAL const RankedRow* sorted, u32 count,
-                                  u32 index) {
+RAMET_FUNCTION Real ranked_term(RankedRule rule, RAMET_GLOBAL const RankedRow* sorted, u32 count,
+                                u32 index) {
   const RankedRow through = sorted[index];
-  if (index + 1 < count && sorted[index + 1].key == through.key) return 0;
+  if (index + 1 < count && sorted[index + 1].key == through.key) return real_zero();
   const bool tied = index > 0 && sorted[index - 1].key == through.key;
   const RankedRow below =
       weights_of_first(sorted, tied ? rows_below(sorted, index, through.key, false) : index);
-  const double positives = (double)(through.positives - below.positives);
-  if (positives == 0) return 0;
+  if (through.positives == below.positives) return real_zero();
+  const Real positives = real_of_integer(through.positives - below.positives);
   if (rule.wants_precision == 0)
-    return positives * (double)(below.negatives + through.negatives) / 2;
+    return halved(times(positives, real_of_integer(below.negatives + through.negatives)));
   const RankedRow all = sorted[count - 1];
   const i64 hits = all.positives - below.positives;
-  return positives * (double)hits / (double)(hits + all.negatives - below.negatives);
+  return over(times(positives, real_of_integer(hits)),
+              real_of_integer(hits + all.negatives - below.negatives));
 }
 
 RAMET_SHARED_END

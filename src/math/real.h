@@ -1,4 +1,5 @@
-// A double where the device has them, and the same bits in software where it has not.
+// A double where the device has them, and the same bits in software where it has not. OpenCL C has
+// no operators for types of our own, so formulas that devices share spell them out.
 #ifndef RAMET_MATH_REAL_H
 #define RAMET_MATH_REAL_H
 
@@ -10,21 +11,62 @@ RAMET_SHARED_BEGIN
 typedef double Real;
 RAMET_FUNCTION Real real_from_bits(u64 bits) { return double_from_bits(bits); }
 RAMET_FUNCTION u64 real_bits(Real x) { return double_bits(x); }
-RAMET_FUNCTION Real real_add(Real a, Real b) { return a + b; }
-RAMET_FUNCTION Real real_multiply(Real a, Real b) { return a * b; }
-RAMET_FUNCTION Real real_divide(Real a, Real b) { return a / b; }
+RAMET_FUNCTION Real real(float x) { return x; }
+RAMET_FUNCTION Real real_of_integer(i64 x) { return (double)x; }
+RAMET_FUNCTION float nearest_float(Real x) { return (float)x; }
+RAMET_FUNCTION i64 whole_part(Real x) { return (i64)x; }
+RAMET_FUNCTION Real plus(Real a, Real b) { return a + b; }
+RAMET_FUNCTION Real times(Real a, Real b) { return a * b; }
+RAMET_FUNCTION Real over(Real a, Real b) { return a / b; }
+RAMET_FUNCTION Real square_root(Real x) { return sqrt(x); }
+RAMET_FUNCTION Real negated(Real x) { return -x; }
+RAMET_FUNCTION Real absolute(Real x) { return fabs(x); }
+RAMET_FUNCTION bool is_less(Real a, Real b) { return a < b; }
+RAMET_FUNCTION bool is_equal(Real a, Real b) { return a == b; }
 #else
 typedef u64 Real;
 RAMET_FUNCTION Real real_from_bits(u64 bits) { return bits; }
 RAMET_FUNCTION u64 real_bits(Real x) { return x; }
-RAMET_FUNCTION Real real_add(Real a, Real b) { return soft_add(a, b); }
-RAMET_FUNCTION Real real_multiply(Real a, Real b) { return soft_multiply(a, b); }
-RAMET_FUNCTION Real real_divide(Real a, Real b) { return soft_divide(a, b); }
+RAMET_FUNCTION Real real(float x) { return soft_from_float(float_bits(x)); }
+RAMET_FUNCTION Real real_of_integer(i64 x) { return soft_from_integer(x); }
+RAMET_FUNCTION float nearest_float(Real x) { return float_from_bits(soft_to_float(x)); }
+RAMET_FUNCTION i64 whole_part(Real x) { return soft_to_integer(x); }
+RAMET_FUNCTION Real plus(Real a, Real b) { return soft_add(a, b); }
+RAMET_FUNCTION Real times(Real a, Real b) { return soft_multiply(a, b); }
+RAMET_FUNCTION Real over(Real a, Real b) { return soft_divide(a, b); }
+RAMET_FUNCTION Real square_root(Real x) { return soft_square_root(x); }
+RAMET_FUNCTION Real negated(Real x) { return x ^ RAMET_SIGN_BIT; }
+RAMET_FUNCTION Real absolute(Real x) { return soft_abs(x); }
+RAMET_FUNCTION bool is_less(Real a, Real b) { return soft_less(a, b); }
+RAMET_FUNCTION bool is_equal(Real a, Real b) {
+  return !soft_is_nan(a) && soft_key(a) == soft_key(b);
+}
 #endif
 
 RAMET_FUNCTION Real real_zero() { return real_from_bits(0); }
-RAMET_FUNCTION Real real_negate(Real x) { return real_from_bits(real_bits(x) ^ RAMET_SIGN_BIT); }
-RAMET_FUNCTION bool real_less(Real a, Real b) { return soft_less(real_bits(a), real_bits(b)); }
+RAMET_FUNCTION Real minus(Real a, Real b) { return plus(a, negated(b)); }
+RAMET_FUNCTION Real squared(Real x) { return times(x, x); }
+RAMET_FUNCTION Real one_minus(Real x) { return minus(real(1), x); }
+RAMET_FUNCTION Real halved(Real x) { return times(x, real(0.5F)); }
+
+RAMET_FUNCTION bool is_positive(Real x) { return is_less(real_zero(), x); }
+RAMET_FUNCTION bool is_negative(Real x) { return is_less(x, real_zero()); }
+RAMET_FUNCTION Real larger(Real a, Real b) { return is_less(b, a) ? a : b; }
+RAMET_FUNCTION Real smaller(Real a, Real b) { return is_less(a, b) ? a : b; }
+RAMET_FUNCTION Real clamped(Real x, Real low, Real high) {
+  return is_less(x, low) ? low : is_less(high, x) ? high : x;
+}
+
+// For exponents from -1022 to 1023.
+RAMET_FUNCTION Real power_of_two(i32 exponent) {
+  return real_from_bits((u64)(exponent + 1023) << 52);
+}
+
+// An unsigned integer in the order of the values, for sorting and counting.
+RAMET_FUNCTION u64 ordered_key(Real x) { return soft_key(real_bits(x)); }
+RAMET_FUNCTION Real value_of_key(u64 key) {
+  return real_from_bits(key >= RAMET_SIGN_BIT ? key - RAMET_SIGN_BIT : 0 - key);
+}
 
 // Devices differ in the sign and payload of the NaNs that they make.
 RAMET_FUNCTION Real with_plain_nan(Real x) {
@@ -37,5 +79,4 @@ RAMET_FUNCTION u64 flush_tiny_bits(u64 bits) {
 }
 
 RAMET_SHARED_END
-
 #endif

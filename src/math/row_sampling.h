@@ -1,5 +1,4 @@
-// Which rows a tree sees, and the rounding of their gradients. None of this needs fp64: float
-// products and sums round alike everywhere, as long as subnormal results are never kept.
+// Which rows a tree sees, and the rounding of their gradients.
 #ifndef RAMET_MATH_ROW_SAMPLING_H
 #define RAMET_MATH_ROW_SAMPLING_H
 
@@ -26,8 +25,6 @@ typedef struct {
   u32 outputs;
 } SampleRule;
 
-RAMET_FUNCTION float size_of(float x) { return x < 0 ? -x : x; }
-
 // A row's pairs are `stride` apart.
 RAMET_FUNCTION u32 magnitude_bucket(RAMET_GLOBAL const GradientPair* pairs, u64 stride,
                                     u32 outputs) {
@@ -39,26 +36,20 @@ RAMET_FUNCTION u32 magnitude_bucket(RAMET_GLOBAL const GradientPair* pairs, u64 
   return float_bits(magnitude) >> 19;
 }
 
-RAMET_FUNCTION float amplified(float x, float factor) {
-  return size_of(x * factor) < 3e38F ? x * factor : x < 0 ? -3e38F : 3e38F;
-}
-
 // `number` is the row's among all shards, or that of its query's first row.
-RAMET_FUNCTION bool sample_row(SampleRule rule, u64 number, bool is_positive, float weight,
+RAMET_FUNCTION bool sample_row(SampleRule rule, u64 number, bool has_positive_label, float weight,
                                RAMET_GLOBAL GradientPair* pairs, u64 stride) {
   if (float_bits(weight) << 1 == 0) return false;  // by its bits, as devices may flush subnormals
   const bool drawn =
-      is_drawn(rule.key, number, is_positive ? rule.positive_odds : rule.negative_odds);
+      is_drawn(rule.key, number, has_positive_label ? rule.positive_odds : rule.negative_odds);
   if (rule.kind != kByGradient) return drawn;
   const u32 bucket = magnitude_bucket(pairs, stride, rule.outputs);
   if (bucket > rule.edge_bucket ||
       (bucket == rule.edge_bucket && is_drawn(~rule.key, number, rule.edge_odds))) {
     return true;
   }
-  for (u32 k = 0; drawn && k < rule.outputs; ++k) {
-    pairs[k * stride].gradient = amplified(pairs[k * stride].gradient, rule.amplification);
-    pairs[k * stride].hessian = amplified(pairs[k * stride].hessian, rule.amplification);
-  }
+  for (u32 k = 0; drawn && k < rule.outputs; ++k)
+    pairs[k * stride] = weighted_pair(pairs[k * stride], rule.amplification);
   return drawn;
 }
 

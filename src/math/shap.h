@@ -65,8 +65,8 @@ RAMET_FUNCTION u32 point_groups(u32 factors) {
 }
 
 RAMET_FUNCTION Real factor_at(ShapFactor factor, ShapPoint point, bool lets_through) {
-  const Real without = real_multiply(factor.passed, point.rest);
-  return lets_through ? real_add(without, point.at) : without;
+  const Real without = times(factor.passed, point.rest);
+  return lets_through ? plus(without, point.at) : without;
 }
 
 // Adds to shares[column * stride + i] for lanes `lane` + i.
@@ -89,34 +89,31 @@ RAMET_FUNCTION void add_path(ShapTables tables, bool has_sets, ShapPath path,
   for (u32 group = 0; group < groups; ++group, points += kGroupPoints) {
     Real products[kGroupPoints][kShapLanes];
     for (u32 p = 0; p < kGroupPoints; ++p) {
-      for (u32 i = 0; i < kShapLanes; ++i)
-        products[p][i] = real_multiply(points[p].weight, path.value);
+      for (u32 i = 0; i < kShapLanes; ++i) products[p][i] = times(points[p].weight, path.value);
     }
     for (u32 f = 0; f < path.factors; ++f) {
       for (u32 p = 0; p < kGroupPoints; ++p) {
         const Real without = factor_at(factors[f], points[p], false);
         const Real with = factor_at(factors[f], points[p], true);
         for (u32 i = 0; i < kShapLanes; ++i)
-          products[p][i] = real_multiply(products[p][i], strays[f][i] != 0 ? without : with);
+          products[p][i] = times(products[p][i], strays[f][i] != 0 ? without : with);
       }
     }
     Real of_strays[kShapLanes];
     for (u32 i = 0; i < kShapLanes; ++i) {
       of_strays[i] = real_zero();
       for (u32 p = 0; p < kGroupPoints; ++p)
-        of_strays[i] =
-            real_add(of_strays[i], real_multiply(products[p][i], points[p].stopped_gain));
+        of_strays[i] = plus(of_strays[i], times(products[p][i], points[p].stopped_gain));
     }
     for (u32 f = 0; f < path.factors; ++f) {
       Real gains[kGroupPoints];
       for (u32 p = 0; p < kGroupPoints; ++p)
-        gains[p] = real_divide(factors[f].stopped, factor_at(factors[f], points[p], true));
+        gains[p] = over(factors[f].stopped, factor_at(factors[f], points[p], true));
       RAMET_GLOBAL Real* share = shares + factors[f].column * stride;
       for (u32 i = 0; i < kShapLanes; ++i) {
         Real sum = real_zero();
-        for (u32 p = 0; p < kGroupPoints; ++p)
-          sum = real_add(sum, real_multiply(products[p][i], gains[p]));
-        share[i] = real_add(share[i], strays[f][i] != 0 ? of_strays[i] : sum);
+        for (u32 p = 0; p < kGroupPoints; ++p) sum = plus(sum, times(products[p][i], gains[p]));
+        share[i] = plus(share[i], strays[f][i] != 0 ? of_strays[i] : sum);
       }
     }
   }

@@ -58,6 +58,24 @@ RAMET_FUNCTION u64 soft_from_float(u32 bits) {
   return sign | (u64)(biased == 255 ? 2047 : biased + 896) << 52 | fraction << 29;
 }
 
+// The bits of the nearest float, which must be a normal one.
+RAMET_FUNCTION u32 soft_to_float(u64 x) {
+  const u64 rebased = soft_abs(x) - (896UL << 52);
+  return (u32)(x >> 63 << 31) | (u32)((rebased + 0xfffffffUL + (rebased >> 29 & 1)) >> 29);
+}
+
+RAMET_FUNCTION u64 soft_from_integer(i64 x) {
+  return soft_round((u64)x & RAMET_SIGN_BIT, x < 0 ? 0 - (u64)x : (u64)x, 0);
+}
+
+// Rounded towards zero. The value must be below 2^63 in size.
+RAMET_FUNCTION i64 soft_to_integer(u64 x) {
+  const u32 biased = (u32)(soft_abs(x) >> 52);
+  if (biased < 1023) return 0;
+  const i64 size = (i64)((x << 11 | RAMET_SIGN_BIT) >> (1086 - biased));
+  return x >= RAMET_SIGN_BIT ? -size : size;
+}
+
 RAMET_FUNCTION u64 soft_add(u64 a, u64 b) {
   const u64 large = soft_abs(a) >= soft_abs(b) ? a : b;
   const u64 small = a ^ b ^ large;
@@ -111,6 +129,23 @@ RAMET_FUNCTION u64 soft_divide(u64 a, u64 b) {
     rest %= y.digits;
   }
   return soft_round(sign, quotient | (rest != 0 ? 1 : 0), x.exponent - y.exponent - 60);
+}
+
+// Of a finite value that is not negative, one bit of the root at a time.
+RAMET_FUNCTION u64 soft_square_root(u64 x) {
+  if (soft_abs(x) == 0) return x;
+  const SoftParts parts = soft_parts(x);
+  const i32 odd = parts.exponent & 1;
+  u64 digits = parts.digits << (10 + odd);
+  u64 root = 0;
+  u64 rest = 0;
+  for (i32 step = 0; step < 57; ++step, digits <<= 2) {
+    rest = rest << 2 | digits >> 62;
+    const u64 trial = root << 2 | 1;
+    root = root << 1 | (rest >= trial ? 1 : 0);
+    if (rest >= trial) rest -= trial;
+  }
+  return soft_round(0, root | (rest != 0 ? 1 : 0), (parts.exponent - odd - 60) / 2);
 }
 
 RAMET_SHARED_END

@@ -207,12 +207,14 @@ class MetricMaker {
     const std::vector<double> gains =
         rule.wants_precision != 0 ? std::vector<double>() : settings_.label_gains;
     check_queries(targets, gains.size(), "metric=" + name);
-    const double weight = sum_over_rows(targets.queries(), [&](size_t query) {
-                            return weight_of_query(targets, query);
+    const auto scales =
+        std::make_shared<const std::vector<QueryScale>>(query_scales(rule, targets, gains));
+    const double weight = sum_over_rows(scales->size(), [&](size_t query) {
+                            return (*scales)[query].weight;
                           }).total(collective_);
     return {fmt::format("{}@{}", name, cut), true,
             [=, &collective = collective_](ScoreSource& scores, double) {
-              return [=, sum = scores.sum_query_quality(rule, gains), &collective] {
+              return [=, sum = scores.sum_query_quality(rule, gains, *scales), &collective] {
                 return sum().total(collective) / weight;
               };
             }};

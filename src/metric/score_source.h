@@ -27,9 +27,9 @@ class ScoreSource {
   virtual ~ScoreSource() = default;
 
   virtual Later<ExactSum> sum_losses(const LossRule& rule, const RowSet& rows) = 0;
-  // Each query's, times its weight.
-  virtual Later<ExactSum> sum_query_quality(const QueryRule& rule,
-                                            std::span<const double> gains) = 0;
+  // Each query's, times its weight. The spans must last until the result has been taken.
+  virtual Later<ExactSum> sum_query_quality(const QueryRule& rule, std::span<const double> gains,
+                                            std::span<const QueryScale> scales) = 0;
   // Over all ranks.
   virtual Later<RankedSums> sum_ranked_terms(const RankedRule& rule,
                                              std::span<const double> direction, const RowSet& rows,

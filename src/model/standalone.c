@@ -43,6 +43,7 @@ void model_predict(const double* values, double* results);
 #define RAMET_SHARED_END
 #define RAMET_FUNCTION static inline
 #define RAMET_GLOBAL
+#define RAMET_TABLE static const
 typedef uint8_t u8;
 typedef uint32_t u32;
 typedef uint64_t u64;
@@ -56,6 +57,7 @@ typedef int64_t i64;
     return to;                         \
   }
 RAMET_BIT_CAST(float_bits, u32, float)
+RAMET_BIT_CAST(float_from_bits, float, u32)
 RAMET_BIT_CAST(double_bits, u64, double)
 RAMET_BIT_CAST(double_from_bits, double, u64)
 

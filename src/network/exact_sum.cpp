@@ -59,35 +59,15 @@ double ExactSum::total(Collective& collective) const {
   return all.value();
 }
 
-ExactSum sum_over_rows(size_t rows, FunctionRef<double(size_t)> term) {
+ExactSum sum_over_rows(size_t rows, FunctionRef<double(size_t)> term, size_t rows_per_task) {
   PerWorker<ExactSum> parts;
-  parallel_ranges(rows, 8192, [&](size_t begin, size_t end) {
+  parallel_ranges(rows, rows_per_task, [&](size_t begin, size_t end) {
     ExactSum& part = parts.local();
     for (size_t row = begin; row < end; ++row) part.add(term(row));
   });
   ExactSum sum;
   parts.for_each([&](const ExactSum& part) { sum.add(part); });
   return sum;
-}
-
-std::vector<Moments> sum_by_group(std::span<const GradientPair> pairs, size_t groups,
-                                  Collective& collective, FunctionRef<size_t(size_t)> group_of) {
-  std::vector<ExactSum> sums(2 * groups);
-  std::vector<i64> counts(groups);
-  for (size_t row = 0; row < pairs.size(); ++row) {
-    const size_t group = group_of(row);
-    sums[2 * group].add(pairs[row].gradient);
-    sums[2 * group + 1].add(pairs[row].hessian);
-    ++counts[group];
-  }
-  collective.sum_records(std::span(sums));
-  collective.sum(counts);
-  std::vector<Moments> moments;
-  for (size_t group = 0; group < groups; ++group) {
-    moments.push_back(
-        {sums[2 * group].value(), sums[2 * group + 1].value() + RAMET_EPSILON, counts[group]});
-  }
-  return moments;
 }
 
 }  // namespace ramet

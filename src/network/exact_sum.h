@@ -6,7 +6,6 @@
 
 #include "common/function_ref.h"
 #include "math/exact_terms.h"
-#include "math/split_gain.h"
 #include "network/collective.h"
 
 namespace ramet {
@@ -31,11 +30,8 @@ class ExactSum {
 };
 
 // Sums term(row) over all rows, in parallel.
-ExactSum sum_over_rows(size_t rows, FunctionRef<double(size_t row)> term);
-
-// The sums of the gradient pairs in each of `groups` groups of rows, over all ranks.
-std::vector<Moments> sum_by_group(std::span<const GradientPair> pairs, size_t groups,
-                                  Collective& collective, FunctionRef<size_t(size_t row)> group_of);
+ExactSum sum_over_rows(size_t rows, FunctionRef<double(size_t row)> term,
+                       size_t rows_per_task = 8192);
 
 // A power of two that turns values into integers whose sum fits, if their sizes add up to `total`.
 inline double integer_scale(double total) {

@@ -88,11 +88,6 @@ Objective::Objective(const ObjectiveTraits& traits, RowSet rows, Collective& col
   total_weight_ = weight_of_rows(rows_, collective);
 }
 
-std::vector<double> Objective::best_steps(std::span<const std::vector<u32>> /*lists*/,
-                                          std::span<const double> /*scores*/) const {
-  fail(ErrorKind::kInternal, "objective={} has no percentiles", traits_.name);
-}
-
 std::unique_ptr<Objective> make_objective(const ObjectiveSettings& settings, const RowSet& rows,
                                           Collective& collective) {
   const ObjectiveEntry& entry = entry_of(settings.name);

@@ -9,6 +9,7 @@
 #include "math/gradients.h"
 #include "objective/label_checks.h"
 #include "objective/objective_settings.h"
+#include "objective/percentile.h"
 
 namespace ramet {
 
@@ -53,11 +54,8 @@ class Objective {
   virtual std::vector<double> best_constants() const { return std::vector<double>(outputs()); }
   // Whether a score estimates the label itself, or its square root.
   virtual bool has_residuals() const { return false; }
-  // Whether the best value for some rows is a percentile of their residuals, not a Newton step.
-  virtual bool fits_percentiles() const { return false; }
-  // If so, that percentile for each list of rows of the dataset, over all ranks.
-  virtual std::vector<double> best_steps(std::span<const std::vector<u32>> lists,
-                                         std::span<const double> scores) const;
+  // Null unless the best value for some rows is a percentile of their residuals, not a Newton step.
+  virtual const PercentileRule* percentile() const { return nullptr; }
 
  protected:
   // `options` follow the name in the description. Refuses labels outside the traits' range.

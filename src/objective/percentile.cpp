@@ -2,139 +2,136 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <numeric>
 
+#include "common/host_buffer.h"
 #include "common/parallel.h"
-#include "math/ordered_key.h"
-#include "network/exact_sum.h"
 
 namespace ramet {
 namespace {
 
-ExactSum weight_of(std::span<const WeightedValue> values, ExactSum sum = {}) {
-  for (const WeightedValue& item : values) sum.add(item.weight);
-  return sum;
-}
-
-bool passes(ExactSum weight, double wanted) {
-  weight.add(-wanted);
-  return weight.value() > 0;
-}
-
-// These find, in each group, the first value whose running weight passes the wanted one, or else
-// the last value.
-
-double select_here(std::span<WeightedValue> values, double wanted, bool is_weighted) {
-  if (values.empty()) return 0;
-  if (!is_weighted) {
-    const auto found =
-        values.begin() + std::min(static_cast<std::ptrdiff_t>(wanted), std::ssize(values) - 1);
-    std::ranges::nth_element(values, found, {}, &WeightedValue::value);
-    return found->value;
+// The search for the first key whose running weight passes `wanted`.
+struct KeySearch {
+  void take_digit(std::span<const i64> weights, u32 shift) {
+    u64 digit = 0;
+    while (digit + 1 < kDigitValues && wanted >= weights[digit]) wanted -= weights[digit++];
+    query.found |= digit << shift;
   }
-  for (ExactSum below; values.size() > 1;) {
-    const auto middle = values.begin() + std::ssize(values) / 2;
-    std::ranges::nth_element(values, middle, {}, &WeightedValue::value);
-    const ExactSum through = weight_of({values.begin(), middle}, below);
-    if (passes(through, wanted)) {
-      values = {values.begin(), middle};
-    } else {
-      values = {middle, values.end()};
-      below = through;
+
+  DigitQuery query;
+  i64 wanted = 0;  // less the weight of the keys below those that still match
+};
+
+// The two values that a percentile lies between.
+struct GroupSearch {
+  void aim(const PercentileRule& rule, i64 total) {
+    is_empty = total == 0;
+    const double place = rule.alpha * static_cast<double>(total - (rule.is_weighted ? 0 : 1));
+    lower.wanted = std::min(static_cast<i64>(place), total - 1);
+    upper.wanted = rule.is_weighted ? lower.wanted : std::min(lower.wanted + 1, total - 1);
+    share_of_upper = place - std::floor(place);
+  }
+
+  double value(u32 key_bits) const {
+    const auto value_of = [&](const KeySearch& search) -> double {
+      const u64 key = search.query.found;
+      return key_bits == 32 ? float_of_key(static_cast<u32>(key)) : value_of_key(key);
+    };
+    return is_empty ? 0 : value_of(lower) + (value_of(upper) - value_of(lower)) * share_of_upper;
+  }
+
+  KeySearch lower;
+  KeySearch upper;
+  double share_of_upper = 0;
+  bool is_empty = false;
+};
+
+void find_keys(const PercentileRule& rule, std::span<GroupSearch> searches, u32 key_bits,
+               WeighDigits weigh_digits, Collective& collective) {
+  for (u32 shift = key_bits; shift > 0;) {
+    const bool is_first = shift == key_bits;
+    shift -= kDigitBits;
+    std::vector<DigitQuery> queries;
+    for (const GroupSearch& search : searches) {
+      queries.push_back(search.lower.query);
+      if (search.upper.query != search.lower.query) queries.push_back(search.upper.query);
+    }
+    std::vector<i64> weights = weigh_digits(queries, shift);
+    collective.sum(weights);
+    const i64* next = weights.data();
+    for (GroupSearch& search : searches) {
+      if (is_first) search.aim(rule, std::accumulate(next, next + kDigitValues, i64{0}));
+      const bool are_apart = search.upper.query != search.lower.query;
+      search.lower.take_digit({next, kDigitValues}, shift);
+      if (are_apart) next += kDigitValues;
+      search.upper.take_digit({next, kDigitValues}, shift);
+      next += kDigitValues;
     }
   }
-  return values[0].value;
-}
-
-// No values travel: the ranks halve the range of doubles, by summing the weights below its middle.
-std::vector<double> select_together(std::span<WeightedValues> groups,
-                                    std::span<const double> wanted, Collective& collective) {
-  struct Search {
-    std::span<WeightedValue> values;  // from the key `low` to the key `high`
-    u64 low;
-    u64 high;
-    ExactSum below{};
-    size_t lower_half = 0;
-    u64 middle() const { return low + (high - low) / 2; }
-  };
-  const u64 lowest = ordered_key(-std::numeric_limits<double>::infinity());
-  std::vector<i64> tops;
-  for (const WeightedValues& values : groups) {
-    const u64 top = values.empty()
-                        ? lowest
-                        : ordered_key(std::ranges::max(values, {}, &WeightedValue::value).value);
-    tops.push_back(static_cast<i64>(top ^ RAMET_SIGN_BIT));
-  }
-  collective.maximum(tops);
-  std::vector<Search> searches;
-  for (size_t i = 0; i < groups.size(); ++i)
-    searches.push_back({groups[i], lowest, tops[i] ^ RAMET_SIGN_BIT});
-
-  std::vector<ExactSum> through(searches.size());
-  while (std::ranges::any_of(searches,
-                             [](const Search& search) { return search.low < search.high; })) {
-    parallel_for(searches.size(), [&](size_t i) {
-      Search& search = searches[i];
-      const auto is_low = [&](const WeightedValue& item) {
-        return ordered_key(item.value) <= search.middle();
-      };
-      search.lower_half = std::partition(search.values.begin(), search.values.end(), is_low) -
-                          search.values.begin();
-      through[i] = weight_of(search.values.first(search.lower_half), search.below);
-    });
-    std::vector<ExactSum> totals = through;
-    collective.sum_records(std::span(totals));
-    for (size_t i = 0; i < searches.size(); ++i) {
-      Search& search = searches[i];
-      if (search.low == search.high || passes(totals[i], wanted[i])) {
-        search = {search.values.first(search.lower_half), search.low, search.middle(),
-                  search.below};
-      } else {
-        search = {search.values.subspan(search.lower_half), search.middle() + 1, search.high,
-                  through[i]};
-      }
-    }
-  }
-  std::vector<double> found;
-  found.reserve(searches.size());
-  for (const Search& search : searches)
-    found.push_back(search.low == lowest ? 0 : value_of_key(search.low));
-  return found;
 }
 
 }  // namespace
 
-std::vector<double> percentiles(std::vector<WeightedValues> groups, double alpha, bool is_weighted,
-                                Collective& collective) {
-  const size_t count = groups.size();
-  const auto select = [&](std::span<const double> wanted) {
-    if (collective.is_shared()) return select_together(groups, wanted, collective);
-    std::vector<double> found(count);
-    parallel_for(count,
-                 [&](size_t i) { found[i] = select_here(groups[i], wanted[i], is_weighted); });
-    return found;
-  };
-  std::vector<ExactSum> totals(count);
-  parallel_for(count, [&](size_t i) {
-    if (is_weighted) {
-      totals[i] = weight_of(groups[i]);
-    } else {
-      totals[i].add(static_cast<double>(groups[i].size()));
-    }
-  });
-  collective.sum_records(std::span(totals));
-  std::vector<double> places(count);
-  for (size_t i = 0; i < count; ++i)
-    places[i] = alpha * (totals[i].value() - (is_weighted ? 0 : 1));
+PercentileRule::PercentileRule(double share, bool has_weights, double total_weight)
+    : alpha(share),
+      is_weighted(has_weights),
+      weight_scale(has_weights && total_weight > 0
+                       ? std::ldexp(1.0F, std::clamp(51 - std::ilogb(total_weight), -126, 126))
+                       : 1) {}
 
-  std::vector<double> results = select(places);
-  if (is_weighted) return results;
-  std::vector<double> next_places(count);
-  for (size_t i = 0; i < count; ++i) next_places[i] = std::floor(places[i]) + 1;
-  const std::vector<double> above = select(next_places);
-  for (size_t i = 0; i < count; ++i)
-    results[i] += (above[i] - results[i]) * (places[i] - std::floor(places[i]));
-  return results;
+std::vector<double> select_percentiles(const PercentileRule& rule, size_t groups, u32 key_bits,
+                                       WeighDigits weigh_digits, Collective& collective) {
+  constexpr size_t kGroupsAtOnce = 1024;  // bounds the memory of the weights
+  std::vector<double> values;
+  while (values.size() < groups) {
+    std::vector<GroupSearch> searches(std::min(kGroupsAtOnce, groups - values.size()));
+    for (u32 group = values.size(); GroupSearch & search : searches)
+      search.lower.query = search.upper.query = {group++, 0};
+    find_keys(rule, searches, key_bits, weigh_digits, collective);
+    for (const GroupSearch& search : searches) values.push_back(search.value(key_bits));
+  }
+  return values;
+}
+
+double percentile_of(const PercentileRule& rule, size_t rows, FunctionRef<double(size_t)> value_of,
+                     FunctionRef<double(size_t)> weight_of, Collective& collective) {
+  constexpr size_t kRowsPerTask = 32768;
+  struct Item {
+    u64 key;
+    i64 weight;
+  };
+  // Each task keeps only its items that still match, so the later passes cost next to nothing.
+  std::vector<std::vector<Item>> parts(ceil_div(rows, kRowsPerTask));
+  const auto weigh_digits = [&](std::span<const DigitQuery> queries, u32 shift) {
+    PerWorker sums{std::vector<i64>(queries.size() * kDigitValues)};
+    parallel_ranges(rows, kRowsPerTask, [&](size_t begin, size_t end) {
+      std::vector<i64>& weights = sums.local();
+      const auto weigh = [&](Item item) {
+        for (size_t i = 0; i < queries.size(); ++i) {
+          const u32 digit = digit_of(item.key, queries[i].found, shift);
+          if (digit == kDigitValues) continue;
+          weights[i * kDigitValues + digit] += item.weight;
+          return true;
+        }
+        return false;
+      };
+      std::vector<Item>& kept = parts[begin / kRowsPerTask];
+      // A double's first two digits are mostly its exponent, which rules out few values.
+      constexpr u32 kFirstKeptShift = 64 - 3 * kDigitBits;
+      std::erase_if(kept, std::not_fn(weigh));
+      for (size_t row = begin; shift >= kFirstKeptShift && row < end; ++row) {
+        const Item item{ordered_key(value_of(row)),
+                        rule.is_weighted ? std::llrint(weight_of(row) * rule.weight_scale) : 1};
+        if (weigh(item) && shift == kFirstKeptShift) kept.push_back(item);
+      }
+    });
+    std::vector<i64> totals(queries.size() * kDigitValues);
+    sums.for_each([&](const std::vector<i64>& part) {
+      std::ranges::transform(totals, part, totals.begin(), std::plus());
+    });
+    return totals;
+  };
+  return select_percentiles(rule, 1, 64, weigh_digits, collective)[0];
 }
 
 }  // namespace ramet

@@ -1,10 +1,10 @@
 #include "objective/ranking_objective.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "common/error.h"
 #include "common/parallel.h"
-#include "network/exact_sum.h"
 #include "objective/label_checks.h"
 
 namespace ramet {
@@ -26,6 +26,40 @@ void check_queries(const Targets& targets, size_t gains, std::string_view user) 
                fmt::format("{}, with {} values in label_gain,", user, gains));
 }
 
+void order_by_value(std::span<const double> values, size_t cut, std::vector<u32>& order) {
+  order.resize(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto comes_first = [&](u32 a, u32 b) {
+    return ranks_before(ordered_key(values[a]), a, ordered_key(values[b]), b);
+  };
+  if (cut >= order.size()) return std::sort(order.begin(), order.end(), comes_first);
+  const auto past_cut = order.begin() + static_cast<std::ptrdiff_t>(cut);
+  std::partial_sort(order.begin(), past_cut, order.end(), comes_first);
+  const auto ties = [&, last = values[past_cut[-1]]](u32 row) { return values[row] == last; };
+  std::sort(past_cut, std::partition(past_cut, order.end(), ties));
+}
+
+std::vector<QueryScale> query_scales(const QueryRule& rule, const Targets& targets,
+                                     std::span<const double> gains) {
+  std::vector<QueryScale> scales(targets.queries());
+  parallel_ranges(scales.size(), 64, [&](size_t begin, size_t end) {
+    std::vector<u32> order;
+    for (size_t query = begin; query < end; ++query) {
+      const u32 first = targets.query_starts[query];
+      const auto labels = std::span(targets.labels).subspan(first, targets.query_size(query));
+      const auto rows = static_cast<u32>(labels.size());
+      order_by_value(labels, rule.cut, order);
+      // The mean weight of its rows, in single precision as LightGBM has it.
+      float weights = 0;
+      for (u32 i = 0; i < rows; ++i) weights = storable(weights + targets.weight(first + i));
+      scales[query] = {
+          sum_over_ranks(rule, {labels.data(), labels.data(), order.data(), rows}, gains.data()),
+          storable(static_cast<double>(weights) / rows)};
+    }
+  });
+  return scales;
+}
+
 RankingObjective::RankingObjective(const ObjectiveTraits& traits, const ObjectiveSettings& settings,
                                    const RowSet& rows, Collective& collective)
     : Objective(traits, rows, collective, 1, ""),
@@ -39,23 +73,13 @@ RankingObjective::RankingObjective(const ObjectiveTraits& traits, const Objectiv
   position_biases_.resize(
       collective.largest(targets.positions.empty() ? 0 : std::ranges::max(targets.positions) + 1));
   if (!uses_pairs()) return;
-  inverse_ideals_.resize(targets.queries());
-  parallel_ranges(targets.queries(), 64, [&](size_t begin, size_t end) {
-    for (size_t query = begin; query < end; ++query) {
-      const double ideal =
-          ideal_gain(settings.truncation, &targets.labels[targets.query_starts[query]],
-                     targets.query_size(query), gains_.data());
-      inverse_ideals_[query] = ideal > 0 ? 1 / ideal : 0;
-    }
-  });
+  for (const QueryScale& scale : query_scales({settings.truncation, 0, 0}, targets, gains_))
+    inverse_ideals_.push_back(scale.best_sum > 0 ? 1 / scale.best_sum : 0);
 }
 
-void RankingObjective::update_position_biases(std::span<const GradientPair> pairs,
-                                              double learning_rate, double regularization) {
+void RankingObjective::update_position_biases(std::span<const Moments> sums, double learning_rate,
+                                              double regularization) {
   constexpr double kDamping = 0.001;
-  const std::vector<Moments> sums =
-      sum_by_group(pairs, position_biases_.size(), collective(),
-                   [&](size_t row) { return rows().targets().positions[row]; });
   for (size_t position = 0; position < sums.size(); ++position) {
     const double penalty = regularization * static_cast<double>(sums[position].rows);
     double& bias = position_biases_[position];

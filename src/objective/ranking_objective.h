@@ -10,11 +10,12 @@ namespace ramet {
 // Throws unless the data has queries, and labels that have a gain. `user` is such as "metric=ndcg".
 void check_queries(const Targets& targets, size_t gains, std::string_view user);
 
-inline double weight_of_query(const Targets& targets, size_t query) {
-  return targets.weights.empty() ? 1
-                                 : query_weight(&targets.weights[targets.query_starts[query]],
-                                                targets.query_size(query));
-}
+// Lists rows by falling value, as an OrderedQuery with that cut needs them.
+void order_by_value(std::span<const double> values, size_t cut, std::vector<u32>& order);
+
+// For each query of the data.
+std::vector<QueryScale> query_scales(const QueryRule& rule, const Targets& targets,
+                                     std::span<const double> gains);
 
 // LambdaRank, which compares the pairs of rows in each query, and XE-NDCG.
 class RankingObjective final : public Objective {
@@ -38,8 +39,8 @@ class RankingObjective final : public Objective {
   // Added to the scores, so that the trees need not explain the effect of where a row was shown.
   std::span<double> position_biases() { return position_biases_; }
   std::span<const double> position_biases() const { return position_biases_; }
-  // One Newton step, from the gradients that the biases led to.
-  void update_position_biases(std::span<const GradientPair> pairs, double learning_rate,
+  // One Newton step, from each position's sums of the gradients that the biases led to.
+  void update_position_biases(std::span<const Moments> sums, double learning_rate,
                               double regularization);
 
  private:

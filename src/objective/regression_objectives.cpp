@@ -6,7 +6,6 @@
 #include "common/parallel.h"
 #include "math/split_gain.h"
 #include "network/exact_sum.h"
-#include "objective/percentile.h"
 
 namespace ramet {
 namespace {
@@ -64,15 +63,16 @@ bool MeanObjective::has_unit_hessians() const {
 
 double MeanObjective::label_spread() const {
   const Targets& targets = rows().targets();
-  WeightedValues values;
-  for (size_t rank = 0; rank < rows().size(); ++rank)
-    values.push_back({regression_target(rule_, targets.labels[rank]), targets.weight(rank)});
-  const auto median = [&] { return percentiles({values}, 0.5, true, collective())[0]; };
-  const double middle = median();
-  for (WeightedValue& item : values) item.value = fabs(item.value - middle);
-  if (const double spread = median(); spread > 0) return spread;
-  const ExactSum distances = sum_over_rows(
-      values.size(), [&](size_t rank) { return values[rank].value * values[rank].weight; });
+  const auto target = [&](size_t rank) { return regression_target(rule_, targets.labels[rank]); };
+  const auto weight = [&](size_t rank) { return targets.weight(rank); };
+  const auto median_of = [&](FunctionRef<double(size_t)> value) {
+    return percentile_of({0.5, true, total_weight()}, rows().size(), value, weight, collective());
+  };
+  const double middle = median_of(target);
+  const auto distance = [&](size_t rank) { return fabs(target(rank) - middle); };
+  if (const double spread = median_of(distance); spread > 0) return spread;
+  const ExactSum distances =
+      sum_over_rows(rows().size(), [&](size_t rank) { return distance(rank) * weight(rank); });
   return distances.total(collective()) / total_weight();
 }
 
@@ -93,32 +93,31 @@ std::vector<double> MeanObjective::best_constants() const {
 PercentileObjective::PercentileObjective(const ObjectiveTraits& traits,
                                          const ObjectiveSettings& settings, const RowSet& rows,
                                          Collective& collective)
-    : RegressionObjective(traits, settings, rows, collective) {
+    : RegressionObjective(traits, settings, rows, collective), percentile_(choose_percentile()) {
   if (traits.kind == kQuantileObjective && settings.alpha >= 1)
     fail(ErrorKind::kArgument, "alpha={}: a quantile must be below 1", settings.alpha);
 }
 
-std::vector<double> PercentileObjective::best_constants() const {
-  std::vector<u32> all(rows().size());
-  for (size_t rank = 0; rank < all.size(); ++rank) all[rank] = rows()[rank];
-  return best_steps({&all, 1}, {});
+double PercentileObjective::weight_of(size_t rank) const {
+  const Targets& targets = rows().targets();
+  return residual_of(rule_, 0, targets.labels[rank], static_cast<float>(targets.weight(rank)))
+      .weight;
 }
 
-std::vector<double> PercentileObjective::best_steps(std::span<const std::vector<u32>> lists,
-                                                    std::span<const double> scores) const {
-  const Targets& targets = rows().data()->targets;
-  const bool is_relative = rule_.kind == kPercentageObjective;
-  std::vector<WeightedValues> residuals(lists.size());
-  parallel_for(lists.size(), [&](size_t i) {
-    residuals[i].reserve(lists[i].size());
-    for (const u32 row : lists[i]) {
-      const double target = regression_target(rule_, targets.labels[row]);
-      residuals[i].push_back({scores.empty() ? target : target - scores[row],
-                              targets.weight(row) * (is_relative ? percentage_weight(target) : 1)});
-    }
-  });
-  return percentiles(std::move(residuals), rule_.kind == kQuantileObjective ? rule_.parameter : 0.5,
-                     is_relative || collective().any(!is_unweighted()), collective());
+PercentileRule PercentileObjective::choose_percentile() const {
+  const double alpha = rule_.kind == kQuantileObjective ? rule_.parameter : 0.5;
+  if (rule_.kind != kPercentageObjective)
+    return {alpha, collective().any(!is_unweighted()), total_weight()};
+  const ExactSum total = sum_over_rows(rows().size(), [&](size_t rank) { return weight_of(rank); });
+  return {alpha, true, total.total(collective())};
+}
+
+std::vector<double> PercentileObjective::best_constants() const {
+  const Targets& targets = rows().targets();
+  return {percentile_of(
+      percentile_, rows().size(),
+      [&](size_t rank) { return regression_target(rule_, targets.labels[rank]); },
+      [&](size_t rank) { return weight_of(rank); }, collective())};
 }
 
 }  // namespace ramet

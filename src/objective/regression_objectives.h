@@ -41,10 +41,13 @@ class PercentileObjective final : public RegressionObjective {
 
   bool has_unit_hessians() const override { return is_unweighted(); }
   std::vector<double> best_constants() const override;
-  bool fits_percentiles() const override { return true; }
-  // Empty `scores` stand for zeros.
-  std::vector<double> best_steps(std::span<const std::vector<u32>> lists,
-                                 std::span<const double> scores) const override;
+  const PercentileRule* percentile() const override { return &percentile_; }
+
+ private:
+  double weight_of(size_t rank) const;
+  PercentileRule choose_percentile() const;
+
+  PercentileRule percentile_;
 };
 
 }  // namespace ramet

@@ -9,7 +9,7 @@ namespace ramet::ocl {
 namespace {
 
 auto merit(const DeviceInfo& device) {
-  return std::tuple(-static_cast<int>(device.kind), !device.shares_memory, device.has_fp64,
+  return std::tuple(-static_cast<int>(device.kind), !device.shares_memory,
                     device.compute_units * device.clock_mhz);
 }
 
@@ -31,7 +31,7 @@ DeviceSettings::DeviceSettings(const Config& config)
       platform_id(config.gpu_platform_id),
       device_id(config.gpu_device_id),
       disabled(config.gpu_disable),
-      host_steps(config.gpu_host_steps),
+      tuning(config.gpu_tuning),
       local_memory_kb(config.gpu_max_local_memory_kb),
       group_size(config.gpu_max_work_group_size),
       buffer_mb(config.gpu_max_buffer_mb),
@@ -74,10 +74,12 @@ const DeviceInfo& choose_device(const DeviceSettings& settings) {
   if (!fitting.empty()) {
     std::ranges::stable_sort(fitting, std::greater(),
                              [](const DeviceInfo* device) { return merit(*device); });
-    // Another platform may list the same cards again.
+    // Another platform may list the same cards again. And all ranks would wait for one that got the
+    // processor's own GPU.
     const DeviceInfo& best = *fitting[0];
     std::erase_if(fitting, [&](const DeviceInfo* device) {
-      return device->platform_id != best.platform_id || device->kind != best.kind;
+      return device->platform_id != best.platform_id || device->kind != best.kind ||
+             device->shares_memory != best.shares_memory;
     });
     return *fitting[settings.local_rank % fitting.size()];
   }
@@ -97,6 +99,13 @@ DeviceInfo capped(DeviceInfo device, const DeviceSettings& settings) {
   cap(device.memory_bytes, settings.memory_mb);
   cap(device.buffer_bytes, settings.buffer_mb);
   device.group_size = std::min<size_t>(device.group_size, settings.group_size);
+  return device;
+}
+
+DeviceInfo capped_device(const DeviceSettings& settings) {
+  DeviceInfo device = capped(choose_device(settings), settings);
+  device.tuning = known_tuning(device);
+  device.tuning.apply(settings.tuning);
   return device;
 }
 

@@ -22,8 +22,30 @@ DeviceKind kind_of(const compute::device& device, const std::string& name) {
   return (device.type() & CL_DEVICE_TYPE_GPU) != 0 ? DeviceKind::kGpu : DeviceKind::kAccelerator;
 }
 
-DeviceInfo query(const compute::device& device) {
+Vendor vendor_of(const compute::device& device) {
+  switch (device.get_info<cl_uint>(CL_DEVICE_VENDOR_ID)) {
+    case 0x10de: return Vendor::kNvidia;
+    case 0x1002: return Vendor::kAmd;
+    case 0x8086: return Vendor::kIntel;
+    default: return Vendor::kOther;
+  }
+}
+
+// Intel's own driver counts execution units, of which 8 or 16 share a local memory.
+size_t count_compute_units(const compute::device& device, const DeviceInfo& info) {
+  constexpr cl_device_info kUnitsPerSubSlice = 0x4254;
+  if (info.kind != DeviceKind::kGpu || info.vendor != Vendor::kIntel || info.platform == "rusticl")
+    return device.compute_units();
+  const cl_uint sharing = device.supports_extension("cl_intel_device_attribute_query")
+                              ? device.get_info<cl_uint>(kUnitsPerSubSlice)
+                              : 8;
+  return ceil_div(device.compute_units(), std::max(sharing, 1U));
+}
+
+DeviceInfo query(const compute::device& device, const std::string& platform) {
   DeviceInfo info;
+  info.platform = platform;
+  info.vendor = vendor_of(device);
   info.handle = device.id();
   info.name = trim(device.name());
   info.driver = device.driver_version();
@@ -31,7 +53,7 @@ DeviceInfo query(const compute::device& device) {
   info.shares_memory = device.get_info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
   info.has_fp64 = device.supports_extension("cl_khr_fp64");
   info.has_int64_atomics = device.supports_extension("cl_khr_int64_base_atomics");
-  info.compute_units = device.compute_units();
+  info.compute_units = count_compute_units(device, info);
   info.clock_mhz = device.clock_frequency();
   info.memory_bytes = device.global_memory_size();
   info.buffer_bytes = device.max_memory_alloc_size();
@@ -67,10 +89,9 @@ DeviceList ask_drivers() {
       const compute::platform platform(platforms[platform_id]);
       int device_id = 0;
       for (const compute::device& device : platform.devices()) {
-        DeviceInfo info = query(device);
+        DeviceInfo info = query(device, platform.name());
         info.platform_id = static_cast<int>(platform_id);
         info.device_id = device_id++;
-        info.platform = platform.name();
         list.devices.push_back(std::move(info));
       }
       if (device_id == 0) idle_platforms.push_back(platform.name());

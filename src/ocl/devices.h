@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "config/config.h"
+#include "ocl/tuning.h"
 
 namespace ramet::ocl {
 
 enum class DeviceKind { kGpu, kAccelerator, kCpu };
+enum class Vendor { kOther, kNvidia, kAmd, kIntel };
 
 struct DeviceInfo {
   bool operator==(const DeviceInfo&) const = default;
@@ -28,16 +30,18 @@ struct DeviceInfo {
   std::string platform;
   std::string driver;
   DeviceKind kind = DeviceKind::kCpu;
+  Vendor vendor = Vendor::kOther;
   bool is_usable = false;      // has a compiler for OpenCL C 1.2, and is little-endian
   bool shares_memory = false;  // with the host
   bool has_fp64 = false;
   bool has_int64_atomics = false;
-  size_t compute_units = 0;
+  size_t compute_units = 0;  // that each have their own local memory
   size_t clock_mhz = 0;
   size_t memory_bytes = 0;
   size_t buffer_bytes = 0;
   size_t local_bytes = 0;
   size_t group_size = 0;
+  Tuning tuning;  // only capped_device() fills it in
 };
 
 // The parameters that choose a device, and limit what is used of it.
@@ -55,7 +59,7 @@ struct DeviceSettings {
   int device_id;
   size_t local_rank = 0;  // the ranks of a machine take its best devices in turn
   std::vector<std::string> disabled;
-  std::vector<std::string> host_steps;
+  std::vector<std::string> tuning;
   int local_memory_kb;
   int group_size;
   double buffer_mb;
@@ -86,9 +90,8 @@ const DeviceInfo& choose_device(const DeviceSettings& settings);
 
 // Without what the parameters take away from it.
 DeviceInfo capped(DeviceInfo device, const DeviceSettings& settings);
-inline DeviceInfo capped_device(const DeviceSettings& settings) {
-  return capped(choose_device(settings), settings);
-}
+// The chosen device, capped, and with its tuning.
+DeviceInfo capped_device(const DeviceSettings& settings);
 
 // The compiler options that tell a kernel what the device has.
 std::string device_defines(const DeviceInfo& device, size_t group_size);

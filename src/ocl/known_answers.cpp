@@ -17,7 +17,7 @@ void check_known_answers(Launcher& launcher) {
   std::vector<u64> found = expected;
   for (size_t group = 0, item = 0; group < kGroups; ++group) {
     for (; item < (group + 1) * Launcher::kGroupSize; ++item) {
-      const u64 answer = integer_answer(item) ^ (device.has_fp64 ? double_answer(item) : 0);
+      const u64 answer = known_answer(item);
       expected[kAnswerTotals + item] = answer;
       expected[answer % kAnswerTotals] += answer >> 32;
     }

@@ -22,6 +22,7 @@ struct Kernel {
   void* handle = nullptr;
   std::string name;
   size_t group_size = 0;
+  std::string excess{};  // the limit of the device that it breaks, if any
 };
 
 // Runs the kernels of ocl/kernels in order, for one thread at a time. Every failure is an Error

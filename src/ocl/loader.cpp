@@ -72,6 +72,7 @@ FORWARD_QUERY(clGetContextInfo, cl_context)
 FORWARD_QUERY(clGetCommandQueueInfo, cl_command_queue)
 FORWARD_QUERY(clGetMemObjectInfo, cl_mem)
 FORWARD_QUERY(clGetProgramInfo, cl_program)
+FORWARD_QUERY(clGetKernelInfo, cl_kernel)
 FORWARD_QUERY(clGetEventInfo, cl_event)
 FORWARD_QUERY(clGetEventProfilingInfo, cl_event)
 FORWARD(cl_int, clGetPlatformIDs, (cl_uint a, cl_platform_id* b, cl_uint* c), (a, b, c))
@@ -100,6 +101,9 @@ FORWARD(cl_int, clGetProgramBuildInfo,
         (cl_program a, cl_device_id b, cl_program_build_info c, size_t d, void* e, size_t* f),
         (a, b, c, d, e, f))
 FORWARD(cl_kernel, clCreateKernel, (cl_program a, const char* b, cl_int* c), (a, b, c))
+FORWARD(cl_int, clGetKernelWorkGroupInfo,
+        (cl_kernel a, cl_device_id b, cl_kernel_work_group_info c, size_t d, void* e, size_t* f),
+        (a, b, c, d, e, f))
 FORWARD(cl_int, clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void* d), (a, b, c, d))
 FORWARD(cl_int, clEnqueueNDRangeKernel,
         (cl_command_queue a, cl_kernel b, cl_uint c, const size_t* d, const size_t* e,

@@ -54,8 +54,8 @@ void Mailbox::send_if_changed() {
   send();
 }
 
-void Mailbox::receive(u32 offset) {
-  queue_.start_read(device_, offset, {host_.data + offset, size_ - offset});
+void Mailbox::receive(u32 begin, u32 end) {
+  queue_.start_read(device_, begin, {host_.data + begin, end - begin});
   queue_.finish();
 }
 

@@ -36,8 +36,12 @@ class Mailbox {
   void send();
   // For a message that kernels only read, and that is mostly the same as the last one.
   void send_if_changed();
-  // Waits for all queued work, and fetches everything from `offset` on.
-  void receive(u32 offset);
+  // Waits for all queued work, and fetches the bytes from `begin` on.
+  void receive(u32 begin) { receive(begin, size()); }
+  void receive(u32 begin, u32 end);
+
+  // The offset of what is put next.
+  u32 size() const { return size_; }
 
   // Valid from send() on.
   const Buffer& buffer() const { return device_; }

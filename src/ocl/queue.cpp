@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "common/error.h"
+#include "common/log.h"
 #include "common/parallel.h"
 #include "common/phase_times.h"
 #include "ocl/known_answers.h"
@@ -24,6 +25,21 @@ void copy_in_parallel(std::byte* to, const std::byte* from, size_t bytes) {
   parallel_ranges(bytes, size_t{512} << 10, [&](size_t begin, size_t end) {
     std::memcpy(to + begin, from + begin, end - begin);
   });
+}
+
+// A kernel that needs many registers may allow fewer work-items than its device does.
+std::string excess_of(const compute::kernel& kernel, const compute::device& device,
+                      const DeviceInfo& info, size_t group_size) {
+  const auto items = kernel.get_work_group_info<size_t>(device, CL_KERNEL_WORK_GROUP_SIZE);
+  const auto bytes = kernel.get_work_group_info<cl_ulong>(device, CL_KERNEL_LOCAL_MEM_SIZE);
+  log(LogLevel::kDebug, "the kernel {} allows {} work-items, and takes {} bytes of local memory",
+      kernel.name(), items, bytes);
+  // NVIDIA's driver says 256 of every kernel, and fits its registers to the size that it requires.
+  if (items < group_size && info.vendor != Vendor::kNvidia)
+    return fmt::format("needs {} work-items, but can have {}", group_size, items);
+  if (bytes > info.local_bytes)
+    return fmt::format("needs {} bytes of local memory, but there are {}", bytes, info.local_bytes);
+  return {};
 }
 
 cl_mem memory_of(const Buffer& buffer) { return static_cast<cl_mem>(buffer.handle); }
@@ -150,6 +166,22 @@ PinnedMemory Queue::pin(size_t bytes) {
 
 Kernel Queue::kernel(std::string_view file, std::string_view name, const std::string& defines,
                      size_t group_size) {
+  const Kernel& made = build(file, name, defines, group_size);
+  if (!made.excess.empty())
+    fail(ErrorKind::kDevice, "{}: the kernel {} {}", device().name, name, made.excess);
+  return made;
+}
+
+Kernel Queue::kernel_up_to(std::string_view file, std::string_view name, const std::string& defines,
+                           size_t wanted) {
+  constexpr size_t kSmallest = 32;
+  size_t size = std::bit_floor(std::min(wanted, device().group_size));
+  while (size > kSmallest && !build(file, name, defines, size).excess.empty()) size /= 2;
+  return kernel(file, name, defines, size);
+}
+
+const Kernel& Queue::build(std::string_view file, std::string_view name, const std::string& defines,
+                           size_t group_size) {
   Kernel& made = state_->kernels[fmt::format("{} {} {}", name, group_size, defines)];
   if (made.owner) return made;
   const std::string options =
@@ -157,7 +189,8 @@ Kernel Queue::kernel(std::string_view file, std::string_view name, const std::st
   return made = state_->guarded(fmt::format("making the kernel {}", name), [&] {
     const auto kernel = std::make_shared<compute::kernel>(state_->shared->program(file, options),
                                                           std::string(name));
-    return Kernel{kernel, kernel->get(), std::string(name), group_size};
+    return Kernel{kernel, kernel->get(), std::string(name), group_size,
+                  excess_of(*kernel, state_->shared->device(), device(), group_size)};
   });
 }
 

@@ -28,6 +28,9 @@ class Queue final : public Launcher {
   using Launcher::kernel;
   Kernel kernel(std::string_view file, std::string_view name, const std::string& defines,
                 size_t group_size) override;
+  // With the largest group size up to `wanted` that the built kernel allows.
+  Kernel kernel_up_to(std::string_view file, std::string_view name, const std::string& defines,
+                      size_t wanted);
   void write(const Buffer& buffer, size_t offset, std::span<const std::byte> from) override;
   void read(const Buffer& buffer, size_t offset, std::span<std::byte> to) override;
   void finish() override;
@@ -46,6 +49,9 @@ class Queue final : public Launcher {
   u64 finishes() const;
 
  private:
+  // Without checking its limits.
+  const Kernel& build(std::string_view file, std::string_view name, const std::string& defines,
+                      size_t group_size);
   void launch(const Kernel& kernel, size_t groups, std::span<const Argument> arguments) override;
 
   struct State;

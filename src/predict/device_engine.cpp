@@ -38,8 +38,6 @@ std::vector<WalkTask> plan_walks(const CompiledModel& model) {
 
 DeviceEngine::DeviceEngine(const CompiledModel& model, ocl::Launcher& launcher)
     : model_(model),
-      needs_link_(model.request.output == Output::kPredictions &&
-                  (model.request.link.kind != kIdentityLink || model.request.link.scale != 1)),
       start_(launcher.kernel("columns.cl", "start_scores")),
       sets_(launcher.upload(model.plan.sets)) {
   const ocl::DeviceInfo& device = launcher.device();
@@ -52,7 +50,10 @@ DeviceEngine::DeviceEngine(const CompiledModel& model, ocl::Launcher& launcher)
                                           !model.plan.sets.empty(), !model.forest.terms.empty());
   main_ = launcher.kernel("predict.cl", model.shap ? "add_paths" : "walk_trees", defines);
   if (model.shap) sum_ = launcher.kernel("predict.cl", "sum_segments", defines);
-  if (needs_link_ && device.has_fp64) link_ = launcher.kernel("predict.cl", "link_scores", defines);
+  const Link& link = model.request.link;
+  if (model.request.output == Output::kPredictions &&
+      (link.kind != kIdentityLink || link.scale != 1))
+    link_ = launcher.kernel("predict.cl", "link_scores", defines);
 
   const size_t row_bytes =
       std::max({block_bytes / kLanes,

@@ -14,8 +14,6 @@ class DeviceEngine {
 
   // Few enough for the cells to stay in the device's cache, and for each launch to be short.
   size_t rows_per_pass() const { return rows_per_pass_; }
-  // Without fp64 the results are raw scores.
-  bool leaves_link_to_host() const { return needs_link_ && link_.handle == nullptr; }
 
   struct Pass {
     const ocl::Buffer& blocks;
@@ -38,7 +36,6 @@ class DeviceEngine {
   size_t shares_per_row() const;
 
   const CompiledModel& model_;
-  bool needs_link_;
   size_t rows_per_pass_ = 0;
   size_t paths_per_launch_ = 0;
   std::vector<WalkTask> walks_;

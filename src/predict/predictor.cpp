@@ -1,6 +1,7 @@
 #include "predict/predictor.h"
 
 #include "common/error.h"
+#include "ocl/auto_choice.h"
 #include "predict/resident_rows.h"
 #include "predict/streamed_rows.h"
 
@@ -38,18 +39,24 @@ bool Predictor::repays_device(size_t rows) const {
   const double seconds =
       cpu_seconds_per_row_ * static_cast<double>(rows) / static_cast<double>(thread_count());
   return seconds >= kLeastCallSeconds && (cpu_seconds_ += seconds) >= ocl::kStartUpSeconds &&
-         ocl::has_gpu();
+         ocl::has_gpu_for_auto(ocl::DeviceSettings(config_));
 }
 
 void Predictor::predict(HostRows& rows, size_t first, size_t count, double* results) const {
   if (count == 0 || width() == 0) return;
-  if (!ocl::DeviceSettings(config_).insists_on_opencl() && !repays_device(count))
-    return cpu_.run(rows, first, count, results);
-  const std::lock_guard lock(mutex_);
-  if (!streamed_)
-    streamed_ =
-        std::make_unique<StreamedRows>(compiled_, ocl::capped_device(ocl::DeviceSettings(config_)));
-  streamed_->run(rows, first, count, results);
+  const ocl::DeviceSettings device(config_);
+  if (device.insists_on_opencl() || repays_device(count)) {
+    const std::lock_guard lock(mutex_);
+    try {
+      if (!streamed_)
+        streamed_ = std::make_unique<StreamedRows>(compiled_, ocl::capped_device(device));
+      return streamed_->run(rows, first, count, results);
+    } catch (const Error& error) {
+      if (!ocl::pass_over_gpu(device, error)) throw;
+      streamed_.reset();
+    }
+  }
+  cpu_.run(rows, first, count, results);
 }
 
 void Predictor::predict(Table table, const MatrixView& margins, double* results) const {
@@ -72,8 +79,7 @@ std::string Predictor::device_name() const {
   const std::lock_guard lock(mutex_);
   if (!streamed_) return "the CPU";
   const ocl::DeviceInfo device = ocl::capped_device(ocl::DeviceSettings(config_));
-  return device.describe() + " through OpenCL" +
-         (device.has_fp64 ? "" : ", in software doubles; the host applies the link function");
+  return device.describe() + " through OpenCL" + (device.has_fp64 ? "" : ", in software doubles");
 }
 
 }  // namespace ramet

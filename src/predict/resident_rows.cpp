@@ -124,12 +124,6 @@ void ResidentRows::run(ocl::Launcher& launcher, const DeviceTable& table) {
     if (!request.preparation.hashed.empty()) refusals_.check(launcher, first);
     engine_.run(launcher, {blocks_, rows, margins, first, table.margins.column_stride,
                            results.buffer, first_result, scratch_});
-    if (!engine_.leaves_link_to_host()) continue;
-    std::vector<double> scores(rows * width);
-    const auto bytes = std::as_writable_bytes(std::span(scores));
-    launcher.read(results.buffer, first_result * sizeof(double), bytes);
-    request.finish_in_parallel(scores);
-    launcher.write(results.buffer, first_result * sizeof(double), bytes);
   }
   launcher.finish();
 }

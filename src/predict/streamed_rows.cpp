@@ -30,11 +30,10 @@ void StreamedRows::start(Turn& turn, HostRows& rows, size_t first, size_t count)
   queue.flush();
 }
 
-void StreamedRows::collect(Turn& turn) const {
+void StreamedRows::collect(Turn& turn) {
   const std::span<double> results = std::exchange(turn.awaited, {});
   if (results.empty()) return;
   turn.queue->read(turn.results, 0, std::as_writable_bytes(results));
-  if (engine_.leaves_link_to_host()) model_.request.finish_in_parallel(results);
 }
 
 void StreamedRows::run(HostRows& rows, size_t first, size_t count, double* results) {

@@ -27,7 +27,7 @@ class StreamedRows {
   };
 
   void start(Turn& turn, HostRows& rows, size_t first, size_t count);
-  void collect(Turn& turn) const;
+  static void collect(Turn& turn);
 
   const CompiledModel& model_;
   std::array<Turn, 2> turns_;

@@ -18,7 +18,7 @@ void run_steps(std::span<Step* const> steps) {
   members.reserve(steps.size());
   for (const Step* step : steps) members.push_back(step->member);
   const std::vector<bool> goes_on = train_round_together(members);
-  measure_phase("evaluate metrics", [&] {
+  const auto evaluate = [&] {
     std::vector<Later<std::vector<MetricValue>>> metrics(steps.size());
     for (size_t i = 0; i < steps.size(); ++i) {
       if (steps[i]->evaluates) metrics[i] = members[i]->evaluate();
@@ -27,6 +27,9 @@ void run_steps(std::span<Step* const> steps) {
       steps[i]->goes_on = goes_on[i];
       if (metrics[i]) steps[i]->metrics = metrics[i]();
     }
+  };
+  measure_phase("evaluate metrics", [&] {
+    if (!try_on_learner(members, evaluate)) evaluate();
   });
 }
 
@@ -52,7 +55,7 @@ void run_learners(std::span<Step> steps, bool side_by_side) {
 void in_turns(std::span<Member* const> members, FunctionRef<void(size_t, size_t, bool)> work) {
   for (Member* member : members) member->leave_seat(true);
   for (size_t first = 0; first < members.size();) {
-    const SeatingPlan plan(members.subspan(first));
+    SeatingPlan plan(members.subspan(first));
     work(first, plan.fitting(), plan.seat(plan.fitting()));
     for (Member* member : members.subspan(first, plan.fitting())) member->leave_seat(true);
     first += plan.fitting();
@@ -70,7 +73,7 @@ size_t BatchScheduler::admit(std::span<const std::vector<Member*>> waiting_jobs)
   for (const std::vector<Member*>& job : waiting_jobs)
     members.insert(members.end(), job.begin(), job.end());
   for (Member* member : members) member->leave_seat(true);
-  const SeatingPlan plan(members);
+  SeatingPlan plan(members);
   if (plan.fitting() < first_job.size()) {
     takes_turns_ = true;
     // So that they have scores for observers to read.

@@ -38,6 +38,7 @@ struct Batch {
     partitions.clear();
     histograms.clear();
     searches.clear();
+    searched_nodes.clear();
     words.clear();
     numbers.clear();
   }
@@ -45,6 +46,7 @@ struct Batch {
   std::vector<PartitionJob> partitions;
   std::vector<HistogramJob> histograms;
   std::vector<SearchJob> searches;
+  std::vector<u32> searched_nodes;  // one for each search
   // What the jobs' bitsets and lists point into.
   std::vector<u32> words;
   std::vector<double> numbers;
@@ -63,6 +65,8 @@ struct TreeTask {
   u64 index = 0;   // in the model
   FixedScale scale{};
   FixedUnit unit{};
+  i64 least_hessian = 0;    // of a leaf
+  double largest_step = 0;  // no row's gradient or hessian is larger, in fixed point
   Sums total{};
   double previous_least_gain = 0;  // see SpeculationLimits
   // Each has no words if it has all features.

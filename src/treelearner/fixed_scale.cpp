@@ -5,12 +5,19 @@
 
 namespace ramet {
 
+// The values in bucket b are below 2^(b - kBias).
+constexpr int kBias = 126;
+
+double size_bound(const ExponentCounts& counts) {
+  int top = kExponentBuckets - 1;
+  while (top > 0 && counts[top] == 0) --top;
+  return power_of_two(top - kBias);
+}
+
 float choose_scale(const ExponentCounts& counts) {
   constexpr int kTypicalBits = 20;
   // Leaves room for each row's rounding, and for the difference of two sums.
   constexpr int kTotalBits = 61;
-  // The values in bucket b are below 2^(b - kBias).
-  constexpr int kBias = 126;
 
   const i64 rows = std::accumulate(counts.begin() + 1, counts.end(), i64{0});
   if (rows == 0) return 1;

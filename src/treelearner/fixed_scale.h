@@ -19,4 +19,7 @@ struct GradientCensus {
 // sum of values can overflow. A few huge values therefore cost the others no precision.
 float choose_scale(const ExponentCounts& counts);
 
+// A power of two above the size of every value.
+double size_bound(const ExponentCounts& counts);
+
 }  // namespace ramet

@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/parallel.h"
+#include "ocl/auto_choice.h"
 #include "treelearner/cpu/cpu_seating.h"
 #include "treelearner/cpu/cpu_tree_learner.h"
 #if RAMET_OPENCL
@@ -65,8 +66,9 @@ bool repays_gpu(std::span<const SeatRequest> requests) {
 
 const LearnerKind& choose_learner(std::span<const SeatRequest> requests,
                                   const ocl::DeviceSettings& device) {
-  const bool takes_opencl = device.insists_on_opencl() ||
-                            (device.type == "auto" && repays_gpu(requests) && ocl::has_gpu());
+  const bool takes_opencl =
+      device.insists_on_opencl() ||
+      (device.type == "auto" && repays_gpu(requests) && ocl::has_gpu_for_auto(device));
   if (takes_opencl) ocl::choose_device(device);
   std::string_view name = device.type == "auto" ? "cpu" : std::string_view(device.type);
   if (takes_opencl) name = "opencl";

@@ -111,7 +111,7 @@ void RoundGrowth::plan_histogram(u32 id, i32 partition, Batch& batch) {
 void RoundGrowth::plan_search(u32 id, i32 sibling_slot, Batch& batch) {
   const LeafSearch leaf = policy_.describe_search(nodes_, id, tasks_[nodes_[id].tree], batch);
   batch.searches.push_back({static_cast<u32>(nodes_[id].slot), sibling_slot, leaf});
-  searched_.push_back(id);
+  batch.searched_nodes.push_back(id);
 }
 
 bool RoundGrowth::plan_expansion(u32 id, Batch& batch) {
@@ -206,9 +206,9 @@ void RoundGrowth::record_search(u32 id, const LeafSearch& leaf, SearchLists list
 
 void RoundGrowth::record(Batch& batch) {
   for (size_t i = 0; i < batch.found.size(); ++i)
-    record_search(searched_[i], batch.searches[i].leaf, batch.lists(), std::move(batch.found[i]));
+    record_search(batch.searched_nodes[i], batch.searches[i].leaf, batch.lists(),
+                  std::move(batch.found[i]));
   for (const u32 id : subtrahends_) slots_.release(nodes_[id]);
-  searched_.clear();
   subtrahends_.clear();
   for (u32 index = 0; index < trees_.size(); ++index) {
     if (is_finished(trees_[index])) continue;

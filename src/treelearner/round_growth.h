@@ -39,6 +39,8 @@ class RoundGrowth {
   // Takes the splits that the learner has found.
   void record(Batch& batch);
 
+  std::span<const GrowthNode> nodes() const { return nodes_; }
+
   std::vector<Tree> finish();
   // They cover the rows of each root once.
   std::vector<RowRegion> regions() const;
@@ -75,7 +77,6 @@ class RoundGrowth {
   HistogramSlots slots_;
   std::vector<GrowthNode> nodes_;
   std::vector<GrowingTree> trees_;
-  std::vector<u32> searched_;     // the node of each search in the batch
   std::vector<u32> subtrahends_;  // nodes that the batch builds only to subtract them
   std::vector<u32> wanted_;
 };

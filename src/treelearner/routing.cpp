@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/error.h"
+
 namespace ramet {
 namespace {
 
@@ -48,6 +50,13 @@ std::vector<bool> columns_holding(const Layout& layout, const BitSet& features) 
   return held;
 }
 
+void require_raw_values(const Dataset& data) {
+  if (data.raw_values.size() != data.rows * data.features().size()) {
+    fail(ErrorKind::kArgument,
+         "linear_tree needs the raw values; give linear_tree=true when each dataset is binned");
+  }
+}
+
 void RoutedForest::append(const Dataset& data, std::span<const TreeUpdate> updates) {
   for (const auto& [tree, output, factor] : updates) {
     trees.push_back(
@@ -55,8 +64,20 @@ void RoutedForest::append(const Dataset& data, std::span<const TreeUpdate> updat
     for (const TreeNode& node : tree->nodes) {
       nodes.push_back({rule_of_node(data, *tree, node, bitsets), node.left, node.right});
     }
+    if (!tree->linear.empty()) {
+      require_raw_values(data);
+      first_terms.resize(values.size());
+      if (terms.empty()) terms.emplace_back();  // so that no leaf's terms start at 0
+    }
+    for (const LinearTerms& leaf : tree->linear) {
+      first_terms.push_back(terms.size());
+      terms.push_back({leaf.constant * factor, leaf.features.size()});
+      for (size_t i = 0; i < leaf.features.size(); ++i)
+        terms.push_back({leaf.coefficients[i] * factor, data.binning->number_of(leaf.features[i])});
+    }
     for (const NodeStats& leaf : tree->leaves) values.push_back(leaf.value * factor);
   }
+  if (!terms.empty()) first_terms.resize(values.size());
 }
 
 }  // namespace ramet

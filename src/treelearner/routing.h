@@ -26,6 +26,9 @@ SplitRule category_rule(const Dataset& data, size_t feature, std::span<const u16
 // no words has all.
 std::vector<bool> columns_holding(const Layout& layout, const BitSet& features);
 
+// Throws unless the dataset was binned with `linear_tree`.
+void require_raw_values(const Dataset& data);
+
 // Trees that were grown on a dataset's binning, turned into rules over that dataset's storage.
 struct RoutedForest {
   RoutedForest() = default;
@@ -33,10 +36,17 @@ struct RoutedForest {
 
   void append(const Dataset& data, std::span<const TreeUpdate> updates);
 
+  RoutedLeaves leaves() const {
+    return {values.data(), terms.empty() ? nullptr : first_terms.data(), terms.data()};
+  }
+
   std::vector<RoutedTree> trees;
   std::vector<RoutingNode> nodes;
   std::vector<u32> bitsets;
   std::vector<double> values;
+  // Empty unless some leaves are linear.
+  std::vector<u32> first_terms;
+  std::vector<RoutedTerm> terms;
 };
 
 }  // namespace ramet

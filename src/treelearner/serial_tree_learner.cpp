@@ -4,6 +4,7 @@
 
 #include "common/parallel.h"
 #include "common/phase_times.h"
+#include "objective/ranking_objective.h"
 
 namespace ramet {
 namespace {
@@ -67,13 +68,22 @@ void SerialTreeLearner::prepare_trees(std::span<const u64> first_indices) {
   size_t slots = 0;
   for (size_t member = 0; member < members_.size(); ++member) {
     TreeGrower& grower = *members_[member].grower;
-    grower.start_trees(
-        agreed(plans[member]), part_of(tasks_, member),
-        grower.policy().needs_root_rows() ? read_rows(member, 0) : std::vector<u32>());
+    grower.start_trees(agreed(plans[member]), part_of(tasks_, member));
     Batch& batch = grower.batch();
     batch.member = member;
     batch.first_tree = member * outputs_;
     batch.first_slot = std::exchange(slots, slots + plans[member].histogram_slots);
+  }
+}
+
+void SerialTreeLearner::charge_lazy_costs(std::span<Batch* const> batches) {
+  for (const Batch* batch : batches) {
+    TreeGrower& grower = *members_[batch->member].grower;
+    const Payments* payments = grower.policy().lazy_payments();
+    if (payments == nullptr) continue;
+    std::vector<i64> unpaid = count_unpaid(*batch, *payments);
+    collective_.sum(unpaid);
+    grower.charge(unpaid);
   }
 }
 
@@ -90,7 +100,10 @@ std::vector<std::vector<Tree>> SerialTreeLearner::grow_trees(std::span<const u64
     std::erase(batches, nullptr);
     if (batches.empty()) break;
     measure_phase("partition and build histograms", [&] { submit(batches); });
-    measure_phase("find splits", [&] { collect_splits(batches); });
+    measure_phase("find splits", [&] {
+      charge_lazy_costs(batches);
+      collect_splits(batches);
+    });
   }
   std::vector<std::vector<Tree>> trees;
   trees.reserve(members_.size());
@@ -98,19 +111,39 @@ std::vector<std::vector<Tree>> SerialTreeLearner::grow_trees(std::span<const u64
   return trees;
 }
 
-LeafRows SerialTreeLearner::rows_by_leaf(size_t member, const Tree& tree, size_t output) {
+std::vector<Moments> SerialTreeLearner::moments_by_position(size_t member) {
+  GradientCensus census = take_census()[member];
+  collective_.sum_records(std::span(&census, 1));
+  const FixedScale scale{choose_scale(census.gradients), choose_scale(census.hessians)};
+  const size_t positions =
+      members_[member].grower->objective()->ranking()->position_biases().size();
+  std::vector<Sums> totals = sum_by_position(member, positions, scale);
+  collective_.sum_records(std::span(totals));
+  std::vector<Moments> moments;
+  moments.reserve(positions);
+  for (const Sums& sums : totals)
+    moments.push_back(moments_of(sums, {1.0 / scale.gradient, 1.0 / scale.hessian}));
+  return moments;
+}
+
+std::unique_ptr<LeafSums> SerialTreeLearner::leaf_sums(size_t member, const Tree& tree,
+                                                       size_t output) {
   const TreeUpdate update{&tree, 0};
-  const RoutedForest forest(*data_, {&update, 1});
-  LeafRows leaves(tree.leaves.size());
+  GrownTree grown{{*data_, {&update, 1}}, std::vector<std::vector<RowRegion>>(tree.leaves.size())};
+  std::vector<i32> below;
   for (const RowRegion& region : members_[member].grower->grown_regions()) {
-    if (region.tree != output) continue;
-    for (const u32 row : read_rows(member, region.node)) {
-      leaves[find_leaf(forest.nodes.data(), forest.bitsets.data(), region.entry, data_->bin_rows(),
-                       row)]
-          .push_back(row);
+    if (region.tree == output) below = {region.entry};
+    while (!below.empty()) {
+      const i32 at = below.back();
+      below.pop_back();
+      if (at < 0) {
+        grown.regions_by_leaf[~at].push_back(region);
+      } else {
+        below.insert(below.end(), {tree.nodes[at].left, tree.nodes[at].right});
+      }
     }
   }
-  return leaves;
+  return make_leaf_sums(member, output, std::move(grown));
 }
 
 }  // namespace ramet

@@ -6,13 +6,18 @@
 #include <string>
 #include <vector>
 
+#include "treelearner/leaf_sums.h"
 #include "treelearner/scoreboard.h"
 #include "treelearner/seating.h"
 
 namespace ramet {
 
-// For each leaf, its rows in no particular order.
-using LeafRows = std::vector<std::vector<u32>>;
+// A tree just grown, and the regions that hold each leaf's rows. A region whose entry is not the
+// leaf itself has rows of other leaves too.
+struct GrownTree {
+  RoutedForest routed;
+  std::vector<std::vector<RowRegion>> regions_by_leaf;
+};
 
 // A member during a round.
 struct RoundMember {
@@ -41,10 +46,11 @@ class SerialTreeLearner {
 
   // For at most workspaces() members, of one kernel variant.
   void start_round(std::vector<RoundMember> members);
-  // From the training scores.
+  // From the training scores, and with them the residuals if the leaves are percentiles.
   virtual void compute_gradients() = 0;
   virtual void write_gradients(size_t member, std::span<const GradientPair> pairs) = 0;
-  virtual void read_gradients(size_t member, std::span<GradientPair> pairs) = 0;
+  // For position biases: the sums of the gradients at each position, over all ranks.
+  std::vector<Moments> moments_by_position(size_t member);
   // How many of its rows fall in each magnitude_bucket.
   virtual std::vector<i64> count_magnitudes(size_t member) = 0;
   // Which of its rows each member's next trees see; without a rule, all. Every row still gets its
@@ -53,8 +59,8 @@ class SerialTreeLearner {
 
   // For each member, one tree for each output. Each member's first has that place in its model.
   std::vector<std::vector<Tree>> grow_trees(std::span<const u64> first_indices);
-  // Of a tree just grown.
-  LeafRows rows_by_leaf(size_t member, const Tree& tree, size_t output);
+  // Of a tree just grown. They can be asked for until the learner's next step.
+  std::unique_ptr<LeafSums> leaf_sums(size_t member, const Tree& tree, size_t output);
   // Adds each member's trees just grown, whose values may have been changed since, to its training
   // scores. A member may have none to add.
   virtual void add_grown_trees(std::span<const std::vector<TreeUpdate>> updates) = 0;
@@ -73,12 +79,18 @@ class SerialTreeLearner {
   virtual void round_gradients(std::span<const RoundingRule> rules) = 0;
   // Fills in the totals of the roots on this rank. Returns how each member should cut up its work.
   virtual std::vector<GrowthPlan> start_trees(std::span<TreeTask> tasks) = 0;
-  // Of a node that has not been partitioned.
-  virtual std::vector<u32> read_rows(size_t member, size_t node) = 0;
   // Partitions the rows and builds the histograms of the batches, or queues that work.
   virtual void submit(std::span<Batch* const> batches) = 0;
-  // Fills in the best split of each of their searches.
+  // Under lazy costs, between those two steps: for each search of a batch and each of the 32 bits
+  // in each of the payments' words, how many of its node's rows on this rank lack that bit.
+  virtual std::vector<i64> count_unpaid(const Batch& batch, const Payments& payments) = 0;
+  // Adds up the histograms of all ranks, and fills in the best split of each search.
   virtual void collect_splits(std::span<Batch* const> batches) = 0;
+
+  // Of this rank's rows.
+  virtual std::vector<Sums> sum_by_position(size_t member, size_t positions, FixedScale scale) = 0;
+  virtual std::unique_ptr<LeafSums> make_leaf_sums(size_t member, size_t output,
+                                                   GrownTree tree) = 0;
 
   const Dataset& data() const { return *data_; }
   size_t outputs() const { return outputs_; }
@@ -95,6 +107,7 @@ class SerialTreeLearner {
   };
 
   void prepare_trees(std::span<const u64> first_indices);
+  void charge_lazy_costs(std::span<Batch* const> batches);
   // The one that suits all ranks.
   GrowthPlan agreed(GrowthPlan plan) const;
 

@@ -24,8 +24,7 @@ i32 append(std::vector<Item>& list, const std::vector<Item>& items) {
 
 }  // namespace
 
-SplitPolicy::SplitPolicy(const Config& config, const Dataset& data, const SplitSettings& settings,
-                         Collective& collective)
+SplitPolicy::SplitPolicy(const Config& config, const Dataset& data, const SplitSettings& settings)
     : settings_(settings),
       min_gain_(config.min_gain_to_split),
       monotone_penalty_(config.monotone_penalty),
@@ -36,12 +35,11 @@ SplitPolicy::SplitPolicy(const Config& config, const Dataset& data, const SplitS
   if (is_monotone(config) && config.monotone_constraints_method != "basic") {
     neighbours_.emplace(data, settings.features, config.monotone_constraints_method == "advanced");
   }
-  if (FeatureCosts::applies(config)) costs_.emplace(config, data, collective);
+  if (FeatureCosts::applies(config)) costs_.emplace(config, data);
 }
 
-void SplitPolicy::start_round(std::vector<u32> root_rows, size_t trees) {
+void SplitPolicy::start_round() {
   if (neighbours_) neighbours_->start_round();
-  if (costs_) costs_->start_round(std::move(root_rows), trees);
 }
 
 void SplitPolicy::set_rank(GrowthNode& node) const {
@@ -68,7 +66,6 @@ void SplitPolicy::prepare_children(std::span<GrowthNode> nodes, u32 id) {
         (node.child_outputs[0] + node.child_outputs[1]) / 2;
   }
   if (neighbours_) neighbours_->add_children(nodes, id);
-  if (costs_) costs_->add_children(nodes, id);
 }
 
 void SplitPolicy::unforce(GrowthNode& node) {
@@ -85,9 +82,8 @@ double SplitPolicy::monotone_factor(u32 depth) const {
   const double penalty = monotone_penalty_;
   if (penalty == 0) return 1;
   if (penalty >= depth + 1.0) return RAMET_EPSILON;
-  const double lost = penalty <= 1
-                          ? std::ldexp(penalty, -static_cast<int>(depth))
-                          : portable_exp((penalty - 1 - depth) * (RAMET_LN2_HIGH + RAMET_LN2_LOW));
+  const double lost = penalty <= 1 ? std::ldexp(penalty, -static_cast<int>(depth))
+                                   : portable_exp((penalty - 1 - depth) * RAMET_LN2);
   return 1 - lost + RAMET_EPSILON;
 }
 
@@ -99,6 +95,7 @@ LeafSearch SplitPolicy::describe_search(std::span<GrowthNode> nodes, u32 id, con
   LeafSearch leaf{
       .total = node.total,
       .unit = task.unit,
+      .least_hessian = task.least_hessian,
       .output = node.output,
       .gain_floor = rules.adjusts_outputs != 0
                         ? gain_at(moments, rules.lambda_l1, rules.lambda_l2, node.output)
@@ -127,7 +124,7 @@ LeafSearch SplitPolicy::describe_search(std::span<GrowthNode> nodes, u32 id, con
   }
   if (costs_) {
     leaf.costs = static_cast<i32>(batch.numbers.size());
-    costs_->append_costs(node, id, path_features(nodes, id), batch.numbers);
+    costs_->append_costs(node.total.count, batch.numbers);
   }
   if (neighbours_) {
     const NeighbourBounds bounds = neighbours_->bounds_of(nodes, id);
@@ -139,6 +136,16 @@ LeafSearch SplitPolicy::describe_search(std::span<GrowthNode> nodes, u32 id, con
     leaf.step_bounds = append(batch.words, places);
   }
   return leaf;
+}
+
+void SplitPolicy::charge(std::span<const GrowthNode> nodes, std::span<const i64> unpaid,
+                         Batch& batch) const {
+  const size_t bits = unpaid.size() / batch.searches.size();
+  for (size_t i = 0; i < batch.searches.size(); ++i) {
+    costs_.value().charge(unpaid.subspan(i * bits, bits),
+                          path_features(nodes, batch.searched_nodes[i]),
+                          &batch.numbers[batch.searches[i].leaf.costs]);
+  }
 }
 
 void SplitPolicy::choose_features(TreeTask& task) const {

@@ -7,6 +7,8 @@
 #include "treelearner/constraints/feature_costs.h"
 #include "treelearner/constraints/forced_splits.h"
 #include "treelearner/constraints/monotone_neighbours.h"
+#include "treelearner/growth_node.h"
+#include "treelearner/split_settings.h"
 
 namespace ramet {
 
@@ -14,17 +16,17 @@ namespace ramet {
 // splits. Most follow from the node's own path, and so do not depend on the order of the work.
 class SplitPolicy {
  public:
-  SplitPolicy(const Config& config, const Dataset& data, const SplitSettings& settings,
-              Collective& collective);
+  SplitPolicy(const Config& config, const Dataset& data, const SplitSettings& settings);
 
   // Whether one leaf's split can change the conditions of another's. Leaves are then split one at a
   // time.
   bool couples_leaves() const { return neighbours_ || couples_trees(); }
   bool couples_trees() const { return costs_ && costs_->is_coupled(); }
-  bool needs_root_rows() const { return costs_ && costs_->follows_rows(); }
+  // Null unless some feature costs something for each row that has not paid for it yet.
+  const Payments* lazy_payments() const { return costs_ ? costs_->payments() : nullptr; }
   void choose_features(TreeTask& task) const;
 
-  void start_round(std::vector<u32> root_rows, size_t trees);
+  void start_round();
   void prepare_root(GrowthNode& root) const;
   // Call when the children of a node have been added.
   void prepare_children(std::span<GrowthNode> nodes, u32 id);
@@ -33,6 +35,9 @@ class SplitPolicy {
 
   LeafSearch describe_search(std::span<GrowthNode> nodes, u32 id, const TreeTask& task,
                              Batch& batch);
+  // Adds the lazy costs to those of a batch's searches.
+  void charge(std::span<const GrowthNode> nodes, std::span<const i64> unpaid, Batch& batch) const;
+
   // Whether the node's best split was found under conditions that no longer hold.
   bool is_stale(std::span<const GrowthNode> nodes, u32 id);
   // Returns whether all other leaves must be searched again.

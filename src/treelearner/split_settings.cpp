@@ -15,10 +15,10 @@ SplitRules SplitSettings::rules_of(const Config& config) {
           .lambda_l2 = config.lambda_l2,
           .max_delta_step = config.max_delta_step,
           .path_smooth = config.path_smooth,
-          .min_hessian = config.min_sum_hessian_in_leaf,
           .min_rows = std::max(config.min_data_in_leaf, 1),
           .cat_l2 = config.cat_l2,
           .cat_smooth = config.cat_smooth,
+          .min_sorted_rows = static_cast<i64>(clamped(std::ceil(config.cat_smooth), 1, 0x1p62)),
           .min_group_rows = config.min_data_per_group,
           .most_listed = static_cast<u32>(config.max_cat_threshold),
           .adjusts_outputs = adjusts ? 1U : 0U,
@@ -26,8 +26,17 @@ SplitRules SplitSettings::rules_of(const Config& config) {
           .weighs_features = weighs ? 1U : 0U};
 }
 
+i64 SplitSettings::least_hessian(FixedUnit unit) const {
+  i64 low = -(i64{1} << 62);
+  for (i64 step = i64{1} << 62; step > 0; step /= 2) {
+    if (moments_of({0, low + step, 0}, unit).hessian < min_hessian) low += step;
+  }
+  return low + 1;
+}
+
 SplitSettings::SplitSettings(const Config& config, const Dataset& data)
     : rules(rules_of(config)),
+      min_hessian(config.min_sum_hessian_in_leaf),
       is_plain(rules.adjusts_outputs + rules.draws_thresholds + rules.weighs_features == 0 &&
                config.forcedsplits_filename.empty()) {
   const std::vector<double> factors =

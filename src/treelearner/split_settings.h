@@ -15,7 +15,11 @@ struct SplitSettings {
 
   static SplitRules rules_of(const Config& config);
 
+  // The least sum of fixed-point hessians that reaches min_sum_hessian_in_leaf.
+  i64 least_hessian(FixedUnit unit) const;
+
   SplitRules rules;
+  double min_hessian;
   size_t sorted_features = 0;  // whose categories are sorted by their gradients
   bool is_plain;               // no option adjusts outputs or gains, or picks thresholds
   // Where a feature lies in a histogram is for each learner to fill in.

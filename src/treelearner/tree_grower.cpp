@@ -26,7 +26,7 @@ TreeGrower::TreeGrower(const Config& config, RowSet rows,
       collective_(collective),
       settings_(config),
       split_settings_(config, data()),
-      policy_(config, data(), split_settings_, collective),
+      policy_(config, data(), split_settings_),
       has_unit_hessians_(objective_->has_unit_hessians() && !uses_goss(config)),
       least_gains_(outputs()) {}
 
@@ -60,18 +60,21 @@ void TreeGrower::prepare_tasks(u64 first_index, std::span<GradientCensus> census
       roundings.push_back({mix(settings_.rounding_key, task.index), scale, levels,
                            settings_.rounds_at_random ? 1U : 0U});
       task.scale = {1, 1};
+      task.largest_step = levels;
     } else {
       collective_.sum_records(std::span(&counts, 1));
       task.scale = scale = {choose_scale(counts.gradients), choose_scale(counts.hessians)};
+      task.largest_step = std::max({size_bound(counts.gradients) * scale.gradient,
+                                    size_bound(counts.hessians) * scale.hessian, 1.0});
     }
     task.unit = {1.0 / scale.gradient, 1.0 / scale.hessian};
+    task.least_hessian = split_settings_.least_hessian(task.unit);
   }
 }
 
-void TreeGrower::start_trees(const GrowthPlan& plan, std::span<TreeTask> tasks,
-                             std::vector<u32> root_rows) {
+void TreeGrower::start_trees(const GrowthPlan& plan, std::span<TreeTask> tasks) {
   for (TreeTask& task : tasks) collective_.sum_records(std::span(&task.total, 1));
-  policy_.start_round(std::move(root_rows), tasks.size());
+  policy_.start_round();
   growth_.emplace(settings_, data(), split_settings_, policy_, plan, tasks);
   batch_.clear();
 }

@@ -29,6 +29,7 @@ class TreeGrower {
   const GrowthSettings& settings() const { return settings_; }
   const SplitSettings& split_settings() const { return split_settings_; }
   SplitPolicy& policy() { return policy_; }
+  const SplitPolicy& policy() const { return policy_; }
   bool has_unit_hessians() const { return has_unit_hessians_; }
   // That a tree can have, given the rows.
   size_t most_leaves() const;
@@ -49,11 +50,15 @@ class TreeGrower {
   void prepare_tasks(u64 first_index, std::span<GradientCensus> census, std::span<TreeTask> tasks,
                      std::vector<RoundingRule>& roundings);
   // Once the learner has filled in the tasks' totals.
-  void start_trees(const GrowthPlan& plan, std::span<TreeTask> tasks, std::vector<u32> root_rows);
+  void start_trees(const GrowthPlan& plan, std::span<TreeTask> tasks);
   // Takes in the results of the last batch, if there was one, and plans the next. Returns false
   // when the trees are finished.
   bool advance();
   Batch& batch() { return batch_; }
+  // Under lazy costs, once the batch's rows have been partitioned. See FeatureCosts::charge().
+  void charge(std::span<const i64> unpaid) {
+    policy_.charge(growth_.value().nodes(), unpaid, batch_);
+  }
   // Their values are not yet shrunk.
   std::vector<Tree> finish_trees();
   std::span<const RowRegion> grown_regions() const { return regions_; }

@@ -1,7 +1,8 @@
 
 
 #include "math/elementary.h"
-#include "math/ordered_key.h"
+#include "math/float_math.h"
+#include "math/split_filter.h"
 #include "network/exact_sum.h"
 #include "support/fixtures.h"
 #include "treelearner/cpu/host_gradients.h"
@@ -24,6 +25,66 @@ TEST(Math, ExpAndLogAreWithinTwoUlp) {
   EXPECT_EQ(portable_exp(0), 1);
   EXPECT_EQ(portable_log(1), 0);
   EXPECT_TRUE(std::isnormal(portable_exp(-1e300)) && std::isnormal(portable_exp(1e300)));
+}
+
+TEST(Math, FloatFunctionsKeepTwentyOneBits) {
+  Draws draws(4);
+  const auto error = [](double value, double exact) { return std::abs(value / exact - 1); };
+  for (int i = 0; i < 200000; ++i) {
+    const auto x = static_cast<float>((2 * draws.uniform() - 1) * draws.pick({1e-6, 1.0, 60.0}));
+    const double odds = std::exp(static_cast<double>(x));
+    ASSERT_LT(error(rough_exp(11 * x), std::exp(static_cast<double>(11 * x))), 0x1p-21) << x;
+    ASSERT_LT(error(reciprocal(static_cast<float>(odds)), 1 / odds), 0x1p-21) << x;
+    ASSERT_LT(error(chances_of(x).yes, odds / (1 + odds)), 0x1p-21) << x;
+    ASSERT_LT(error(chances_of(x).no, 1 / (1 + odds)), 0x1p-21) << x;
+  }
+  EXPECT_EQ(chances_of(0).yes, 0.5F);
+  EXPECT_TRUE(std::isnormal(chances_of(-3e38F).yes) && std::isnormal(rough_exp(-1e300)));
+}
+
+// Sums of any size, with a leaning to small ones, where ties and empty hessians are common.
+Sums draw_sums(Draws& draws) {
+  const auto size = [&] { return static_cast<i64>(draws.next() >> 4 >> draws.below(61)); };
+  return {draws.pick({-1, 1}) * size(), draws.pick({-1, 1, 1, 1, 1, 1}) * size(), 1};
+}
+
+TEST(SplitFilter, NeverDropsACutThatReachesTheBar) {
+  Draws draws(5);
+  size_t tight = 0;
+  for (int trial = 0; trial < 400000; ++trial) {
+    // From huge weights to tiny hessians.
+    const auto unit = [&] {
+      return power_of_two(draws.pick({-20, 126 - static_cast<int>(draws.below(253))}));
+    };
+    const Cut cut{draw_sums(draws), draws.pick<u32>({kMissingLeft, kLowestCategories}), 0};
+    LeafSearch leaf{};
+    leaf.total = add_sums(cut.left, draws.pick({cut.left, draw_sums(draws)}));
+    leaf.unit = {unit(), unit()};
+    leaf.least_hessian = INT64_MIN;
+    leaf.gain_floor = -1;
+    leaf.bounds = {-draws.pick({HUGE_VAL, 1.0}), HUGE_VAL};
+    leaf.step_bounds = kNone;
+    SplitRules rules{};
+    const double left = std::abs(static_cast<double>(cut.left.gradient)) * leaf.unit.gradient;
+    rules.lambda_l1 = draws.pick({0.0, 1.0, left * (1 - std::ldexp(1, -draws.below(50)))});
+    rules.lambda_l2 = draws.pick({0.0, 1.0, 1e-30, 1e30});
+    rules.cat_l2 = 10;
+    rules.adjusts_outputs = draws.below(2);
+    // Hessians below zero are never feasible in a search.
+    const Sums right = subtract_sums(leaf.total, cut.left);
+    if (moments_of(cut.left, leaf.unit).hessian <= 0 || moments_of(right, leaf.unit).hessian <= 0)
+      continue;
+
+    const FeatureTraits feature{};
+    FeatureScan scan{no_split(), 0, kNone};
+    try_cut(&rules, &leaf, {}, &feature, &scan, cut);
+    const SplitFilter filter = make_filter(&rules, leaf.unit);
+    const float bar = filter_bar(filter, scan.best.children_gain);
+    const float bound = cut_bound(&rules, &leaf, filter, cut);
+    ASSERT_GE(bound, bar) << trial;
+    tight += bar > 0 && bound < bar * 1.0001 ? 1 : 0;
+  }
+  EXPECT_GT(tight, 30000);
 }
 
 TEST(Math, OrderedKeysKeepOrder) {

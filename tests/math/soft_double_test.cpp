@@ -31,6 +31,14 @@ TEST(SoftDoubles, EqualTheHardwares) {
                 same(soft_divide(a, b), x / y) && soft_less(a, b) == (x < y) &&
                 same(soft_from_float(narrow), std::bit_cast<float>(narrow)))
         << std::hexfloat << x << " and " << y;
+    const auto whole = static_cast<i64>(draws.next()) >> draws.below(64);
+    ASSERT_TRUE(same(soft_from_integer(whole), static_cast<double>(whole))) << whole;
+    const double size = std::abs(x);
+    ASSERT_TRUE(!std::isfinite(x) || same(soft_square_root(soft_abs(a)), std::sqrt(size))) << x;
+    ASSERT_TRUE(!(size < 0x1p63) || soft_to_integer(a) == static_cast<i64>(x)) << x;
+    ASSERT_TRUE(!(size > 1e-37 && size < 3e38) ||
+                soft_to_float(a) == float_bits(static_cast<float>(x)))
+        << x;
   }
 }
 

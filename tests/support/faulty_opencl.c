@@ -2,8 +2,9 @@
  *   FAULT_CALL, FAULT_AT   that function fails from its call with that number, counted from 1
  *   FAULT_EVENT            every event has failed
  *   FAULT_MISCOMPILE       each `>> 32` of a program becomes `>> 31`
- *   FAULT_SOURCES          a folder that gets each program's source, below a comment with its
- * options
+ *   FAULT_SOURCES          a folder that gets each program's source, below its options
+ *   FAULT_GPU              each device poses as a GPU: a "card", or "integrated" in the processor
+ *   FAULT_WORK_ITEMS       no kernel can have more work-items than this
  */
 #include <dlfcn.h>
 #include <stdint.h>
@@ -16,7 +17,8 @@ typedef intptr_t Word;
 #define PARAMETERS Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j
 #define FORWARD(name) real(#name)(a, b, c, d, e, f, g, h, i, j)
 typedef Word (*Function)(PARAMETERS);
-enum { kOutOfResources = -5, kExecutionStatus = 0x11D3 };
+enum { kOutOfResources = -5, kExecutionStatus = 0x11D3, kKernelGroupSize = 0x11B0 };
+enum { kDeviceType = 0x1000, kGpuType = 4, kUnifiedMemory = 0x1035 };
 
 static Function real(const char* name) {
   return (Function)dlsym(dlopen(REAL_LOADER, RTLD_NOW), name);
@@ -46,7 +48,7 @@ static int fails(const char* name) {
 COUNTED(Device) COUNTED(Context) COUNTED(CommandQueue) COUNTED(MemObject) COUNTED(Program)
 COUNTED(Kernel) COUNTED(Event)
 GIVES_STATUS(clGetPlatformIDs) GIVES_STATUS(clGetDeviceIDs) GIVES_STATUS(clGetPlatformInfo)
-GIVES_STATUS(clGetDeviceInfo) GIVES_STATUS(clGetContextInfo) GIVES_STATUS(clGetCommandQueueInfo)
+GIVES_STATUS(clGetKernelInfo) GIVES_STATUS(clGetContextInfo) GIVES_STATUS(clGetCommandQueueInfo)
 GIVES_STATUS(clGetMemObjectInfo) GIVES_STATUS(clGetProgramInfo) GIVES_STATUS(clGetProgramBuildInfo)
 GIVES_STATUS(clGetEventProfilingInfo) GIVES_STATUS(clSetKernelArg)
 GIVES_STATUS(clEnqueueNDRangeKernel) GIVES_STATUS(clEnqueueReadBuffer)
@@ -60,6 +62,23 @@ GIVES_OBJECT(clCreateProgramWithBinary, g)
     Word clGetEventInfo(PARAMETERS) {
   const Word status = FORWARD(clGetEventInfo);
   if (getenv("FAULT_EVENT") && (int)b == kExecutionStatus && d) *(int*)d = kOutOfResources;
+  return status;
+}
+
+Word clGetDeviceInfo(PARAMETERS) {
+  if (fails("clGetDeviceInfo")) return kOutOfResources;
+  const Word status = FORWARD(clGetDeviceInfo);
+  const char* pose = getenv("FAULT_GPU");
+  if (pose && d && (int)b == kDeviceType) *(uint64_t*)d = kGpuType;
+  if (pose && d && (int)b == kUnifiedMemory) *(uint32_t*)d = strcmp(pose, "integrated") == 0;
+  return status;
+}
+
+Word clGetKernelWorkGroupInfo(PARAMETERS) {
+  if (fails("clGetKernelWorkGroupInfo")) return kOutOfResources;
+  const Word status = FORWARD(clGetKernelWorkGroupInfo);
+  const char* most = getenv("FAULT_WORK_ITEMS");
+  if (most && e && (int)c == kKernelGroupSize) *(size_t*)e = atol(most);
   return status;
 }
 

@@ -147,8 +147,7 @@ TEST_F(ManyMembers, SparseColumnsLabelMeansAndHostStepsKeepTheirBytes) {
                                 "max_cat_threshold=3", "boosting=goss", ""})
       recipes.push_back(
           draw_recipe(options + std::string(" objective=binary metric=auc"), recipe.rows, draws));
-    expect_as_alone(
-        recipes, {"device=cpu", "device=opencl", "device=opencl gpu_host_steps=gradients,splits"});
+    expect_as_alone(recipes, {"device=cpu", "device=opencl", "device=opencl gpu_disable=fp64"});
   }
 }
 

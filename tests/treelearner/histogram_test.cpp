@@ -3,6 +3,7 @@
 #include "common/call_scope.h"
 #include "support/fixtures.h"
 #include "treelearner/cpu/histogram_builder.h"
+#include "treelearner/cpu/host_histograms.h"
 #include "treelearner/opencl/device_histograms.h"
 #include "treelearner/routing.h"
 
@@ -10,7 +11,9 @@ namespace ramet {
 namespace {
 
 struct Scene {
-  Scene(u64 seed, bool has_unit_hessians) : draws(seed), unit_hessians(has_unit_hessians) {
+  // With `is_bounded`, the sums are just small enough for a kernel to store them directly.
+  Scene(u64 seed, bool has_unit_hessians, bool is_bounded = false)
+      : draws(seed), unit_hessians(has_unit_hessians) {
     const RandomTable table({.rows = draws.pick<size_t>({40, 700, 9000}),
                              .smooth = 1 + draws.below(40),
                              .categories = {draws.pick<size_t>({3, 3000})},
@@ -20,7 +23,10 @@ struct Scene {
     data = table.dataset(fmt::format("min_data_in_bin=1 max_bin={} enable_bundle={}",
                                      draws.pick({2, 16, 17, 64, 255, 256, 257, 5000}),
                                      draws.below(2)));
+    largest_step = is_bounded ? 0x1.fp37 / static_cast<double>(data->rows) : 0x1p60;
     const auto value = [&] {
+      if (is_bounded)
+        return largest_step * 0x1p-20 * draws.pick({-1.0, -1.0, -1.0, draws.uniform()});
       // At the scales below, these lie on the ends of the 32-bit range.
       if (draws.below(50) == 0) return draws.pick({-4096.0, -2048.0, 2048.0, 4096.0});
       return draws.bell() * draws.pick({0.0, 1e-9, 1.0, 1.0, 700.0, 700.0, 1e8});
@@ -72,6 +78,7 @@ struct Scene {
   std::shared_ptr<Dataset> data;
   std::vector<GradientPair> pairs;
   FixedScale scale{0x1p20F, 0x1p19F};
+  double largest_step;
   Batch batch;
 };
 
@@ -83,9 +90,9 @@ void build_on_device(const Scene& scene, const Config& config, HostHistograms& h
   pairs.write(0, std::as_bytes(std::span(scene.pairs)));
   DeviceRowOrder order(queue, *blocks, 1, 1, {});
   const ocl::Buffer pool = queue.allocate(3 * shape.bytes());
-  DeviceHistograms histograms(queue, *blocks, scene.data->layout, shape, pool, true);
+  DeviceHistograms histograms(queue, *blocks, scene.data->layout, shape, pool);
   order.start_trees(1);
-  const TreeTask task{.scale = scene.scale};
+  const TreeTask task{.scale = scene.scale, .largest_step = scene.largest_step};
   histograms.start_trees({&task, 1});
   Batch batch = scene.batch;
   const std::array batches{&batch};
@@ -98,7 +105,21 @@ void build_on_device(const Scene& scene, const Config& config, HostHistograms& h
     order.launch(index, block, mail, clears, pool, shape.entries);
     histograms.launch(index, block, mail, order, pairs);
   });
-  histograms.fetch(batch, host);
+  std::vector<i64> built(pool.bytes / sizeof(i64));
+  queue.read(pool, 0, std::as_writable_bytes(std::span(built)));
+  host.reserve(batch);
+  std::vector<u32> values = scene.data->layout.column_values;
+  values.push_back(scene.data->layout.sparse_values);
+  for (u32 slot = 0; slot < 3; ++slot) {
+    const Histogram histogram =
+        histogram_in(reinterpret_cast<u8*>(built.data()), shape.entries, slot);
+    for (size_t column = 0; column < values.size(); ++column) {
+      const auto [first, stride] = shape.columns[column];
+      for (u32 value = 0; value < values[column]; ++value)
+        host.slot(slot)[host.first_entry(column) + value] =
+            load_entry(histogram, first + value * stride);
+    }
+  }
 }
 
 TEST(Histograms, CpuEqualsPlainLoops) {
@@ -124,9 +145,9 @@ TEST(Histograms, CpuEqualsPlainLoops) {
 }
 
 TEST(Histograms, KernelsEqualPlainLoops) {
-  for (u64 seed = 0; seed < 16; ++seed) {
+  for (u64 seed = 0; seed < 24; ++seed) {
     SCOPED_TRACE(seed);
-    const Scene scene(seed, seed % 4 == 0);
+    const Scene scene(seed, seed % 4 == 0, seed >= 16);
     const Config config(seed % 4 == 1 ? "device=opencl gpu_disable=int64_atomics "
                                         "gpu_max_local_memory_kb=32 gpu_max_buffer_mb=0.05"
                                       : "device=opencl");

@@ -46,7 +46,9 @@ TEST(SameBytes, OnWeakDevices) {
                            .weighted = true});
   expect_same_bytes(
       table, "num_trees=2 enable_bundle=false",
-      {"device=opencl gpu_host_steps=gradients", "device=opencl gpu_host_steps=splits",
+      {"device=opencl gpu_disable=fp64",
+       "device=opencl gpu_tuning=histogram_group:64,table_kb:16,"
+       "groups_per_unit:1,chunk_rows:128,partition_group:32,segment_bins:64",
        "device=opencl gpu_max_buffer_mb=0.03",
        "device=opencl gpu_disable=fp64,int64_atomics gpu_max_local_memory_kb=32 "
        "gpu_max_work_group_size=256 gpu_max_buffer_mb=0.05 histogram_pool_size=0.001"});

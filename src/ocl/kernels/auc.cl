@@ -1,13 +1,15 @@
 // AUC and average precision. A merge sort orders each task's rows by score, and carries the running
 // weights of the positive and negative rows along, so no prefix sum is needed.
-#include "ocl/kernels/double_tasks.h"
 #include "ocl/kernels/exact_sum.cl"
+#include "ocl/kernels/rule_tasks.h"
 
 #define TASK_PARAMETERS __global u8 *mail, u32 tasks_at, u32 groups_per_task
 #define OWN_TASK MAIL(const AucTask, tasks_at)[get_group_id(0) / groups_per_task]
 
-// Makes sorted runs of GROUP_SIZE rows, by counting for each row those that come before it.
-KERNEL rank_rows(TASK_PARAMETERS, __global const double* scores, __global const double* labels,
+// Makes sorted runs of GROUP_SIZE rows, by counting for each row those that come before it. The
+// last run is filled with weightless rows that come after all others, so that another block's can
+// follow.
+KERNEL rank_rows(TASK_PARAMETERS, __global const Real* scores, __global const Real* labels,
                  __global const float* weights, __global const u32* order, u32 rows,
                  __global RankedRow* sorted) {
   __local RankedRow run[GROUP_SIZE];
@@ -17,8 +19,9 @@ KERNEL rank_rows(TASK_PARAMETERS, __global const double* scores, __global const 
   const u32 count = min((u32)GROUP_SIZE, sub_sat(task.rows.end, first));
   const u32 row = item < count ? row_at(order, task.rows.list, first + item) : 0;
   const RowScores row_scores = {scores + task.first_score + row, rows};
-  RankedRow mine = ranked_row(task.rule, MAIL(const double, task.direction_at), row_scores,
-                              labels[row], weight_of(weights, row));
+  RankedRow mine = ranked_row(task.rule, MAIL(const Real, task.direction_at), row_scores,
+                              labels[row], real(weight_of(weights, row)));
+  if (item >= count) mine = (RankedRow){0xffffffffffffffffUL, 0, 0};
   run[item] = mine;
   barrier(CLK_LOCAL_MEM_FENCE);
   u32 rank = 0;
@@ -29,7 +32,7 @@ KERNEL rank_rows(TASK_PARAMETERS, __global const double* scores, __global const 
       mine.negatives += run[other].negatives;
     }
   }
-  if (item < count) sorted[task.first_sorted + first + rank] = mine;
+  if (count > 0) sorted[task.first_sorted + first + (item < count ? rank : item)] = mine;
 }
 
 // Merges neighbouring runs of `length` rows: each row finds its place in the other run.

@@ -40,6 +40,16 @@ static inline u32 find_task(__global const u8* tasks, u32 size, u32 count, u32 g
   return found;
 }
 
+#define OWN_TASK_IN_LIST(type) \
+  MAIL(const type, tasks_at)[find_task(mail + tasks_at, sizeof(type), task_count, get_group_id(0))]
+
+// The part of a task's rows for its `part`th work-group, if each takes `size` of them.
+static inline RowRange part_of(RowRange rows, u32 part, u32 size) {
+  rows.begin = min(rows.end, rows.begin + part * size);
+  rows.end = min(rows.end, rows.begin + size);
+  return rows;
+}
+
 // For launches in which every task has `groups` work-groups: a work-item's place among its task's.
 static inline u32 item_in_task(u32 groups) {
   return (u32)get_group_id(0) % groups * GROUP_SIZE + get_local_id(0);
@@ -61,10 +71,7 @@ static inline RowRange chunk_of(HistogramTask task, __global const PartitionCurs
       rows.end = middle;
     }
   }
-  const u32 size = (rows.end - rows.begin + task.chunks - 1) / task.chunks;
-  rows.begin = min(rows.end, rows.begin + chunk * size);
-  rows.end = min(rows.end, rows.begin + size);
-  return rows;
+  return part_of(rows, chunk, (rows.end - rows.begin + task.chunks - 1) / task.chunks);
 }
 
 // With QUANTIZED, gradients are stored as their levels.

@@ -4,6 +4,7 @@
 #define LOCAL_ARRAY __shared__
 #define __global
 #define __local
+#define __constant __constant__ const
 #define barrier(fence) __syncthreads()
 
 typedef unsigned char uchar;
@@ -15,6 +16,7 @@ static inline uint get_local_id(uint) { return threadIdx.x; }
 static inline uint get_group_id(uint) { return blockIdx.x; }
 static inline ulong get_global_id(uint) { return (ulong)blockIdx.x * GROUP_SIZE + threadIdx.x; }
 static inline uint as_uint(float x) { return __float_as_uint(x); }
+static inline float as_float(uint bits) { return __uint_as_float(bits); }
 static inline ulong as_ulong(double x) { return __double_as_longlong(x); }
 static inline double as_double(ulong bits) { return __longlong_as_double(bits); }
 static inline long convert_long_rte(float x) { return __float2ll_rn(x); }

@@ -12,7 +12,7 @@ LOCAL_FUNCTION void begin_sum(__local i32* digits) {
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-LOCAL_FUNCTION void add_term(__local i32* digits, double value) {
+LOCAL_FUNCTION void add_term(__local i32* digits, Real value) {
   const ExactTerm term = exact_term(value);
 #pragma unroll
   for (i32 i = 0; i < kTermDigits; ++i) {

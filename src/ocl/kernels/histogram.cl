@@ -21,6 +21,11 @@
 // Each add returns the old word, which shows whether it wrapped; that is rare, and the work-item
 // then adds what was lost to the 64-bit total. The high part of a huge gradient goes the same way.
 // That path must hold no loop: after one with an atomic, NVIDIA's warps stay split for good.
+//
+// A *sole* task has few rows, and one chunk. It keeps its carries in the spare bits of the counts,
+// and so can store its sums, where other tasks add theirs to entries that were cleared before:
+//
+//   | 8 bits: carries of the hessian | 8 bits: of the gradient | 16 bits: rows |
 #include "ocl/kernels/common.cl"
 
 #define PER_WORD (32 / BITS)
@@ -74,13 +79,19 @@ static inline bool is_in_table(u32 offset) { return BITS < 16 || offset < TABLE_
 // Adding `value` to `old` wraps if this passes ~abs(value).
 static inline u32 wrap_level(u32 old, i32 value) { return old + min(value, 0); }
 
-static inline void add_lost_part(__global i64* total, u32 old, i64 value) {
-  const i64 lost = value + old - (old + (u32)value);
-  if (lost != 0) add_atomically(total, lost);
+// A multiple of 2^32.
+static inline i64 lost_part(u32 old, i64 value) { return value + old - (old + (u32)value); }
+
+static inline Sums with_carries(Sums low) {
+  const u32 rows = (u32)low.count & ((1U << kSoleCountBits) - 1);
+  const i32 of_gradient = (i8)((u32)low.count >> kSoleCountBits);
+  const i32 of_hessian = (((i32)low.count >> kSoleCountBits) - of_gradient) >> 8;
+  return (Sums){low.gradient + of_gradient * 0x100000000L, low.hessian + of_hessian * 0x100000000L,
+                rows};
 }
 
-LOCAL_FUNCTION void add_row(__local u32* sums, __local u32* counts, Histogram strip, Words words,
-                            Sums row) {
+LOCAL_FUNCTION void add_row(__local u32* sums, __local u32* counts, Histogram strip, bool is_sole,
+                            Words words, Sums row) {
   const u32 lane = get_local_id(0) % COLUMNS;
   const u32 swapped = get_local_id(0) >> 4 & 1;
   const u32 own_offset = lane * CELL_BYTES + swapped * 4;
@@ -112,8 +123,16 @@ LOCAL_FUNCTION void add_row(__local u32* sums, __local u32* counts, Histogram st
     for (u32 i = 0; i < RUN; ++i) {
       if (!is_in_table(offsets[i])) continue;
       const uint2 before = swapped != 0 ? old[i].yx : old[i];
-      add_lost_part(strip.gradients + offsets[i] / CELL_BYTES, before.x, gradient);
-      add_lost_part(strip.hessians + offsets[i] / CELL_BYTES, before.y, hessian);
+      const u32 cell = offsets[i] / CELL_BYTES;
+      const i64 lost_gradient = lost_part(before.x, gradient);
+      const i64 lost_hessian = lost_part(before.y, hessian);
+      if (is_sole) {
+        const u32 carries = (u32)(lost_gradient >> 32) + ((u32)(lost_hessian >> 32) << 8);
+        atomic_add(HAS_COUNTS ? counts + cell : sums + 2 * cell + 1, carries << kSoleCountBits);
+      } else {
+        if (lost_gradient != 0) add_atomically(strip.gradients + cell, lost_gradient);
+        if (lost_hessian != 0) add_atomically(strip.hessians + cell, lost_hessian);
+      }
     }
   }
 }
@@ -153,11 +172,7 @@ KERNEL build_histograms(__global const u8* mail, u32 tasks_at, u32 task_count, u
     vstore2((uint2)(HALF_WAY), cell, sums);
     if (HAS_COUNTS) counts[cell] = 0;
   }
-  if (task.clears != 0) {
-    for (u32 cell = item; cell < first_lane.bins * COLUMNS; cell += GROUP_SIZE)
-      store_entry(strip, cell, no_sums());
-  }
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  barrier(CLK_LOCAL_MEM_FENCE);
 
   for (; position < rows.end; position += GROUP_SIZE) {
     const Words words = next_words;
@@ -166,19 +181,24 @@ KERNEL build_histograms(__global const u8* mail, u32 tasks_at, u32 task_count, u
     next_pair = pairs[row];
     if (position + 2 * GROUP_SIZE < rows.end)
       row = row_at(order, rows.list, position + 2 * GROUP_SIZE);
-    add_row(sums, counts, strip, words, value);
+    add_row(sums, counts, strip, task.is_sole != 0, words, value);
   }
-  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  barrier(CLK_LOCAL_MEM_FENCE);
 
   for (u32 cell = item; cell < cells; cell += GROUP_SIZE) {
     const int2 low = as_int2(vload2(cell, sums) ^ HALF_WAY);
 #if QUANTIZED
     const Sums total = {low.x >> COUNT_BITS, low.y, low.x & ((1 << COUNT_BITS) - 1)};
-#elif UNIT_HESSIANS
-    const Sums total = {low.x, low.y * quantize((GradientPair){0, 1}, task.scale).hessian, low.y};
 #else
-    const Sums total = {low.x, low.y, counts[cell]};
+    Sums total = {low.x, low.y, HAS_COUNTS ? counts[cell] : (u32)low.y};
+    if (task.is_sole != 0) total = with_carries(total);
+    if (UNIT_HESSIANS)
+      total.hessian = total.count * quantize((GradientPair){0, 1}, task.scale).hessian;
 #endif
-    if (total.count != 0) add_to_entry(strip, cell, total);
+    if (task.is_sole != 0) {
+      store_entry(strip, cell, total);
+    } else if (total.count != 0) {
+      add_to_entry(strip, cell, total);
+    }
   }
 }

@@ -9,10 +9,7 @@ KERNEL give_answers(__global u64* answers) {
   if (item < kAnswerTotals) sums[item] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  u64 answer = integer_answer(get_global_id(0));
-#if RAMET_HAS_DOUBLE
-  answer ^= double_answer(get_global_id(0));
-#endif
+  const u64 answer = known_answer(get_global_id(0));
   answers[kAnswerTotals + get_global_id(0)] = answer;
   __global i64* totals = (__global i64*)answers;
   const u32 term = (u32)(answer >> 32);

@@ -2,12 +2,10 @@
 #ifndef RAMET_OCL_KERNELS_KNOWN_ANSWERS_H
 #define RAMET_OCL_KERNELS_KNOWN_ANSWERS_H
 
+#include "math/elementary.h"
+#include "math/float_math.h"
 #include "math/murmur.h"
 #include "math/random.h"
-#include "math/soft_double.h"
-#if RAMET_HAS_DOUBLE
-#include "math/elementary.h"
-#endif
 
 RAMET_SHARED_BEGIN
 
@@ -21,14 +19,13 @@ RAMET_FUNCTION u64 integer_answer(u64 item) {
   return mix(mix(rounded, soft), murmur_of_integer(a, false, 0));
 }
 
-#if RAMET_HAS_DOUBLE
-RAMET_FUNCTION u64 double_answer(u64 item) {
-  const double x = (double)(i64)mix(item, 2) * 0x1p-60;
-  const double y = portable_exp(x);
-  const double fusible = x * y + portable_log(y + 1);
-  return mix(mix(double_bits(fusible), double_bits(x / sqrt(y))), float_bits((float)y));
+RAMET_FUNCTION u64 known_answer(u64 item) {
+  const Real x = times(real_of_integer((i64)mix(item, 2)), real(0x1p-60F));
+  const Real y = portable_exp(x);
+  const Real fusible = plus(times(x, y), portable_log(plus(y, real(1))));
+  const u64 of_reals = mix(real_bits(fusible), real_bits(over(x, square_root(y))));
+  return integer_answer(item) ^ mix(of_reals, float_bits(chances_of(storable(x)).yes));
 }
-#endif
 
 RAMET_SHARED_END
 

@@ -8,12 +8,10 @@
 #define RAMET_CELLS __local
 #endif
 #include "math/forest_walk.h"
+#include "math/link.h"
 #include "math/shap.h"
 #include "ocl/kernels/kernel.h"
 #include "ocl/kernels/prediction_tasks.h"
-#if RAMET_HAS_DOUBLE
-#include "math/link.h"
-#endif
 
 // Each 32 work-items take lanes that lie 4 bytes apart, and so in different banks of local memory
 // whichever cells they read.
@@ -54,23 +52,21 @@ KERNEL walk_trees(__global const u8* blocks, __global const u64* nodes, __global
       if (leaf_numbers) {
         own[tree] = real_from_bits(soft_round(0, leaf_numbers[index_at(position)], 0));
       } else {
-        score = real_add(score, value_at(nodes, IS_LINEAR ? first_terms : 0, terms,
-                                         index_at(position), block, lane));
+        score = plus(score, value_at(nodes, IS_LINEAR ? first_terms : 0, terms, index_at(position),
+                                     block, lane));
       }
     }
     if (!leaf_numbers) own[output] = with_plain_nan(score);
   }
 }
 
-#if RAMET_HAS_DOUBLE
-KERNEL link_scores(Link link, u32 rows, __global double* results, u64 first) {
+KERNEL link_scores(Link link, u32 rows, __global Real* results, u64 first) {
   const u32 row = get_global_id(0);
   if (row >= rows) return;
-  __global double* own = results + first + (u64)row * link.outputs;
+  __global Real* own = results + first + (u64)row * link.outputs;
   link_row(link, own);
   for (u32 output = 0; output < link.outputs; ++output) own[output] = with_plain_nan(own[output]);
 }
-#endif
 
 // A work-group for each block and segment. It adds up to `count` paths of the segment, from its
 // `done`th on, to shares[work-group][column][work-item].
@@ -106,9 +102,9 @@ KERNEL sum_segments(__global const Real* shares, __global const u32* used_featur
     for (u32 column = 0; column < columns; ++column) {
       Real total = real_zero();
       for (u64 segment = first_segment; segment < first_segment + segments_per_output; ++segment)
-        total = real_add(total, shares[(segment * columns + column) * kLanes + get_local_id(0)]);
+        total = plus(total, shares[(segment * columns + column) * kLanes + get_local_id(0)]);
       own[used_features[column]] = with_plain_nan(total);
     }
-    own[features] = with_plain_nan(real_add(own[features], expected[output]));
+    own[features] = with_plain_nan(plus(own[features], expected[output]));
   }
 }

@@ -18,10 +18,9 @@ KERNEL count_magnitudes(__global u8* mail, u32 counts_at, MemberRows source,
   }
 }
 
-// Lists each task's sampled rows, keeping neighbours together, and counts them. A double is
-// positive if its bits are, so the labels need no fp64.
+// Lists each task's sampled rows, keeping neighbours together, and counts them.
 KERNEL sample_rows(__global u8* mail, u32 tasks_at, u32 counts_at, u32 groups_per_task, u32 rows,
-                   __global const i64* label_bits, __global const float* weights,
+                   __global const Real* labels, __global const float* weights,
                    __global const u32* query_starts, __global const u32* query_of_row,
                    __global GradientPair* pairs, __global u32* order) {
   const u32 kLeftOut = 0xffffffffU;
@@ -38,7 +37,7 @@ KERNEL sample_rows(__global u8* mail, u32 tasks_at, u32 counts_at, u32 groups_pe
     const u32 row = row_at(order, task.source.rows.list, first + at);
     // The rows of a query are drawn together, by the first of them.
     const u32 rank = task.rule.kind == kByQuery ? query_starts[query_of_row[row]] : first + at;
-    if (sample_row(task.rule, task.source.first_rank + rank, label_bits[row] > 0,
+    if (sample_row(task.rule, task.source.first_rank + rank, is_positive(labels[row]),
                    weight_of(weights, row), pairs + task.source.first_pair + row, rows))
       staged[at] = row;
   }

@@ -1,7 +1,7 @@
 #include "math/routed_tree.h"
 #include "ocl/kernels/common.cl"
 
-KERNEL clear_scores(__global double* scores, u64 count) {
+KERNEL clear_scores(__global Real* scores, u64 count) {
   if (get_global_id(0) < count) scores[get_global_id(0)] = 0;
 }
 
@@ -10,15 +10,12 @@ KERNEL clear_scores(__global double* scores, u64 count) {
 // not.
 KERNEL mark_leaves(__global const u8* mail, u32 tasks_at, u32 task_count, __global const u32* order,
                    __global u16* leaves, BIN_ROWS_PARAMETERS) {
-  const RegionTask task =
-      MAIL(const RegionTask,
-           tasks_at)[find_task(mail + tasks_at, sizeof(RegionTask), task_count, get_group_id(0))];
+  const RegionTask task = OWN_TASK_IN_LIST(RegionTask);
   const BinRows bins = BIN_ROWS;
-  const u32 first =
-      task.rows.begin + (get_group_id(0) - task.first_group) * GROUP_SIZE * kMarkedPerItem;
-  const u32 end = min(task.rows.end, first + GROUP_SIZE * kMarkedPerItem);
-  for (u32 position = first + get_local_id(0); position < end; position += GROUP_SIZE) {
-    const u32 row = row_at(order, task.rows.list, position);
+  const RowRange rows =
+      part_of(task.rows, get_group_id(0) - task.first_group, GROUP_SIZE * kMarkedPerItem);
+  for (u32 position = rows.begin + get_local_id(0); position < rows.end; position += GROUP_SIZE) {
+    const u32 row = row_at(order, rows.list, position);
     leaves[task.first_leaf + row] =
         find_leaf(MAIL(const RoutingNode, task.nodes_at), MAIL(const u32, task.bitsets_at),
                   task.entry, bins, row);
@@ -27,19 +24,22 @@ KERNEL mark_leaves(__global const u8* mail, u32 tasks_at, u32 task_count, __glob
 
 // Unless its leaves are marked, each row walks down each tree.
 KERNEL add_trees(__global const u8* mail, u32 tasks_at, u32 groups_per_task,
-                 __global const u16* leaves, __global double* scores, u32 rows,
-                 BIN_ROWS_PARAMETERS) {
+                 __global const u16* leaves, __global Real* scores, u32 rows,
+                 __global const Real* raw_values, BIN_ROWS_PARAMETERS) {
   const u32 row = item_in_task(groups_per_task);
   if (row >= rows) return;
   const ScoreTask task = MAIL(const ScoreTask, tasks_at)[get_group_id(0) / groups_per_task];
   const BinRows bins = BIN_ROWS;
+  const RoutedLeaves values = {MAIL(const Real, task.values_at),
+                               task.first_terms_at != 0 ? MAIL(const u32, task.first_terms_at) : 0,
+                               MAIL(const RoutedTerm, task.terms_at)};
   for (u32 i = 0; i < task.tree_count; ++i) {
     const RoutedTree tree = MAIL(const RoutedTree, task.trees_at)[i];
     const i32 leaf = task.first_leaf != RAMET_UNLISTED
                          ? leaves[task.first_leaf + (u64)i * rows + row]
                          : find_leaf(MAIL(const RoutingNode, task.nodes_at) + tree.first_node,
                                      MAIL(const u32, task.bitsets_at), tree.root, bins, row);
-    scores[task.first_score + (u64)tree.output * rows + row] +=
-        MAIL(const double, task.values_at)[tree.first_value + leaf];
+    __global Real* score = scores + task.first_score + (u64)tree.output * rows + row;
+    *score = plus(*score, score_step(values, tree, leaf, raw_values, row, rows));
   }
 }

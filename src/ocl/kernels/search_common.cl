@@ -1,11 +1,14 @@
 #include "ocl/kernels/common.cl"
-#include "ocl/kernels/double_tasks.h"
+#include "ocl/kernels/rule_tasks.h"
 
-#define SEARCH_PARAMETERS                                                               \
-  __global const u8 *mail, u32 tasks_at, __global const u8 *feature_mail, u32 trees_at, \
-      __global u8 *pool, u32 entries, __global u8 *results, u32 results_at, u32 results_per_job
-
+#define SEARCH_PARAMETERS                                                              \
+  __global u8 *mail, u32 tasks_at, __global const u8 *feature_mail, __global u8 *pool, \
+      u32 entries, __global u8 *results, u32 results_at, u32 results_per_job
 #define FEATURE_MAIL(type, offset) ((__global const type*)(feature_mail + (offset)))
+
+static inline SearchLists lists_of(__global u8* mail, __global const SearchTask* task) {
+  return (SearchLists){MAIL(const u32, task->words_at), MAIL(const Real, task->numbers_at)};
+}
 
 static inline u32 stored_bins(const FeatureTraits* feature) {
   return feature->bins - (feature->implied_bin == kNoBin ? 0 : 1);
@@ -21,22 +24,31 @@ static inline Sums load_bin(Histogram histogram, const FeatureTraits* feature, S
   return load_entry(histogram, entry_of(feature, stored_index(feature->implied_bin, bin)));
 }
 
-LOCAL_FUNCTION u32 best_among(__local const SplitCandidate* candidates, u32 best, u32 step,
-                              u32 end) {
-  for (u32 i = best + step; i < end; i += step) {
-    const bool may_win =
-        candidates[i].feature != kNone && candidates[i].gain >= candidates[best].gain;
-    if (may_win && is_better(candidates[i], candidates[best])) best = i;
-  }
-  return best;
+// Where a work-group picks the best of its work-items' splits. Only those that share the leading
+// bits of the highest gain are compared in full, and that is nearly always one.
+typedef struct {
+  SplitCandidate splits[GROUP_SIZE];
+  u32 count;
+  u32 leading_bits;
+} Finalists;
+
+// A barrier must follow.
+LOCAL_FUNCTION void clear_finalists(__local Finalists* finalists) {
+  if (get_local_id(0) == 0) finalists->count = finalists->leading_bits = 0;
 }
 
-// Leaves the best of all work-items' candidates in candidates[0], for work-item 0.
-LOCAL_FUNCTION void reduce_candidates(__local SplitCandidate* candidates, SplitCandidate mine) {
-  const u32 item = get_local_id(0);
-  candidates[item] = mine;
+// The answer is for the work-items that say that they want it.
+LOCAL_FUNCTION SplitCandidate best_in_group(__local Finalists* finalists, SplitCandidate mine,
+                                            bool is_wanted) {
+  const u32 leading_bits = (u32)(real_bits(mine.gain) >> 32);
+  if (mine.feature != kNone) atomic_max(&finalists->leading_bits, leading_bits);
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (item < 16) candidates[item] = candidates[best_among(candidates, item, 16, GROUP_SIZE)];
+  if (mine.feature != kNone && leading_bits == finalists->leading_bits)
+    finalists->splits[atomic_inc(&finalists->count)] = mine;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (item == 0) candidates[0] = candidates[best_among(candidates, 0, 1, 16)];
+  SplitCandidate best = no_split();
+  for (u32 i = 0; is_wanted && i < finalists->count; ++i) {
+    if (is_better(finalists->splits[i], best)) best = finalists->splits[i];
+  }
+  return best;
 }

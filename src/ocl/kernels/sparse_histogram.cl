@@ -10,9 +10,7 @@ KERNEL build_sparse_histograms(__global const u8* mail, u32 tasks_at, u32 task_c
                                __global const StoredPair* pairs, __global const u32* order,
                                __global u8* pool, u32 entries) {
   const u32 chunk = get_group_id(0);
-  const HistogramTask task =
-      MAIL(const HistogramTask,
-           tasks_at)[find_task(mail + tasks_at, sizeof(HistogramTask), task_count, chunk)];
+  const HistogramTask task = OWN_TASK_IN_LIST(HistogramTask);
   const RowRange rows =
       chunk_of(task, MAIL(const PartitionCursor, cursors_at), chunk - task.first_group);
   const Histogram histogram = histogram_in(pool, entries, task.slot);

@@ -15,6 +15,8 @@ enum {
   kPartitionRowsPerItem = 9,
   kClearedPerItem = 16,
   kMarkedPerItem = 8,
+  kLeafRowsPerItem = 8,
+  kUnpaidRowsPerItem = 32,
   kNoCursor = -1
 };
 
@@ -49,6 +51,8 @@ typedef struct {
   u32 entries;
 } ClearTask;
 
+enum { kSoleCountBits = 16, kSoleSumBits = 38 };
+
 // The host does not wait for a partition. It names the parent's rows, the partition's cursor and a
 // side, and the kernel works out the child's rows.
 typedef struct {
@@ -63,7 +67,9 @@ typedef struct {
   u32 unused;
   FixedScale scale;
   u32 slot;
-  u32 clears;  // whether the kernel must clear its part of the slot itself
+  // Whether its one chunk fills the slot, so that it stores its sums instead of adding them. Its
+  // rows must be fewer than 2^kSoleCountBits, and their sums less than 2^kSoleSumBits in size.
+  u32 is_sole;
 } HistogramTask;
 
 // A *strip* is the columns that one work-group sums up, and a lane is one of them. Its bin b is
@@ -137,8 +143,50 @@ typedef struct {
   u32 nodes_at;
   u32 bitsets_at;
   u32 values_at;
+  u32 first_terms_at;  // 0 unless some leaves are linear
+  u32 terms_at;
   u32 unused;
 } ScoreTask;
+
+// Those of a region's rows that reach one leaf, and where their sums go.
+typedef struct {
+  u32 first_group;
+  i32 entry;
+  RowRange rows;
+  i32 leaf;
+  u32 sums_at;
+  // For percentiles: the digits of the key so far.
+  u32 found;
+  // For equations: the leaf's raw features, its factors' exponents, and the first of the terms that
+  // the task sums, one for each work-item at most.
+  u32 features_at;
+  u32 features;
+  u32 exponents_at;
+  u32 first_term;
+  u32 unused;
+} LeafTask;
+
+// Entries of a histogram that follow each other in a message to other ranks.
+typedef struct {
+  u32 first_entry;
+  u32 stride;
+  u32 count;
+  u32 first_item;  // in the histogram's part of the message
+} EntryRun;
+
+typedef struct {
+  u32 first_group;  // one for each run
+  u32 slot;
+  u32 runs_at;
+  u32 first_item;
+} ExchangeTask;
+
+// Rows whose unpaid features are counted.
+typedef struct {
+  u32 first_group;
+  u32 counts_at;
+  RowRange rows;
+} UnpaidTask;
 
 // A histogram on the device is three arrays of `entries` items: 64-bit gradients, 64-bit hessians
 // and 32-bit counts.

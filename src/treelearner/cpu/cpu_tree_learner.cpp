@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "treelearner/cpu/host_gradients.h"
+#include "treelearner/cpu/host_leaf_sums.h"
 
 namespace ramet {
 namespace {
@@ -56,6 +57,7 @@ GrowthPlan CpuTreeLearner::growth_plan() const {
 void CpuTreeLearner::compute_gradients() {
   compute_host_gradients(*grower().objective(), data(), members()[0].round, boards_[0].scores(),
                          pairs_);
+  compute_host_residuals(*grower().objective(), data(), boards_[0].scores(), residuals_);
 }
 
 std::vector<i64> CpuTreeLearner::count_magnitudes(size_t /*member*/) {
@@ -116,11 +118,32 @@ std::vector<GrowthPlan> CpuTreeLearner::start_trees(std::span<TreeTask> tasks) {
   return {growth_plan()};
 }
 
-std::vector<u32> CpuTreeLearner::read_rows(size_t /*member*/, size_t node) {
-  const RowSpan rows = order_.rows_of(node);
-  std::vector<u32> list(rows.size);
-  for (size_t i = 0; i < list.size(); ++i) list[i] = rows[i];
-  return list;
+std::vector<Sums> CpuTreeLearner::sum_by_position(size_t /*member*/, size_t positions,
+                                                  FixedScale scale) {
+  std::vector<Sums> totals(positions);
+  for (size_t row = 0; row < data().rows; ++row) {
+    Sums& total = totals[data().targets.positions[row]];
+    total = add_sums(total, quantize(pairs_[row], scale));
+  }
+  return totals;
+}
+
+std::unique_ptr<LeafSums> CpuTreeLearner::make_leaf_sums(size_t /*member*/, size_t output,
+                                                         GrownTree tree) {
+  LeafRows leaves(tree.regions_by_leaf.size());
+  parallel_for(leaves.size(), [&, bins = order_.by_column()](size_t leaf) {
+    for (const RowRegion& region : tree.regions_by_leaf[leaf]) {
+      const RowSpan rows = order_.rows_of(region.node);
+      for (size_t i = 0; i < rows.size; ++i) {
+        const i32 reached = find_leaf(tree.routed.nodes.data(), tree.routed.bitsets.data(),
+                                      region.entry, bins, rows[i]);
+        if (reached == static_cast<i32>(leaf)) leaves[leaf].push_back(rows[i]);
+      }
+    }
+  });
+  return std::make_unique<HostLeafSums>(
+      std::move(leaves), residuals_, std::span(pairs_).subspan(output * data().rows, data().rows),
+      [this](size_t feature) { return data().raw_column(feature); });
 }
 
 void CpuTreeLearner::submit(std::span<Batch* const> batches) {
@@ -149,11 +172,14 @@ void CpuTreeLearner::add_grown_trees(std::span<const std::vector<TreeUpdate>> up
   parallel_ranges(data().rows, stretch, [&](size_t begin, size_t end) {
     const auto add = [&](const RoutedTree& tree, i32 entry, RowSpan all_rows) {
       const RoutingNode* nodes = forest.nodes.data() + tree.first_node;
-      const double* values = &forest.values[tree.first_value];
+      const RoutedLeaves leaves = forest.leaves();
       double* scores = &boards_[0].scores()[tree.output * data().rows];
       const RowSpan rows = all_rows.within(begin, end);
-      for (size_t i = 0; i < rows.size; ++i)
-        scores[rows[i]] += values[find_leaf(nodes, forest.bitsets.data(), entry, bins, rows[i])];
+      for (size_t i = 0; i < rows.size; ++i) {
+        const i32 leaf = find_leaf(nodes, forest.bitsets.data(), entry, bins, rows[i]);
+        scores[rows[i]] +=
+            score_step(leaves, tree, leaf, data().raw_values.data(), rows[i], data().rows);
+      }
     };
     for (const RowRegion& region : grower().grown_regions())
       add(forest.trees[region.tree], region.entry, order_.rows_of(region.node));

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "treelearner/cpu/histogram_builder.h"
+#include "treelearner/cpu/host_paid_rows.h"
 #include "treelearner/cpu/host_scoreboard.h"
 #include "treelearner/serial_tree_learner.h"
 
@@ -22,9 +23,6 @@ class CpuTreeLearner : public SerialTreeLearner {
   void write_gradients(size_t /*member*/, std::span<const GradientPair> pairs) override {
     std::ranges::copy(pairs, pairs_.begin());
   }
-  void read_gradients(size_t /*member*/, std::span<GradientPair> pairs) override {
-    std::ranges::copy(pairs_, pairs.begin());
-  }
   std::vector<i64> count_magnitudes(size_t member) override;
   void add_grown_trees(std::span<const std::vector<TreeUpdate>> updates) override;
 
@@ -33,9 +31,13 @@ class CpuTreeLearner : public SerialTreeLearner {
   std::vector<GradientCensus> take_census() override;
   void round_gradients(std::span<const RoundingRule> rules) override;
   std::vector<GrowthPlan> start_trees(std::span<TreeTask> tasks) override;
-  std::vector<u32> read_rows(size_t member, size_t node) override;
   void submit(std::span<Batch* const> batches) override;
+  std::vector<i64> count_unpaid(const Batch& batch, const Payments& payments) override {
+    return paid_rows_.count_unpaid(payments, data(), batch, order_);
+  }
   void collect_splits(std::span<Batch* const> batches) override;
+  std::vector<Sums> sum_by_position(size_t member, size_t positions, FixedScale scale) override;
+  std::unique_ptr<LeafSums> make_leaf_sums(size_t member, size_t output, GrownTree tree) override;
 
  private:
   const TreeGrower& grower() const { return *members()[0].grower; }
@@ -50,6 +52,8 @@ class CpuTreeLearner : public SerialTreeLearner {
   std::deque<HostScoreboard> boards_;
   HostBuffer<GradientPair> pairs_;
   HostBuffer<GradientPair> rounded_pairs_;
+  std::vector<Residual> residuals_;
+  HostPaidRows paid_rows_;
   std::vector<std::vector<bool>> columns_;  // that each tree needs
   RowOrder order_;
   HostHistograms histograms_;

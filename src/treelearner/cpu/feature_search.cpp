@@ -19,6 +19,29 @@ double to_double(i64 x) {
   return high + double_from_bits((bits & 0xffffffff) | 0x4330000000000000);
 }
 
+// Whether the best gains of two leaves together surely stay under `bar`. It needs no division, and
+// its margin is far above any rounding, so it only discards splits that would lose.
+[[gnu::always_inline]] inline bool falls_short(Moments left, Moments right, double l1, double l2,
+                                               double bar) {
+  const double left_gradient = size_after_l1(left.gradient, l1);
+  const double right_gradient = size_after_l1(right.gradient, l1);
+  const double left_hessian = left.hessian + l2;
+  const double right_hessian = right.hessian + l2;
+  return left_gradient * left_gradient * right_hessian +
+             right_gradient * right_gradient * left_hessian <
+         bar * (1 - 0x1p-40) * left_hessian * right_hessian;
+}
+
+[[gnu::always_inline]] inline void try_if_hopeful(const SplitRules& rules, const LeafSearch& leaf,
+                                                  SearchLists lists, const FeatureTraits& feature,
+                                                  FeatureScan& scan, Cut cut) {
+  if (is_feasible(&rules, &leaf, cut) &&
+      !falls_short(moments_of(cut.left, leaf.unit),
+                   moments_of(subtract_sums(leaf.total, cut.left), leaf.unit), rules.lambda_l1,
+                   l2_for(&rules, cut.kind), scan.bar))
+    try_cut(&rules, &leaf, lists, &feature, &scan, cut);
+}
+
 // For each bin, the sums of the bins before it.
 struct RunningSums {
   Sums operator[](size_t bin) const { return {gradients[bin], hessians[bin], counts[bin]}; }
@@ -86,7 +109,11 @@ class FeatureSearch {
         start_scan(&rules, &leaf, &feature, best_.candidate, threshold_choices(&feature));
     const Sums missing = feature.missing_bin == kNoBin ? no_sums() : bins[feature.missing_bin];
     const auto take_in = [&](u32 bin, Sums below) {
-      return scan_bin(&rules, &leaf, lists_, &feature, &scan, missing, below, bin, bins[bin]);
+      const BinInScan at{bin, bins[bin], below, missing};
+      const i32 only = scan.only_threshold;
+      try_if_hopeful(rules, leaf, lists_, feature, scan, cut_at(&feature, only, at, false));
+      try_if_hopeful(rules, leaf, lists_, feature, scan, cut_at(&feature, only, at, true));
+      return sums_through(&feature, at);
     };
     constexpr size_t kFewestSifted = 12;
     if (feature.style != kByThreshold || bins.size() < kFewestSifted ||
@@ -137,9 +164,11 @@ class FeatureSearch {
 
   void search_sorted(const FeatureTraits& feature, std::span<const Sums> bins) {
     order_.clear();
+    const float smoothing = category_smoothing(&rules_, &leaf_);
+    const auto bin_of = [](u64 key) { return static_cast<u16>(key); };
     for (u32 bin = 0; bin < bins.size(); ++bin) {
       if (is_sortable(&rules_, bin, bins[bin]))
-        order_.emplace_back(category_key(&rules_, &leaf_, bins[bin]), bin);
+        order_.push_back(category_key(smoothing, bin, bins[bin]));
     }
     const u32 most = most_listed(&rules_, order_.size());
     FeatureScan scan = start_scan(&rules_, &leaf_, &feature, best_.candidate, most);
@@ -147,13 +176,14 @@ class FeatureSearch {
       std::partial_sort(order_.begin(), order_.begin() + most, order_.end(), comes_first);
       CategoryWalk walk{no_sums(), 0, 0};
       for (u32 i = 0; i < most; ++i) {
-        walk_category(&rules_, &leaf_, lists_, &feature, &scan, &walk, kind,
-                      bins[order_[i].second]);
+        const Cut cut = list_category(&rules_, &leaf_, scan.only_threshold, &walk, kind,
+                                      bins[bin_of(order_[i])]);
+        try_if_hopeful(rules_, leaf_, lists_, feature, scan, cut);
       }
       if (!is_better(scan.best, best_.candidate)) return;
       best_.candidate = scan.best;
       best_.sorted_bins.clear();
-      for (u32 i = 0; i < scan.best.threshold; ++i) best_.sorted_bins.push_back(order_[i].second);
+      for (u32 i = 0; i < scan.best.threshold; ++i) best_.sorted_bins.push_back(bin_of(order_[i]));
     };
     walk_from(kLowestCategories, std::less());
     walk_from(kHighestCategories, std::greater());
@@ -164,7 +194,7 @@ class FeatureSearch {
   SearchLists lists_;
   FoundSplit best_;
   std::vector<Sums> all_bins_;
-  std::vector<std::pair<u64, u16>> order_;
+  std::vector<u64> order_;  // category keys
 };
 
 }  // namespace

@@ -25,39 +25,47 @@ RAMET_VECTORIZED void run_squared(GradientRule rule, RowRun run) {
   rule.link.kind = kIdentityLink;
 #pragma omp simd
   for (size_t i = 0; i < run.rows; ++i) {
-    run.pairs[i] = scalar_gradients(rule, run.scores[i], run.labels[i], run.weights[i]);
+    run.pairs[i] =
+        weighted_pair(scalar_gradients(rule, run.scores[i], run.labels[i]), run.weights[i]);
   }
 }
 
-RAMET_VECTORIZED void run_binary(double slope, double negative_weight, double positive_weight,
+RAMET_VECTORIZED void run_binary(float slope, float negative_weight, float positive_weight,
                                  RowRun run) {
   for (size_t i = 0; i < run.rows; ++i) {
-    const GradientPair pair = logistic_gradients(slope, run.scores[i], run.labels[i] > 0,
-                                                 run.weights[i], negative_weight, positive_weight);
+    const bool is_label = run.labels[i] > 0;
+    const GradientPair pair = logistic_gradients(slope, run.scores[i], is_label, run.weights[i],
+                                                 is_label ? positive_weight : negative_weight);
     run.pairs[i].gradient = pair.gradient;
     run.pairs[i].hessian = pair.hessian;
   }
 }
 
-// softmax_base, turned inside out. `terms` has room for all classes.
-RAMET_VECTORIZED void run_softmax(u32 classes, RowRun run, double* __restrict terms) {
-  double highest[kRowsAtOnce];
-  double total[kRowsAtOnce] = {};
-  std::copy_n(run.scores, run.rows, highest);
-  for (size_t k = 1; k < classes; ++k) {
-    for (size_t i = 0; i < run.rows; ++i)
-      highest[i] = larger(highest[i], run.scores[k * run.stride + i]);
-  }
-  for (size_t k = 0; k < classes; ++k) {
+// softmax_row_gradients, turned inside out. `odds` has room for all classes.
+RAMET_VECTORIZED void run_softmax(u32 classes, RowRun run, float* __restrict odds) {
+  float highest[kRowsAtOnce];
+  u32 likeliest[kRowsAtOnce] = {};
+  float others[kRowsAtOnce] = {};
+  for (size_t i = 0; i < run.rows; ++i) highest[i] = storable(run.scores[i]);
+  for (u32 k = 1; k < classes; ++k) {
     for (size_t i = 0; i < run.rows; ++i) {
-      total[i] += terms[k * kRowsAtOnce + i] =
-          softmax_term(run.scores[k * run.stride + i], highest[i]);
+      const float score = storable(run.scores[k * run.stride + i]);
+      likeliest[i] = score > highest[i] ? k : likeliest[i];
+      highest[i] = score > highest[i] ? score : highest[i];
     }
   }
+  for (u32 k = 0; k < classes; ++k) {
+    for (size_t i = 0; i < run.rows; ++i) {
+      const float own = softmax_odds(run.scores[k * run.stride + i], highest[i]);
+      odds[k * kRowsAtOnce + i] = own;
+      others[i] += k == likeliest[i] ? 0.0F : own;
+    }
+  }
+  const float redundancy = softmax_redundancy(classes);
   for (size_t k = 0; k < classes; ++k) {
     const auto label = static_cast<double>(k);
     for (size_t i = 0; i < run.rows; ++i) {
-      const GradientPair pair = softmax_gradients(classes, terms[k * kRowsAtOnce + i] / total[i],
+      const GradientPair pair = softmax_gradients(redundancy, odds[k * kRowsAtOnce + i], others[i],
                                                   run.labels[i] == label, run.weights[i]);
       run.pairs[k * run.stride + i].gradient = pair.gradient;
       run.pairs[k * run.stride + i].hessian = pair.hessian;
@@ -65,13 +73,14 @@ RAMET_VECTORIZED void run_softmax(u32 classes, RowRun run, double* __restrict te
   }
 }
 
-void run_any(const Objective& objective, const RowRun& run, std::vector<double>& scratch) {
+void run_any(const Objective& objective, const RowRun& run, std::vector<float>& scratch) {
   const GradientRule& rule = objective.rule();
   const double* class_weights = objective.class_weights().data();
   if (rule.kind == kSquaredObjective && rule.link.kind == kIdentityLink)
     return run_squared(rule, run);
   if (rule.kind == kBinaryObjective)
-    return run_binary(rule.link.slope, class_weights[0], class_weights[1], run);
+    return run_binary(storable(rule.link.slope), storable(class_weights[0]),
+                      storable(class_weights[1]), run);
   if (rule.kind == kSoftmaxObjective) {
     scratch.resize(rule.link.outputs * kRowsAtOnce);
     return run_softmax(rule.link.outputs, run, scratch.data());
@@ -91,13 +100,25 @@ void compute_host_gradients(const Objective& objective, const Dataset& data, siz
   const Targets& targets = data.targets;
   const std::vector<float> ones(kRowsAtOnce, 1);
   parallel_ranges(data.rows, kRowsPerTask / 4, [&](size_t begin, size_t end) {
-    std::vector<double> scratch;
+    std::vector<float> scratch;
     for (size_t row = begin; row < end; row += kRowsAtOnce) {
       run_any(objective,
               {&scores[row], &targets.labels[row],
                targets.weights.empty() ? ones.data() : &targets.weights[row], &pairs[row],
                data.rows, std::min(kRowsAtOnce, end - row)},
               scratch);
+    }
+  });
+}
+
+void compute_host_residuals(const Objective& objective, const Dataset& data,
+                            std::span<const double> scores, std::vector<Residual>& residuals) {
+  if (objective.percentile() == nullptr) return;
+  residuals.resize(data.rows);
+  parallel_ranges(data.rows, kRowsPerTask, [&](size_t begin, size_t end) {
+    for (size_t row = begin; row < end; ++row) {
+      residuals[row] = residual_of(objective.rule(), scores[row], data.targets.labels[row],
+                                   static_cast<float>(data.targets.weight(row)));
     }
   });
 }

@@ -11,6 +11,9 @@ namespace ramet {
 // `scores` and `pairs` hold all rows of the first output, then of the second, and so on.
 void compute_host_gradients(const Objective& objective, const Dataset& data, size_t round,
                             std::span<const double> scores, std::span<GradientPair> pairs);
+// Does nothing unless the objective's leaves are percentiles.
+void compute_host_residuals(const Objective& objective, const Dataset& data,
+                            std::span<const double> scores, std::vector<Residual>& residuals);
 void compute_host_ranking(const RankingObjective& ranking, const Dataset& data, size_t round,
                           std::span<const double> scores, std::span<GradientPair> pairs);
 

@@ -33,16 +33,14 @@ class QueryGradients {
     const double normalizer = query_normalizer(rule_, lambdas_.data(), count);
     for (u32 place = 0; place < count; ++place) {
       const u32 row = first + order_[place];
-      const double factor = normalizer * targets.weight(row);
       pairs[row] =
-          gradient_pair(lambdas_[place].gradient * factor, lambdas_[place].hessian * factor);
+          pair_of_lambdas(lambdas_[place], normalizer, static_cast<float>(targets.weight(row)));
     }
   }
 
  private:
   void sum_pairs(const double* labels, double inverse_ideal) {
-    std::ranges::sort(order_,
-                      [&](u32 a, u32 b) { return ranks_before(scores_[a], a, scores_[b], b); });
+    order_by_value(scores_, scores_.size(), order_);
     ranked_.clear();
     for (const u32 row : order_) {
       ranked_.push_back(make_document(rule_, ranking_.gains().data(), row, ranked_.size(),

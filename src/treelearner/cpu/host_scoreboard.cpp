@@ -54,6 +54,7 @@ HostScoreboard::HostScoreboard(std::shared_ptr<const Dataset> data, size_t outpu
 void HostScoreboard::add_trees(std::span<const TreeUpdate> updates) {
   const RoutedForest forest(*data_, updates);
   const BinRows bins = data_->bin_rows();
+  const RoutedLeaves leaves = forest.leaves();
   parallel_ranges(data_->rows, kRowsPerTask, [&](size_t begin, size_t end) {
     for (const RoutedTree& tree : forest.trees) {
       double* scores = &scores_[tree.output * data_->rows];
@@ -62,7 +63,8 @@ void HostScoreboard::add_trees(std::span<const TreeUpdate> updates) {
       find_leaves(nodes, forest.bitsets.data(), tree.root, bins, begin,
                   {places.data(), end - begin});
       for (size_t row = begin; row < end; ++row)
-        scores[row] += forest.values[tree.first_value + ~places[row - begin]];
+        scores[row] += score_step(leaves, tree, ~places[row - begin], data_->raw_values.data(), row,
+                                  data_->rows);
     }
   });
 }
@@ -81,14 +83,22 @@ Later<ExactSum> HostScoreboard::sum_losses(const LossRule& rule, const RowSet& r
 }
 
 Later<ExactSum> HostScoreboard::sum_query_quality(const QueryRule& rule,
-                                                  std::span<const double> gains) {
+                                                  std::span<const double> gains,
+                                                  std::span<const QueryScale> scales) {
   const Targets& targets = data_->targets;
-  return ready(sum_over_rows(targets.queries(), [&](size_t query) {
-    const u32 first = targets.query_starts[query];
-    return query_quality(rule, &scores_[first], &targets.labels[first], targets.query_size(query),
-                         gains.data()) *
-           weight_of_query(targets, query);
-  }));
+  PerWorker<std::vector<u32>> orders;
+  constexpr size_t kQueriesPerTask = 64;
+  return ready(sum_over_rows(
+      targets.queries(),
+      [&](size_t query) {
+        const u32 first = targets.query_starts[query];
+        const u32 rows = targets.query_size(query);
+        std::vector<u32>& order = orders.local();
+        order_by_value({&scores_[first], rows}, rule.cut, order);
+        return weighted_quality(rule, {&scores_[first], &targets.labels[first], order.data(), rows},
+                                gains.data(), scales[query]);
+      },
+      kQueriesPerTask));
 }
 
 std::vector<u32> HostScoreboard::rows_of_pair(const RankedRule& rule, const RowSet& rows) {

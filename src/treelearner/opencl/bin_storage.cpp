@@ -9,7 +9,7 @@ namespace {
 size_t target_bytes(const Dataset& data) {
   const Targets& targets = data.targets;
   const size_t query_words = targets.query_starts.empty() ? 0 : data.rows + 2 * targets.queries();
-  return sizeof(double) * targets.labels.size() +
+  return sizeof(double) * (targets.labels.size() + data.raw_values.size()) +
          sizeof(u32) * (targets.weights.size() + query_words);
 }
 

@@ -19,6 +19,12 @@ size_t block_end(const Dataset& data, size_t first, size_t most_rows, size_t buf
                   *(std::ranges::upper_bound(queries, end) - 1));
 }
 
+size_t largest_block_bytes(const ocl::DeviceInfo& device) {
+  // So that no launch is long enough to trip a display's watchdog.
+  constexpr size_t kBytesPerUnit = size_t{32} << 20;
+  return std::min(device.buffer_bytes, device.compute_units * kBytesPerUnit);
+}
+
 void upload_queries(ocl::Queue& queue, const std::vector<u32>& all_starts, RowBlock& block) {
   std::vector<u32> starts{0};
   std::vector<u32> query_of_row;
@@ -29,6 +35,19 @@ void upload_queries(ocl::Queue& queue, const std::vector<u32>& all_starts, RowBl
   }
   block.query_starts = queue.upload(starts);
   block.query_of_row = queue.upload(query_of_row);
+  constexpr size_t kPairsPerByte = 4;  // that take about as long as a histogram does
+  block.query_launch_ends =
+      cut_by_pairs(starts, kPairsPerByte * largest_block_bytes(queue.device()));
+}
+
+ocl::Buffer upload_raw_values(ocl::Queue& queue, const Dataset& data, const RowBlock& block) {
+  const size_t features = data.raw_values.size() / data.rows;
+  ocl::Buffer buffer = queue.allocate(features * block.rows * sizeof(double));
+  for (size_t feature = 0; feature < features; ++feature) {
+    const std::span values(&data.raw_values[feature * data.rows + block.first_row], block.rows);
+    queue.write(buffer, feature * values.size_bytes(), std::as_bytes(values));
+  }
+  return buffer;
 }
 
 // `starts` receives the sparse starts, counted from the block's own.
@@ -44,18 +63,26 @@ BinPager::HostPage bins_of(const Dataset& data, const RowBlock& block, std::vect
           std::as_bytes(std::span(data.sparse_values.data() + *first, starts.back()))};
 }
 
-size_t largest_block_bytes(const ocl::DeviceInfo& device) {
-  // So that no launch is long enough to trip a display's watchdog.
-  constexpr size_t kBytesPerUnit = size_t{32} << 20;
-  return std::min(device.buffer_bytes, device.compute_units * kBytesPerUnit);
-}
-
-size_t most_block_rows(const ocl::DeviceInfo& device, size_t record_bytes, size_t bytes_per_row) {
-  return std::max<size_t>(2, largest_block_bytes(device) / std::max(record_bytes, bytes_per_row)) -
-         1;
+size_t most_block_rows(const ocl::DeviceInfo& device, size_t bytes_per_row) {
+  return std::max<size_t>(2, largest_block_bytes(device) / bytes_per_row) - 1;
 }
 
 }  // namespace
+
+std::vector<u32> cut_by_pairs(std::span<const u32> query_starts, size_t most_pairs) {
+  std::vector<u32> ends;
+  size_t pairs = 0;
+  for (size_t query = 0; query + 1 < query_starts.size(); ++query) {
+    const u32 size = query_starts[query + 1] - query_starts[query];
+    for (u32 row = query_starts[query]; row < query_starts[query + 1]; ++row, pairs += size) {
+      if (pairs == 0 || pairs + size <= most_pairs) continue;
+      ends.push_back(row);
+      pairs = 0;
+    }
+  }
+  ends.push_back(query_starts.back());
+  return ends;
+}
 
 std::shared_ptr<const DeviceBins> DeviceBins::of(ocl::Queue& queue, const Dataset& data,
                                                  const BinNeeds& needs) {
@@ -76,15 +103,15 @@ std::shared_ptr<const DeviceBins> DeviceBins::of(ocl::Queue& queue, const Datase
 
 bool DeviceBins::suits(const ocl::DeviceInfo& device, const BinNeeds& needs) const {
   return (has_records_ || !needs.is_for_training) &&
-         most_block_rows_ <= most_block_rows(device, blocks_[0].record_bytes, needs.bytes_per_row);
+         most_block_rows_ <= most_block_rows(device, std::max(bytes_per_row_, needs.bytes_per_row));
 }
 
 size_t DeviceBins::bytes() const {
   size_t bytes = 0;
   for (const RowBlock& block : blocks_) {
-    for (const ocl::Buffer* buffer :
-         {&block.records, &block.columns, &block.sparse_starts, &block.sparse_values, &block.labels,
-          &block.weights, &block.query_starts, &block.query_of_row})
+    for (const ocl::Buffer* buffer : {&block.records, &block.columns, &block.sparse_starts,
+                                      &block.sparse_values, &block.raw_values, &block.labels,
+                                      &block.weights, &block.query_starts, &block.query_of_row})
       bytes += buffer->bytes;
   }
   return bytes;
@@ -92,10 +119,13 @@ size_t DeviceBins::bytes() const {
 
 DeviceBins::DeviceBins(ocl::Queue& queue, const Dataset& data, const BinStorage& storage,
                        const BinNeeds& needs)
-    : rows_(data.rows), has_records_(needs.is_for_training || !storage.transposes) {
+    : rows_(data.rows),
+      bytes_per_row_(std::max<size_t>(data.layout.record_bytes,
+                                      data.raw_values.size() / data.rows * sizeof(double))),
+      has_records_(needs.is_for_training || !storage.transposes) {
   const Layout& layout = data.layout;
   size_t buffer_bytes = largest_block_bytes(queue.device());
-  size_t most_rows = most_block_rows(queue.device(), layout.record_bytes, needs.bytes_per_row);
+  size_t most_rows = most_block_rows(queue.device(), std::max(bytes_per_row_, needs.bytes_per_row));
   most_block_rows_ = std::min(most_rows, data.rows);
   if (storage.page_bytes > 0) {
     buffer_bytes = std::min(buffer_bytes, storage.page_bytes);
@@ -131,6 +161,7 @@ DeviceBins::DeviceBins(ocl::Queue& queue, const Dataset& data, const BinStorage&
     const auto upload_part = [&](const auto& all) {
       return queue.upload(all.empty() ? std::span(all) : std::span(all).subspan(first, block.rows));
     };
+    block.raw_values = upload_raw_values(queue, data, block);
     block.labels = upload_part(data.targets.labels);
     block.weights = upload_part(data.targets.weights);
   }

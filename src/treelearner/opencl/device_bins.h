@@ -23,6 +23,17 @@ struct RowBlock {
               sparse_values);
   }
 
+  // Launches a kernel whose first parameters are ROW_PARAMETERS of lambdarank.cl.
+  template <typename... Arguments>
+  void run_over_queries(ocl::Queue& queue, const ocl::Kernel& kernel,
+                        const Arguments&... arguments) const {
+    for (u32 begin = 0; const u32 end : query_launch_ends) {
+      queue.run(kernel, ceil_div(end - begin, kernel.group_size), begin, end, query_starts,
+                query_of_row, arguments...);
+      begin = end;
+    }
+  }
+
   size_t first_row = 0;
   u32 rows = 0;
   u32 record_bytes = 0;
@@ -30,12 +41,18 @@ struct RowBlock {
   ocl::Buffer columns;  // the records transposed, if they are short
   ocl::Buffer sparse_starts;
   ocl::Buffer sparse_values;
+  ocl::Buffer raw_values;  // feature by feature, for linear leaves
   ocl::Buffer labels;
   ocl::Buffer weights;
   u32 queries = 0;  // no query spans two blocks
   ocl::Buffer query_starts;
   ocl::Buffer query_of_row;
+  std::vector<u32> query_launch_ends;
 };
+
+// Where to end launches in which each row looks at its whole query, so that none looks at more than
+// `most_pairs` pairs of rows, or one row's.
+std::vector<u32> cut_by_pairs(std::span<const u32> query_starts, size_t most_pairs);
 
 // What a learner needs of a dataset's upload.
 struct BinNeeds {
@@ -71,6 +88,7 @@ class DeviceBins {
   size_t bytes() const;
 
   size_t rows_;
+  size_t bytes_per_row_;  // of the largest of its own buffers
   size_t most_block_rows_;
   bool has_records_;
   std::vector<RowBlock> blocks_;

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "ocl/kernels/double_tasks.h"
+#include "ocl/kernels/rule_tasks.h"
 #include "treelearner/opencl/histogram_shape.h"
 
 namespace ramet {
@@ -35,6 +35,9 @@ void DeviceGradients::compute(std::span<const RoundMember> members, const Output
     }
     return;
   }
+  const bool keeps_residuals = first.percentile() != nullptr;
+  if (keeps_residuals && !residuals_)
+    residuals_.emplace(queue_, blocks_, workspaces_, sizeof(Residual));
   rules_mail_.clear();
   std::vector<GradientTask> tasks;
   for (const RoundMember& member : members) {
@@ -50,7 +53,8 @@ void DeviceGradients::compute(std::span<const RoundMember> members, const Output
     const RowBlock& block = blocks_[index];
     const u32 groups = ceil_div(block.rows, kernel.group_size);
     queue_.run(kernel, groups * tasks.size(), rules_mail_.buffer(), tasks_at, groups, scores[index],
-               block.labels, block.weights, block.rows, pairs_[index]);
+               block.labels, block.weights, block.rows, pairs_[index],
+               keeps_residuals ? residuals()[index] : ocl::Buffer());
   }
 }
 

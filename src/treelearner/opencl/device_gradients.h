@@ -22,9 +22,15 @@ class DeviceGradients {
     return is_quantized ? levels_.value() : pairs_;
   }
 
+  // Of each workspace, once compute() has had an objective whose leaves are percentiles.
+  const OutputBuffers& residuals() const { return residuals_.value(); }
+
   // `scores` has those of all seats.
   void compute(std::span<const RoundMember> members, const OutputBuffers& scores);
   std::vector<i64> count_magnitudes(size_t member, const RowSet& rows);
+  std::vector<Sums> sum_by_position(size_t member, size_t seat, FixedScale scale) {
+    return rankings_[seat].value().sum_by_position(pairs_, member, scale, mail_);
+  }
   // A rule for each tree.
   void round(std::span<const RoundMember> members, std::span<const RoundingRule> rules);
 
@@ -51,6 +57,7 @@ class DeviceGradients {
   std::vector<Sums> totals_at_last_scale_;
   // Made at first use.
   std::optional<OutputBuffers> levels_;
+  std::optional<OutputBuffers> residuals_;
   std::vector<std::optional<DeviceRanking>> rankings_;  // for each seat
 };
 

@@ -3,28 +3,22 @@
 #include <algorithm>
 #include <bit>
 
-#include "common/parallel.h"
 #include "treelearner/routing.h"
 
 namespace ramet {
 
 DeviceHistograms::DeviceHistograms(ocl::Queue& queue, const DeviceBins& blocks,
                                    const Layout& layout, const HistogramShape& shape,
-                                   const ocl::Buffer& pool, bool is_scratch)
+                                   const ocl::Buffer& pool)
     : queue_(queue),
       blocks_(blocks),
       layout_(layout),
       shape_(shape),
-      is_scratch_(is_scratch),
       pool_(pool),
       lane_mail_(queue) {
-  // A large work-group shares the cost of its table among more rows, but two should fit in a
-  // compute unit, so that one adds while the other merges. A CPU has no use for large ones.
-  const bool is_cpu = queue.device().kind == ocl::DeviceKind::kCpu;
-  const size_t group_size =
-      std::bit_floor(std::min<size_t>(queue.device().group_size, is_cpu ? 256 : 512));
   for (const HistogramShape::Part& part : shape.parts) {
-    passes_.push_back({queue.kernel("histogram.cl", "build_histograms", part.defines, group_size),
+    passes_.push_back({queue.kernel_up_to("histogram.cl", "build_histograms", part.defines,
+                                          queue.device().tuning.histogram_group),
                        &part, part.first_entry, part.entries});
   }
   if (layout.sparse_values > 0) {
@@ -108,8 +102,7 @@ void DeviceHistograms::start_trees(std::span<const TreeTask> trees) {
 // Few chunks mean few tables to merge, but there must be enough to fill the device evenly.
 size_t DeviceHistograms::rows_per_chunk(const Pass& pass, std::span<Batch* const> batches) const {
   constexpr size_t kSparseRows = 128;
-  constexpr size_t kFewestRows = 1024;
-  constexpr size_t kGroupsPerUnit = 4;
+  const ocl::Tuning& tuning = queue_.device().tuning;
   if (pass.part == nullptr || pass.strip_count == 0) return kSparseRows;
   size_t rows = 0;
   size_t jobs = 0;
@@ -117,16 +110,16 @@ size_t DeviceHistograms::rows_per_chunk(const Pass& pass, std::span<Batch* const
     for (const HistogramJob& job : batch->histograms) rows += job.rows;
     jobs += batch->histograms.size();
   }
-  const size_t groups = kGroupsPerUnit * queue_.device().compute_units;
+  const size_t groups = tuning.groups_per_unit * queue_.device().compute_units;
   const size_t chunks = std::max<size_t>(1, groups / pass.strip_count);
   // Each job's last chunk is only partly full.
   const size_t full_chunks = chunks - std::min(jobs - 1, chunks / 2);
-  return std::max<size_t>(ceil_div(rows, full_chunks), kFewestRows);
+  return std::max<size_t>(ceil_div(rows, full_chunks), tuning.chunk_rows);
 }
 
 HistogramTask DeviceHistograms::make_task(const Pass& pass, size_t block, const Batch& batch,
-                                          const HistogramJob& job, size_t chunk_rows,
-                                          const DeviceRowOrder& order) const {
+                                          const HistogramJob& job, const TreeTask& tree_task,
+                                          size_t chunk_rows, const DeviceRowOrder& order) const {
   const u64 block_rows = blocks_[block].rows;
   const u32 tree = batch.first_tree + job.tree;
   const bool is_dense = pass.part != nullptr;
@@ -146,8 +139,12 @@ HistogramTask DeviceHistograms::make_task(const Pass& pass, size_t block, const 
         pass.packed_words > 0 ? tree * block_rows * pass.packed_words : pass.part->first_word;
     task.lanes_at = pass.lanes_at[tree];
   }
-  // A work-group that has its entries to itself clears them, while they are in the cache anyway.
-  task.clears = task.chunks == 1 && blocks_.size() == 1 && is_dense ? 1 : 0;
+  task.scale = tree_task.scale;
+  task.slot = batch.first_slot + job.slot;
+  task.is_sole =
+      task.chunks == 1 && blocks_.size() == 1 && is_dense && pass.part->fits_table &&
+      job.rows < 1 << kSoleCountBits &&
+      static_cast<double>(job.rows) * tree_task.largest_step < power_of_two(kSoleSumBits);
   return task;
 }
 
@@ -166,13 +163,12 @@ TaskList DeviceHistograms::put_tasks(std::span<Batch* const> batches,
       i32 first_cursor = 0;
       for (const Batch* batch : batches) {
         for (const HistogramJob& job : batch->histograms) {
-          HistogramTask task = make_task(pass, block, *batch, job, chunk_rows, order);
+          HistogramTask task = make_task(pass, block, *batch, job,
+                                         trees[batch->first_tree + job.tree], chunk_rows, order);
           task.first_group = std::exchange(all_chunks, all_chunks + task.chunks);
           task.cursor = job.partition == kNone ? kNoCursor : first_cursor + job.partition;
-          task.scale = trees[batch->first_tree + job.tree].scale;
-          task.slot = is_scratch_ ? tasks.size() : batch->first_slot + job.slot;
           tasks.push_back(task);
-          if (task.clears != 0 || block > 0) continue;
+          if (task.is_sole != 0 || block > 0) continue;
           clears.push_back({clear_groups, task.slot, pass.first_entry, pass.entries});
           clear_groups += ceil_div(pass.entries, order.cleared_per_group());
         }
@@ -202,30 +198,6 @@ void DeviceHistograms::launch(size_t index, const RowBlock& block, const ocl::Ma
       run(block.sparse_starts, block.sparse_values, pass.first_entry);
     }
   }
-}
-
-void DeviceHistograms::fetch(const Batch& batch, HostHistograms& host) {
-  constexpr size_t kColumnsPerTask = 32;
-  if (fetched_.bytes < std::max<size_t>(pool_.bytes, 1))
-    fetched_ = queue_.pin(std::max<size_t>(pool_.bytes, 1));
-  const size_t jobs = batch.histograms.size();
-  queue_.start_read(pool_, 0, {fetched_.data, jobs * shape_.bytes()});
-  queue_.finish();
-  host.reserve(batch);
-  const size_t columns = shape_.columns.size();
-  parallel_ranges(jobs * columns, kColumnsPerTask, [&](size_t begin, size_t end) {
-    for (size_t i = begin; i < end; ++i) {
-      const size_t column = i % columns;
-      const Histogram from =
-          histogram_in(reinterpret_cast<u8*>(fetched_.data), shape_.entries, i / columns);
-      Sums* to = host.slot(batch.histograms[i / columns].slot).data() + host.first_entry(column);
-      const u32 values =
-          column + 1 < columns ? layout_.column_values[column] : layout_.sparse_values;
-      const auto [first, stride] = columns_[batch.histograms[i / columns].tree][column];
-      for (u32 value = 0; value < values; ++value)
-        to[value] = load_entry(from, first + value * stride);
-    }
-  });
 }
 
 }  // namespace ramet

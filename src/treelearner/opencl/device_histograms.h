@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "treelearner/cpu/host_histograms.h"
 #include "treelearner/opencl/device_row_order.h"
 #include "treelearner/opencl/histogram_shape.h"
 
@@ -13,10 +12,8 @@ namespace ramet {
 // The launches that fill histograms of one shape.
 class DeviceHistograms {
  public:
-  // With `is_scratch`, a batch's histograms go to the first slots of the pool, for the host to
-  // fetch.
   DeviceHistograms(ocl::Queue& queue, const DeviceBins& blocks, const Layout& layout,
-                   const HistogramShape& shape, const ocl::Buffer& pool, bool is_scratch);
+                   const HistogramShape& shape, const ocl::Buffer& pool);
 
   // Packs the columns that each tree uses into shorter records, where that saves strips.
   void start_trees(std::span<const TreeTask> trees);
@@ -29,7 +26,6 @@ class DeviceHistograms {
                      const DeviceRowOrder& order, ocl::Mailbox& mail);
   void launch(size_t index, const RowBlock& block, const ocl::Mailbox& mail,
               const DeviceRowOrder& order, const OutputBuffers& pairs);
-  void fetch(const Batch& batch, HostHistograms& host);
 
  private:
   // The launches for one part of the histogram: a column group, or the sparse values.
@@ -53,20 +49,18 @@ class DeviceHistograms {
   size_t rows_per_chunk(const Pass& pass, std::span<Batch* const> batches) const;
   // Without its first group and its cursor, which depend on the other tasks.
   HistogramTask make_task(const Pass& pass, size_t block, const Batch& batch,
-                          const HistogramJob& job, size_t chunk_rows,
+                          const HistogramJob& job, const TreeTask& tree_task, size_t chunk_rows,
                           const DeviceRowOrder& order) const;
 
   ocl::Queue& queue_;
   const DeviceBins& blocks_;
   const Layout& layout_;
   const HistogramShape& shape_;
-  bool is_scratch_;
   const ocl::Buffer& pool_;
   ocl::Mailbox lane_mail_;
   size_t trees_with_all_lanes_ = 0;  // if that is what the device has been told
   std::vector<std::vector<HistogramShape::ColumnEntries>> columns_;
   std::vector<Pass> passes_;
-  ocl::PinnedMemory fetched_;
 };
 
 }  // namespace ramet

@@ -21,11 +21,9 @@ class DeviceMetricSums {
   // `numbers` are the gains of a QueryRule, or the direction of a RankedRule. Only that has
   // weights.
   Later<RankedSums> ask(size_t board, const Rule& rule, const RowSet& rows,
-                        std::span<const double> numbers);
+                        std::span<const double> numbers, std::span<const QueryScale> scales = {});
   // Whether a RankedRule may be asked for so many rows.
-  bool can_sort(size_t rows) const {
-    return scores_.blocks().size() == 1 && rows <= most_sorted_rows();
-  }
+  bool can_sort(size_t rows) const { return padded(rows) <= most_sorted_rows(); }
 
  private:
   struct Request {
@@ -33,6 +31,7 @@ class DeviceMetricSums {
     Rule rule;
     RowSet rows;
     std::vector<double> numbers;
+    std::vector<QueryScale> scales;
     std::optional<RankedSums> result{};
     // In the mailbox.
     u32 numbers_at = 0;
@@ -40,15 +39,22 @@ class DeviceMetricSums {
   };
 
   size_t most_sorted_rows() const;
+  // At most, once each block's part has been filled up to whole runs.
+  size_t padded(size_t rows) const {
+    return rows + scores_.blocks().size() * ocl::Queue::kGroupSize;
+  }
   RowRange range_of(size_t block, const RowSet& rows) const;
   ocl::Buffer row_lists(size_t block) const {
     return order_ != nullptr ? order_->buffer(block) : ocl::Buffer();
   }
   // Each of these writes the tasks for the requests of its kind, and returns what launches them.
   using Requests = std::span<const std::shared_ptr<Request>>;
-  std::function<void()> prepare_losses(Requests requests);
-  std::function<void()> prepare_sorts(Requests requests);
-  void launch_query_sums(Requests requests);
+  using Launches = std::function<void()>;
+  // These have the same kinds of loss and link.
+  Launches prepare_losses(Requests requests);
+  Launches prepare_sorts(Requests requests);
+  // These have the same board.
+  Launches prepare_query_sums(Requests requests);
   void answer_all();
 
   ocl::Queue& queue_;
@@ -58,6 +64,7 @@ class DeviceMetricSums {
   std::vector<std::shared_ptr<Request>> waiting_;
   size_t waiting_sorted_rows_ = 0;
   std::array<ocl::Buffer, 2> sorted_;
+  ocl::Buffer query_order_;
 };
 
 }  // namespace ramet

@@ -11,7 +11,8 @@ DeviceRowOrder::DeviceRowOrder(ocl::Queue& queue, const DeviceBins& blocks, size
       bins_(blocks),
       outputs_(outputs),
       row_sets_(std::move(row_sets)),
-      kernel_(queue.kernel("partition.cl", "partition_rows", "")),
+      kernel_(queue.kernel_up_to("partition.cl", "partition_rows", "",
+                                 queue.device().tuning.partition_group)),
       is_sampled_(workspaces),
       blocks_(blocks.size()) {
   for (size_t index = 0; index < blocks.size(); ++index) {
@@ -116,23 +117,6 @@ void DeviceRowOrder::start_trees(size_t members) {
     for (size_t member = 0; member < members; ++member)
       block.nodes[member].assign(outputs_, block.roots[member]);
   }
-}
-
-std::vector<u32> DeviceRowOrder::read_rows(size_t member, size_t node) {
-  std::vector<u32> rows;
-  for (size_t block = 0; block < blocks_.size(); ++block) {
-    const RowRange range = rows_of(block, member, node);
-    rows.resize(rows.size() + range.end - range.begin);
-    const auto part = std::span(rows).last(range.end - range.begin);
-    if (range.list == RAMET_UNLISTED) {
-      std::iota(part.begin(), part.end(), range.begin);
-    } else {
-      queue_.read(buffer(block), (range.list + range.begin) * sizeof(u32),
-                  std::as_writable_bytes(part));
-    }
-    for (u32& row : part) row += bins_[block].first_row;
-  }
-  return rows;
 }
 
 RowRange DeviceRowOrder::target_of(size_t block, const Batch& batch,

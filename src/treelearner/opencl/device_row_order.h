@@ -52,7 +52,6 @@ class DeviceRowOrder {
   void draw(std::span<const Sample> samples, const OutputBuffers& pairs, ocl::Mailbox& mail);
   bool is_sampled(size_t member) const { return is_sampled_[member]; }
   void start_trees(size_t members);
-  std::vector<u32> read_rows(size_t member, size_t node);
 
   // The partitions of some batches go through these in order. `words_at` has each batch's words.
   void put_tasks(std::span<Batch* const> batches, std::span<const u32> words_at,

@@ -28,8 +28,9 @@ Later<ExactSum> DeviceScoreboard::sum_losses(const LossRule& rule, const RowSet&
 }
 
 Later<ExactSum> DeviceScoreboard::sum_query_quality(const QueryRule& rule,
-                                                    std::span<const double> gains) {
-  return terms_of(sums_.ask(board_, rule, RowSet(scores_.data()), gains));
+                                                    std::span<const double> gains,
+                                                    std::span<const QueryScale> scales) {
+  return terms_of(sums_.ask(board_, rule, RowSet(scores_.data()), gains, scales));
 }
 
 Later<RankedSums> DeviceScoreboard::sum_ranked_terms(const RankedRule& rule,

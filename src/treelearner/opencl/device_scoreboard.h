@@ -17,7 +17,8 @@ class DeviceScoreboard final : public Scoreboard {
   void read(std::span<double> scores) override;
   void write(std::span<const double> scores) override;
   Later<ExactSum> sum_losses(const LossRule& rule, const RowSet& rows) override;
-  Later<ExactSum> sum_query_quality(const QueryRule& rule, std::span<const double> gains) override;
+  Later<ExactSum> sum_query_quality(const QueryRule& rule, std::span<const double> gains,
+                                    std::span<const QueryScale> scales) override;
   Later<RankedSums> sum_ranked_terms(const RankedRule& rule, std::span<const double> direction,
                                      const RowSet& rows, Collective& collective) override;
 

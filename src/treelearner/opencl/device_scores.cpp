@@ -45,6 +45,10 @@ ScoreTask DeviceScores::put_forest(const RoutedForest& forest) {
   task.nodes_at = mail_.put(forest.nodes);
   task.bitsets_at = mail_.put(forest.bitsets);
   task.values_at = mail_.put(forest.values);
+  if (!forest.terms.empty()) {
+    task.first_terms_at = mail_.put(forest.first_terms);
+    task.terms_at = mail_.put(forest.terms);
+  }
   return task;
 }
 
@@ -62,7 +66,8 @@ TaskList DeviceScores::put_score_tasks(size_t block, std::span<const size_t> boa
 void DeviceScores::launch_add_trees(size_t index, const RowBlock& block, const TaskList& tasks) {
   block.run_with_bins(queue_, queue_.kernel("scores.cl", "add_trees"), tasks.groups, mail_.buffer(),
                       tasks.offset, tasks.groups / tasks.count,
-                      leaves_ ? (*leaves_)[index] : ocl::Buffer(), scores_[index], block.rows);
+                      leaves_ ? (*leaves_)[index] : ocl::Buffer(), scores_[index], block.rows,
+                      block.raw_values);
 }
 
 void DeviceScores::add_waiting_trees() {

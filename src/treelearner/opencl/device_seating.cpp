@@ -24,7 +24,6 @@ class Planner {
           const Collective& collective)
       : requests_(requests),
         device_(ocl::capped_device(settings)),
-        host_(device_, settings, collective),
         free_bytes_(ocl::DeviceSession::of(device_).free_bytes()),
         side_by_side_(!collective.is_shared()) {}
 
@@ -35,19 +34,19 @@ class Planner {
     add_workspaces();
     if (seating_.learners.size() > 1) share_out_memory();
     seating_.side_by_side = side_by_side_;
-    if (!shares_learners()) seating_.enough_members = side_by_side_ ? kMostLearners : 1;
+    if (!side_by_side_) seating_.enough_members = 1;
     return seating_;
   }
 
  private:
-  bool shares_learners() const { return !host_.gradients && !host_.splits; }
   const TreeGrower& grower_of(const LearnerPlan& learner) const {
     return *requests_[learner.requests[0]].grower;
   }
   size_t left_bytes() const { return free_bytes_ - std::min(free_bytes_, used_bytes_); }
 
+  // Ranks must take the same steps in the same order, whatever their devices.
   bool may_join(const LearnerPlan& learner, const SeatRequest& request) const {
-    return shares_learners() && &grower_of(learner).data() == &request.grower->data() &&
+    return side_by_side_ && &grower_of(learner).data() == &request.grower->data() &&
            grower_of(learner).outputs() == request.grower->outputs();
   }
 
@@ -56,10 +55,10 @@ class Planner {
   }
   // With one workspace, and a few histograms.
   size_t learner_bytes(const TreeGrower& grower) const {
-    return kLearnerBytes + workspace_bytes(grower, host_) + 8 * histogram_bytes(grower);
+    return kLearnerBytes + workspace_bytes(grower) + 8 * histogram_bytes(grower);
   }
   size_t member_bytes(const SeatRequest& request) const {
-    size_t bytes = seat_bytes(request, host_);
+    size_t bytes = seat_bytes(request);
     for (const auto& other : request.other_data)
       bytes += other->rows * request.grower->outputs() * sizeof(double);
     return bytes;
@@ -133,7 +132,7 @@ class Planner {
       for (const size_t index : learner.requests) leaves += requests_[index].grower->most_leaves();
       // A learner gives a quarter of its spare memory to histograms.
       const size_t bytes =
-          workspace_bytes(grower, host_) + 1 +
+          workspace_bytes(grower) + 1 +
           4 * histogram_bytes(grower) * grower.outputs() * leaves / learner.requests.size();
       const size_t most = std::max<size_t>(
           1,
@@ -156,7 +155,6 @@ class Planner {
 
   std::span<const SeatRequest> requests_;
   ocl::DeviceInfo device_;
-  HostSteps host_;
   size_t free_bytes_;
   bool side_by_side_;
   size_t used_bytes_ = 0;
@@ -165,32 +163,27 @@ class Planner {
 
 }  // namespace
 
-HostSteps::HostSteps(const ocl::DeviceInfo& device, const ocl::DeviceSettings& settings,
-                     const Collective& collective)
-    : gradients(!device.has_fp64 || std::ranges::count(settings.host_steps, "gradients") > 0),
-      // Histograms are added over ranks in host memory.
-      splits(!device.has_fp64 || std::ranges::count(settings.host_steps, "splits") > 0 ||
-             collective.is_shared()) {}
-
 GradientForm gradient_form(const TreeGrower& grower) {
   return {grower.has_unit_hessians(), grower.settings().gradient_levels};
 }
 
-size_t seat_bytes(const SeatRequest& request, HostSteps host) {
+size_t seat_bytes(const SeatRequest& request) {
   const TreeGrower& grower = *request.grower;
   size_t bytes = grower.rows().list().size_bytes();
-  if (host.gradients) return bytes;
+  if (const Payments* payments = grower.policy().lazy_payments())
+    bytes += grower.data().rows * payments->words() * sizeof(u32);
   for (const RowSet& rows : request.held_out) bytes += rows.list().size_bytes();
   const size_t for_ranking =
       grower.objective()->ranking() != nullptr ? DeviceRanking::kBytesPerRow : 0;
   return bytes + grower.data().rows * (grower.outputs() * sizeof(double) + for_ranking);
 }
 
-size_t workspace_bytes(const TreeGrower& grower, HostSteps host) {
+size_t workspace_bytes(const TreeGrower& grower) {
   const size_t levels = grower.settings().gradient_levels > 0 ? 2 : 0;
-  const size_t leaf_number = host.gradients ? 0 : sizeof(u16);
-  return grower.data().rows * (DeviceRowOrder::workspace_bytes_per_row(grower.outputs()) +
-                               grower.outputs() * (sizeof(GradientPair) + levels + leaf_number));
+  const size_t residual = grower.objective()->percentile() != nullptr ? sizeof(Residual) : 0;
+  return grower.data().rows *
+         (DeviceRowOrder::workspace_bytes_per_row(grower.outputs()) +
+          grower.outputs() * (sizeof(GradientPair) + levels + residual + sizeof(u16)));
 }
 
 Seating plan_device_seating(std::span<const SeatRequest> requests,

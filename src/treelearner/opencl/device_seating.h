@@ -5,21 +5,12 @@
 
 namespace ramet {
 
-// The steps that the host does for a device. A learner that has any seats one member.
-struct HostSteps {
-  HostSteps(const ocl::DeviceInfo& device, const ocl::DeviceSettings& settings,
-            const Collective& collective);
-
-  bool gradients;  // and scores
-  bool splits;
-};
-
 GradientForm gradient_form(const TreeGrower& grower);
 
 // The device memory of a member's training scores and its lists of rows.
-size_t seat_bytes(const SeatRequest& request, HostSteps host);
+size_t seat_bytes(const SeatRequest& request);
 // And of a workspace for it, without the histograms.
-size_t workspace_bytes(const TreeGrower& grower, HostSteps host);
+size_t workspace_bytes(const TreeGrower& grower);
 // A learner's mailboxes and the like.
 inline constexpr size_t kLearnerBytes = size_t{3} << 20;
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "ocl/kernels/double_tasks.h"
+#include "ocl/kernels/rule_tasks.h"
 
 namespace ramet {
 
@@ -24,7 +24,8 @@ DeviceSplitSearch::DeviceSplitSearch(ocl::Queue& queue, const Layout& layout,
 
 u32 DeviceSplitSearch::segments_of(u32 feature) const {
   // With few features, shorter segments keep more of the device busy.
-  const size_t bins_per_segment = layout_.places.size() < 256 ? 8 : 16;
+  const size_t bins_per_segment =
+      queue_.device().tuning.segment_bins * (layout_.places.size() < 256 ? size_t{1} : 2);
   return std::min(ocl::Queue::kGroupSize,
                   std::bit_ceil(ceil_div(layout_.places[feature].bins, bins_per_segment)));
 }
@@ -71,18 +72,20 @@ void DeviceSplitSearch::start_trees(std::span<const RoundMember> members,
   if (list_count_ > 0) scan_categories_ = queue_.kernel("category_search.cl", "scan_categories");
 
   feature_mail_.clear();
-  std::vector<TreeFeatures> places;
+  tree_features_.clear();
+  filters_.clear();
   for (size_t tree = 0; tree < trees.size(); ++tree) {
     const TreeTask& task = trees[tree];
     const SplitSettings& settings =
         members[tree * members.size() / trees.size()].grower->split_settings();
     // A member's trees that have all features are searched alike.
-    places.push_back(task.output > 0 && task.features.words.empty()
-                         ? places.back()
-                         : put_features(settings, task.features, histograms.columns_of(tree)));
+    tree_features_.push_back(
+        task.output > 0 && task.features.words.empty()
+            ? tree_features_.back()
+            : put_features(settings, task.features, histograms.columns_of(tree)));
+    filters_.push_back(make_filter(&settings.rules, task.unit));
   }
-  group_count_ = std::ranges::max(places, {}, &TreeFeatures::group_count).group_count;
-  trees_at_ = feature_mail_.put(places);
+  group_count_ = std::ranges::max(tree_features_, {}, &TreeFeatures::group_count).group_count;
   feature_mail_.send_if_changed();
 }
 
@@ -98,10 +101,11 @@ void DeviceSplitSearch::put_tasks(std::span<Batch* const> batches, std::span<con
   tasks.reserve(job_count_);
   for (size_t i = 0; i < batches.size(); ++i) {
     for (SearchJob job : batches[i]->searches) {
-      job.leaf.tree += batches[i]->first_tree;
+      const size_t tree = batches[i]->first_tree + job.leaf.tree;
       job.slot += batches[i]->first_slot;
       if (job.sibling_slot != kNone) job.sibling_slot += static_cast<i32>(batches[i]->first_slot);
-      tasks.push_back({job, words_at[i], numbers_at[i]});
+      tasks.push_back({job, filters_[tree], tree_features_[tree], words_at[i], numbers_at[i],
+                       float_bits(filter_bar(filters_[tree], job.leaf.gain_floor))});
     }
   }
   tasks_at_ = mail.put(tasks);
@@ -123,9 +127,9 @@ void DeviceSplitSearch::reserve_results(ocl::Mailbox& mail) {
 
 void DeviceSplitSearch::launch(const ocl::Mailbox& mail, const ocl::Buffer& pool) {
   const auto scan = [&](const ocl::Kernel& kernel, size_t groups, const auto&... more) {
-    queue_.run(kernel, groups * job_count_, mail.buffer(), tasks_at_, feature_mail_.buffer(),
-               trees_at_, pool, entries_, host_picks() ? mail.buffer() : results_,
-               host_picks() ? best_at_ : 0, results_per_job(), more...);
+    queue_.run(kernel, groups * job_count_, mail.buffer(), tasks_at_, feature_mail_.buffer(), pool,
+               entries_, host_picks() ? mail.buffer() : results_, host_picks() ? best_at_ : 0,
+               results_per_job(), more...);
   };
   scan(scan_features_, group_count_, job_count_);
   if (list_count_ > 0) scan(scan_categories_, list_count_, lists_, list_count_, list_size_);

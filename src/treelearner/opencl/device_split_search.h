@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "math/split_filter.h"
 #include "ocl/mailbox.h"
 #include "treelearner/opencl/device_histograms.h"
 #include "treelearner/serial_tree_learner.h"
@@ -45,7 +46,8 @@ class DeviceSplitSearch {
   ocl::Kernel pick_best_;
   ocl::Kernel scan_categories_;
   ocl::Mailbox feature_mail_;
-  u32 trees_at_ = 0;
+  std::vector<TreeFeatures> tree_features_;
+  std::vector<SplitFilter> filters_;
   u32 group_count_ = 0;  // of the tree that has most
   u32 list_count_ = 0;   // two for each feature with sorted categories
   u32 list_size_ = 0;

@@ -13,11 +13,17 @@ struct TableSize {
   u32 bins;
 };
 
-TableSize fit_table(u32 bits, u32 most_values, size_t local_bytes, bool has_counts) {
-  // Drivers keep a little for themselves. More than 48 KB would leave too few work-groups resident.
-  const size_t usable = std::min<size_t>(local_bytes, 48 << 10) - 128;
-  const size_t cells = usable / (has_counts ? 12 : 8);
-  if (bits == 16) return {1, static_cast<u32>(cells / 2)};
+TableSize fit_table(const ColumnGroup& group, u32 most_values, const ocl::DeviceInfo& device,
+                    bool has_counts) {
+  // Drivers keep a little for themselves.
+  const size_t usable = std::min<size_t>(device.local_bytes, device.tuning.table_kb << 10) - 128;
+  const u32 cells = usable / (has_counts ? 12 : 8);
+  const u32 bits = group.bits;
+  if (bits == 16) {
+    u32 words = std::min<u32>(4, std::bit_ceil(ceil_div(group.columns, 2)));
+    while (words > 1 && 2 * words * most_values > cells) words /= 2;
+    return {words, cells / (2 * words)};
+  }
   // 255 bins is a size of its own because 16 such columns just fit where 16 of 256 do not.
   TableSize size{4, bits == 4 ? 16 : most_values <= 64 ? 64 : std::max(most_values, 255U)};
   while (size_t{size.words} * (32 / bits) * size.bins > cells) size.words /= 2;
@@ -42,14 +48,15 @@ HistogramShape::HistogramShape(const Layout& layout, const ocl::DeviceInfo& devi
   // Otherwise the limit only keeps work-groups short enough for a display's watchdog.
   most_chunk_rows = is_quantized ? (size_t{1} << count_bits) - 1 : size_t{1} << 20;
   for (const ColumnGroup& group : layout.groups) {
-    const TableSize table = fit_table(group.bits, layout.column_values[group.first_column],
-                                      device.local_bytes, !form.unit_hessians && !is_quantized);
+    const TableSize table = fit_table(group, layout.column_values[group.first_column], device,
+                                      !form.unit_hessians && !is_quantized);
     Part& part = parts.emplace_back();
     part.defines =
         fmt::format("-DBITS={} -DWORDS={} -DTABLE_BINS={} -DUNIT_HESSIANS={:d} -DCOUNT_BITS={} {}",
                     group.bits, table.words, table.bins, form.unit_hessians && !is_quantized,
                     count_bits, pair_defines(is_quantized));
     part.bits = group.bits;
+    part.fits_table = layout.column_values[group.first_column] <= table.bins;
     part.strip_lanes = table.words * 32 / group.bits;
     part.first_word = group.first_byte / 4;
     part.first_entry = entries;

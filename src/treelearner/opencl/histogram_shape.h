@@ -32,6 +32,7 @@ struct HistogramShape {
 
     std::string defines;
     u32 bits = 0;
+    bool fits_table = false;  // whether local memory has all bins of all its columns
     u32 strip_lanes = 0;
     u32 first_word = 0;
     std::vector<Lane> lanes;

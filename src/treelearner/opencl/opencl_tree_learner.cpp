@@ -4,20 +4,20 @@
 
 #include "common/error.h"
 #include "common/log.h"
-#include "treelearner/cpu/host_gradients.h"
+#include "treelearner/opencl/device_leaf_sums.h"
 
 namespace ramet {
 namespace {
 
 // The different ones that kernels read, but for the whole dataset.
-std::vector<RowSet> row_sets_of(std::span<const SeatRequest> seats, HostSteps host) {
+std::vector<RowSet> row_sets_of(std::span<const SeatRequest> seats) {
   std::vector<RowSet> sets;
   const auto add = [&](const RowSet& rows) {
     if (!rows.is_whole() && std::ranges::find(sets, rows) == sets.end()) sets.push_back(rows);
   };
   for (const SeatRequest& seat : seats) {
     add(seat.grower->rows());
-    if (!host.gradients) std::ranges::for_each(seat.held_out, add);
+    std::ranges::for_each(seat.held_out, add);
   }
   return sets;
 }
@@ -26,42 +26,39 @@ std::vector<RowSet> row_sets_of(std::span<const SeatRequest> seats, HostSteps ho
 
 OpenCLTreeLearner::Variant::Variant(OpenCLTreeLearner& learner, GradientForm form)
     : shape(learner.data().layout, learner.queue_.device(), form),
-      histograms(learner.queue_, *learner.blocks_, learner.data().layout, shape, learner.pool_,
-                 learner.host_.splits),
+      histograms(learner.queue_, *learner.blocks_, learner.data().layout, shape, learner.pool_),
       search(learner.queue_, learner.data().layout, shape) {}
 
 OpenCLTreeLearner::OpenCLTreeLearner(const LearnerContext& context)
     : SerialTreeLearner(context),
       queue_(ocl::capped_device(context.device), is_logged(LogLevel::kDebug)),
-      host_(queue_.device(), context.device, context.collective),
       most_pool_bytes_(choose_pool_bytes(context)),
       blocks_(upload(context)),
-      order_(queue_, *blocks_, outputs(), workspaces(), row_sets_of(context.seats, host_)),
+      order_(queue_, *blocks_, outputs(), workspaces(), row_sets_of(context.seats)),
       gradients_(queue_, *blocks_, order_, outputs(), workspaces(), context.seats.size()),
-      scores_(queue_, context.seats, blocks_, order_, host_.gradients,
+      scores_(queue_, context.seats, blocks_, order_,
               workspaces() * data().rows * (outputs() * 2 * sizeof(u16) + sizeof(u32)) +
                   kLearnerBytes + most_pool_bytes_),
-      mail_(queue_) {
+      mail_(queue_),
+      side_mail_(queue_),
+      exchange_(queue_, data().layout, context.collective),
+      paid_rows_(context.seats.size()) {
   if (context.plan.memory_bytes > 0)
     queue_.set_share(context.plan.memory_bytes -
                      std::min(context.plan.memory_bytes, working_bytes(context)));
-  if (host_.gradients) host_pairs_ = HostBuffer<GradientPair>(data().rows * outputs());
-  if (host_.splits) host_search_.emplace(data().layout);
 }
 
 std::string OpenCLTreeLearner::device_name() const {
   std::string name = queue_.device().describe() + " through OpenCL";
   if (!queue_.device().has_fp64) name += ", without fp64";
-  if (host_.gradients) name += "; the host computes scores and gradients";
-  if (host_.splits) name += "; the host searches for splits";
   if (blocks_->paged_bytes() > 0)
     name += fmt::format("; {} bytes of bins are paged from the host", blocks_->paged_bytes());
   return name;
 }
 
 size_t OpenCLTreeLearner::working_bytes(const LearnerContext& context) const {
-  size_t bytes = kLearnerBytes + workspaces() * workspace_bytes(*context.seats[0].grower, host_);
-  for (const SeatRequest& seat : context.seats) bytes += seat_bytes(seat, host_);
+  size_t bytes = kLearnerBytes + workspaces() * workspace_bytes(*context.seats[0].grower);
+  for (const SeatRequest& seat : context.seats) bytes += seat_bytes(seat);
   return bytes;
 }
 
@@ -81,7 +78,7 @@ size_t OpenCLTreeLearner::choose_pool_bytes(const LearnerContext& context) const
 
 std::shared_ptr<const DeviceBins> OpenCLTreeLearner::upload(const LearnerContext& context) {
   size_t listed_rows = 0;
-  for (const RowSet& rows : row_sets_of(context.seats, host_)) listed_rows += rows.size();
+  for (const RowSet& rows : row_sets_of(context.seats)) listed_rows += rows.size();
   const size_t order_bytes = workspaces() * DeviceRowOrder::workspace_bytes_per_row(outputs()) +
                              ceil_div(listed_rows, data().rows) * sizeof(u32);
   const size_t bytes_per_row =
@@ -113,14 +110,6 @@ std::shared_ptr<const DeviceBins> OpenCLTreeLearner::upload(const LearnerContext
   return bins;
 }
 
-void OpenCLTreeLearner::compute_gradients() {
-  if (!host_.gradients) return gradients_.compute(members(), scores_.on_device());
-  const RoundMember& member = members()[0];
-  compute_host_gradients(*member.grower->objective(), data(), member.round, scores_.on_host(),
-                         host_pairs_);
-  write_gradients(0, host_pairs_);
-}
-
 void OpenCLTreeLearner::change_samples(std::span<const SampleChange> changes) {
   std::vector<DeviceRowOrder::Sample> samples;
   for (const auto& [member, rule] : changes)
@@ -141,13 +130,17 @@ GrowthPlan OpenCLTreeLearner::growth_plan(const TreeGrower& grower) const {
   const size_t bytes = variant_->shape.bytes() + 1;
   // A batch has a fixed cost, and a wasted split one that grows with the histogram and the rows.
   double assumed_splits = data().rows * tasks().size() > 500000 ? 0.5 : 0;
-  if (host_.splits || bytes > size_t{2} << 20) assumed_splits = 2;
+  if (collective().is_shared() || bytes > size_t{2} << 20) assumed_splits = 2;
   const size_t slots =
       std::min(most_pool_bytes_ / bytes / members().size(), grower.most_leaves() * outputs());
   GrowthPlan plan = grower.make_plan(bytes, slots, assumed_splits);
-  constexpr size_t kLargestFetch = size_t{256} << 20;
-  if (host_.splits)
-    plan.batch_width = std::clamp<size_t>(kLargestFetch / (2 * bytes), 1, plan.batch_width);
+  if (collective().is_shared()) {
+    const size_t room = std::min(
+        {HistogramExchange::kLargestMessage, queue_.device().largest_buffer(), most_pool_bytes_});
+    // A split may need two histograms.
+    plan.batch_width = std::clamp<size_t>(room / (2 * sizeof(Sums) * variant_->shape.entries + 1),
+                                          1, plan.batch_width);
+  }
   return plan;
 }
 
@@ -155,35 +148,40 @@ std::vector<GrowthPlan> OpenCLTreeLearner::start_trees(std::span<TreeTask> tasks
   variant_ = &choose_variant();
   std::vector<GrowthPlan> plans;
   size_t slots = 0;
+  searches_later_ = collective().is_shared();
   for (const RoundMember& member : members()) {
-    const GrowthPlan& plan = plans.emplace_back(growth_plan(*member.grower));
-    // If the host searches, it also keeps the histograms, and the device holds only a batch's.
-    slots +=
-        host_.splits ? std::min(plan.histogram_slots, 2 * plan.batch_width) : plan.histogram_slots;
+    slots += plans.emplace_back(growth_plan(*member.grower)).histogram_slots;
+    searches_later_ |= member.grower->policy().lazy_payments() != nullptr;
   }
   queue_.reserve(pool_, slots * variant_->shape.bytes());
   order_.start_trees(members().size());
   variant_->histograms.start_trees(tasks);
-  if (host_search_) {
-    host_search_->start_trees(members()[0].grower->split_settings());
-  } else if (!data().features().empty()) {
+  if (!data().features().empty())
     variant_->search.start_trees(members(), tasks, variant_->histograms);
-  }
+  if (collective().is_shared()) exchange_.start_trees(tasks, variant_->histograms);
   gradients_.sum(members(), tasks);
   return plans;
 }
 
-void OpenCLTreeLearner::submit(std::span<Batch* const> batches) {
-  auto& [shape, histograms, search] = *variant_;
-  mail_.clear();
+std::vector<u32> OpenCLTreeLearner::put_words(ocl::Mailbox& mail, std::span<Batch* const> batches) {
+  mail.clear();
   std::vector<u32> words_at;
   words_at.reserve(batches.size());
-  for (const Batch* batch : batches) words_at.push_back(mail_.put(batch->words));
+  for (const Batch* batch : batches) words_at.push_back(mail.put(batch->words));
+  return words_at;
+}
+
+void OpenCLTreeLearner::submit(std::span<Batch* const> batches) {
+  // A histogram on the device counts rows in 32 bits.
+  if (tasks()[0].total.count > UINT32_MAX)
+    fail(ErrorKind::kDevice, "on a device, all ranks together can train on {} rows", UINT32_MAX);
+  auto& [shape, histograms, search] = *variant_;
+  const std::vector<u32> words_at = put_words(mail_, batches);
   order_.put_tasks(batches, words_at, mail_);
   const TaskList clears = histograms.put_tasks(batches, tasks(), order_, mail_);
-  if (!host_search_) search.put_tasks(batches, words_at, mail_);
+  if (!searches_later_) search.put_tasks(batches, words_at, mail_);
   replies_at_ = order_.put_cursors(mail_);
-  if (!host_search_) search.reserve_results(mail_);
+  if (!searches_later_) search.reserve_results(mail_);
   mail_.send();
 
   // Both steps of a block go together, so that a page of bins crosses the bus once.
@@ -192,15 +190,38 @@ void OpenCLTreeLearner::submit(std::span<Batch* const> batches) {
     variant_->histograms.launch(index, block, mail_, order_,
                                 gradients_.stored_pairs(variant_->shape.form.levels > 0));
   });
-  if (!host_search_) search.launch(mail_, pool_);
+  if (!searches_later_) return search.launch(mail_, pool_);
+  mail_.receive(replies_at_);
+  order_.read_cursors(batches, mail_);
+}
+
+std::vector<i64> OpenCLTreeLearner::count_unpaid(const Batch& batch, const Payments& payments) {
+  std::optional<DevicePaidRows>& paid = paid_rows_[members()[batch.member].seat];
+  if (!paid || !paid->is_for(payments)) paid.emplace(queue_, *blocks_, payments);
+  return paid->count_unpaid(batch, order_, side_mail_);
 }
 
 void OpenCLTreeLearner::collect_splits(std::span<Batch* const> batches) {
+  DeviceSplitSearch& search = variant_->search;
+  if (searches_later_) {
+    if (collective().is_shared())
+      exchange_.add_other_ranks(*batches[0], pool_, variant_->shape.entries, side_mail_);
+    search.put_tasks(batches, put_words(mail_, batches), mail_);
+    replies_at_ = mail_.size();
+    search.reserve_results(mail_);
+    mail_.send();
+    search.launch(mail_, pool_);
+  }
   mail_.receive(replies_at_);
-  order_.read_cursors(batches, mail_);
-  if (!host_search_) return variant_->search.read_results(mail_, batches);
-  variant_->histograms.fetch(*batches[0], *host_search_);
-  host_search_->find_best_splits(*batches[0], tasks(), collective());
+  if (!searches_later_) order_.read_cursors(batches, mail_);
+  search.read_results(mail_, batches);
+}
+
+std::unique_ptr<LeafSums> OpenCLTreeLearner::make_leaf_sums(size_t member, size_t output,
+                                                            GrownTree tree) {
+  return std::make_unique<DeviceLeafSums>(
+      DeviceLeafSums::Device{queue_, side_mail_, *blocks_, order_, gradients_}, data(), member,
+      member * outputs() + output, std::move(tree));
 }
 
 }  // namespace ramet

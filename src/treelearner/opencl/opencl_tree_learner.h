@@ -6,28 +6,27 @@
 
 #include "treelearner/opencl/device_gradients.h"
 #include "treelearner/opencl/device_histograms.h"
+#include "treelearner/opencl/device_paid_rows.h"
 #include "treelearner/opencl/device_seating.h"
 #include "treelearner/opencl/device_split_search.h"
+#include "treelearner/opencl/histogram_exchange.h"
 #include "treelearner/opencl/seat_scores.h"
 #include "treelearner/serial_tree_learner.h"
 
 namespace ramet {
 
 // Keeps scores, gradients, row order and histograms on the device. The batches of all members of a
-// round cost one write, a few launches and one read together. The host takes over the steps that
-// need fp64 if the device has none.
+// round cost one write, a few launches and one read together. With several ranks or lazy feature
+// costs, the search waits for their sums, and so takes a second round trip.
 class OpenCLTreeLearner : public SerialTreeLearner {
  public:
   explicit OpenCLTreeLearner(const LearnerContext& context);
 
   std::string device_name() const override;
   Scoreboard& scores(size_t seat, size_t board) override { return scores_.board(seat, board); }
-  void compute_gradients() override;
+  void compute_gradients() override { gradients_.compute(members(), scores_.training()); }
   void write_gradients(size_t member, std::span<const GradientPair> pairs) override {
     gradients_.pairs().write(member * outputs(), std::as_bytes(pairs));
-  }
-  void read_gradients(size_t member, std::span<GradientPair> pairs) override {
-    gradients_.pairs().read(member * outputs(), std::as_writable_bytes(pairs));
   }
   std::vector<i64> count_magnitudes(size_t member) override {
     return gradients_.count_magnitudes(member, members()[member].grower->rows());
@@ -43,11 +42,14 @@ class OpenCLTreeLearner : public SerialTreeLearner {
     gradients_.round(members(), rules);
   }
   std::vector<GrowthPlan> start_trees(std::span<TreeTask> tasks) override;
-  std::vector<u32> read_rows(size_t member, size_t node) override {
-    return order_.read_rows(member, node);
-  }
   void submit(std::span<Batch* const> batches) override;
+  std::vector<i64> count_unpaid(const Batch& batch, const Payments& payments) override;
   void collect_splits(std::span<Batch* const> batches) override;
+  std::vector<Sums> sum_by_position(size_t member, size_t /*positions*/,
+                                    FixedScale scale) override {
+    return gradients_.sum_by_position(member, members()[member].seat, scale);
+  }
+  std::unique_ptr<LeafSums> make_leaf_sums(size_t member, size_t output, GrownTree tree) override;
 
  private:
   // What depends on the form of the gradients.
@@ -66,8 +68,10 @@ class OpenCLTreeLearner : public SerialTreeLearner {
   Variant& choose_variant();
   GrowthPlan growth_plan(const TreeGrower& grower) const;
 
+  // Starts a message, and returns where each batch's words are in it.
+  static std::vector<u32> put_words(ocl::Mailbox& mail, std::span<Batch* const> batches);
+
   ocl::Queue queue_;
-  HostSteps host_;
   size_t most_pool_bytes_;
   std::shared_ptr<const DeviceBins> blocks_;
   DeviceRowOrder order_;
@@ -79,9 +83,10 @@ class OpenCLTreeLearner : public SerialTreeLearner {
   ocl::Mailbox mail_;
   u32 replies_at_ = 0;
 
-  // For the steps that the host does.
-  std::optional<HostHistograms> host_search_;
-  HostBuffer<GradientPair> host_pairs_;
+  bool searches_later_ = false;  // than in the round trip that builds the histograms
+  ocl::Mailbox side_mail_;       // for the steps between those two
+  HistogramExchange exchange_;
+  std::vector<std::optional<DevicePaidRows>> paid_rows_;  // for each seat
 };
 
 }  // namespace ramet

@@ -34,25 +34,20 @@ SeatScores::ScoredDataset::ScoredDataset(ocl::Queue& queue, std::shared_ptr<cons
 }
 
 size_t SeatScores::bytes_per_row(const Dataset& data, size_t outputs) {
-  return std::max(outputs * sizeof(double),
-                  data.targets.queries() > 0 ? sizeof(Document) : sizeof(RankedRow));
+  return std::max(outputs * sizeof(double), data.targets.queries() > 0 ? sizeof(Lambdas) : 0);
 }
 
 SeatScores::SeatScores(ocl::Queue& queue, std::span<const SeatRequest> seats,
                        const std::shared_ptr<const DeviceBins>& training,
-                       const DeviceRowOrder& order, bool is_on_host, size_t reserved_bytes)
+                       const DeviceRowOrder& order, size_t reserved_bytes)
     : queue_(queue),
       order_(order),
       outputs_(seats[0].grower->outputs()),
       other_rows_(seats.size()) {
   const std::shared_ptr<const Dataset>& data = seats[0].grower->rows().data();
-  if (!is_on_host) datasets_.emplace_back(queue, data, training, outputs_, seats.size(), &order);
+  datasets_.emplace_back(queue, data, training, outputs_, seats.size(), &order);
   for (size_t seat = 0; seat < seats.size(); ++seat) {
     boards_.emplace_back(1 + seats[seat].other_data.size());
-    if (is_on_host) {
-      boards_[seat][0] = &host_boards_.emplace_back(data, outputs_);
-      continue;
-    }
     boards_[seat][0] = &datasets_[0].boards[seat];
     for (const RowSet& rows : seats[seat].held_out) {
       if (are_complements(seats[seat].grower->rows(), rows)) other_rows_[seat] = rows;
@@ -61,14 +56,13 @@ SeatScores::SeatScores(ocl::Queue& queue, std::span<const SeatRequest> seats,
   for (size_t seat = 0; seat < seats.size(); ++seat) {
     for (size_t other = 0; other < seats[seat].other_data.size(); ++other) {
       if (boards_[seat][1 + other] == nullptr)
-        add_other_data(seats[seat].other_data[other], seats, is_on_host, reserved_bytes);
+        add_other_data(seats[seat].other_data[other], seats, reserved_bytes);
     }
   }
 }
 
 void SeatScores::add_other_data(const std::shared_ptr<const Dataset>& data,
-                                std::span<const SeatRequest> seats, bool is_on_host,
-                                size_t reserved_bytes) {
+                                std::span<const SeatRequest> seats, size_t reserved_bytes) {
   std::vector<Scoreboard**> wanted;
   for (size_t seat = 0; seat < seats.size(); ++seat) {
     for (size_t other = 0; other < seats[seat].other_data.size(); ++other) {
@@ -76,7 +70,7 @@ void SeatScores::add_other_data(const std::shared_ptr<const Dataset>& data,
     }
   }
   std::shared_ptr<const DeviceBins> bins;
-  if (!is_on_host && data->rows > 0) {
+  if (data->rows > 0) {
     const size_t outputs = wanted.size() * outputs_;
     bins = DeviceBins::of(queue_, *data,
                           {bytes_per_row(*data, outputs),
@@ -104,7 +98,7 @@ void SeatScores::add_grown_trees(std::span<const RoundMember> members,
     if (updates[member].empty()) continue;
     const std::optional<RowSet>& others = other_rows_[seat];
     const bool knows_all_rows = !order_.is_sampled(member) && (grower->rows().is_whole() || others);
-    if (datasets_.empty() || !are_many || !knows_all_rows || grower->most_leaves() > 1 << 16) {
+    if (!are_many || !knows_all_rows || grower->most_leaves() > 1 << 16) {
       board(seat, 0).add_trees(updates[member]);
       continue;
     }

@@ -11,19 +11,18 @@ namespace ramet {
 // All scoreboards of an OpenCL learner's seats. Those of one dataset share a buffer.
 class SeatScores {
  public:
-  // With `is_on_host`, the device has none of them. A validation set is scored by the host too if
+  // A validation set is scored by the host if
   // it would not leave `reserved_bytes` of the device free.
   SeatScores(ocl::Queue& queue, std::span<const SeatRequest> seats,
              const std::shared_ptr<const DeviceBins>& training, const DeviceRowOrder& order,
-             bool is_on_host, size_t reserved_bytes);
+             size_t reserved_bytes);
 
   // Of the largest buffer that scoring a dataset needs, with that many outputs of all boards.
   static size_t bytes_per_row(const Dataset& data, size_t outputs);
 
   Scoreboard& board(size_t seat, size_t board) { return *boards_[seat][board]; }
-  // The training scores: of all seats, or of the only one.
-  const OutputBuffers& on_device() { return datasets_[0].scores.scores(); }
-  std::span<double> on_host() { return host_boards_[0].scores(); }
+  // Of all seats.
+  const OutputBuffers& training() { return datasets_[0].scores.scores(); }
 
   void add_grown_trees(std::span<const RoundMember> members,
                        std::span<const std::vector<TreeUpdate>> updates, size_t workspaces);
@@ -41,7 +40,7 @@ class SeatScores {
 
   // Fills in the boards of all seats that want the dataset among their other data.
   void add_other_data(const std::shared_ptr<const Dataset>& data,
-                      std::span<const SeatRequest> seats, bool is_on_host, size_t reserved_bytes);
+                      std::span<const SeatRequest> seats, size_t reserved_bytes);
 
   ocl::Queue& queue_;
   const DeviceRowOrder& order_;

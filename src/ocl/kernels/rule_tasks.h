@@ -1,11 +1,12 @@
-// The tasks that hold doubles, and so only a device with fp64 gets. See tasks.h.
-#ifndef RAMET_OCL_KERNELS_DOUBLE_TASKS_H
-#define RAMET_OCL_KERNELS_DOUBLE_TASKS_H
+// The tasks that carry the rule of a formula from src/math. See tasks.h.
+#ifndef RAMET_OCL_KERNELS_RULE_TASKS_H
+#define RAMET_OCL_KERNELS_RULE_TASKS_H
 
 #include "math/gradients.h"
 #include "math/losses.h"
+#include "math/query_order.h"
 #include "math/ranked_terms.h"
-#include "math/split_scan.h"
+#include "math/split_filter.h"
 #include "ocl/kernels/tasks.h"
 
 RAMET_SHARED_BEGIN
@@ -16,12 +17,23 @@ typedef struct {
   u32 class_weights_at;
 } GradientTask;
 
-// With the SearchLists of its member.
 typedef struct {
   SearchJob job;
-  u32 words_at;
+  SplitFilter filter;
+  TreeFeatures features;
+  u32 words_at;  // the SearchLists of its member
   u32 numbers_at;
+  // The bits of a filter_bar(), which the job's work-groups raise for each other as they find
+  // splits.
+  u32 bar;
 } SearchTask;
+
+typedef struct {
+  QueryRule rule;
+  u32 gains_at;
+  u32 scales_at;  // of the block's queries
+  u32 sum_at;
+} QueryTask;
 
 typedef struct {
   LossRule rule;

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "treelearner/leaf_sums.h"
+#include "treelearner/opencl/device_gradients.h"
+
+namespace ramet {
+
+// For a tree that a member of the round has just grown.
+class DeviceLeafSums final : public LeafSums {
+ public:
+  struct Device {
+    ocl::Queue& queue;
+    ocl::Mailbox& mail;
+    const DeviceBins& blocks;
+    const DeviceRowOrder& order;
+    const DeviceGradients& gradients;
+  };
+
+  // `tree_index` is among the trees of the round.
+  DeviceLeafSums(const Device& device, const Dataset& data, size_t member, size_t tree_index,
+                 GrownTree tree)
+      : device_(device),
+        data_(data),
+        member_(member),
+        tree_index_(tree_index),
+        tree_(std::move(tree)) {}
+
+  std::vector<i64> weigh_digits(std::span<const DigitQuery> queries, u32 shift,
+                                float weight_scale) override;
+  std::vector<u32> find_exponents(std::span<const LeafEquations> leaves) override;
+  std::vector<WideSum> sum_equations(std::span<const LeafEquations> leaves,
+                                     std::span<const u32> exponents) override;
+
+ private:
+  // A task for each leaf, without its rows and its sums.
+  std::vector<LeafTask> put_equations(std::span<const LeafEquations> leaves, u32 exponents_at);
+  // Runs each task on all regions of its leaf, and waits for the mailbox from `results_at` on.
+  // `arguments_for(index, block)` gives a tuple of the kernel's own arguments.
+  template <typename ArgumentsFor>
+  void run(std::string_view kernel_name, std::span<const LeafTask> tasks, u32 results_at,
+           const ArgumentsFor& arguments_for);
+  void run_on_factors(std::string_view kernel_name, std::span<const LeafTask> tasks,
+                      u32 results_at);
+
+  Device device_;
+  const Dataset& data_;
+  size_t member_;
+  size_t tree_index_;
+  GrownTree tree_;
+};
+
+}  // namespace ramet
