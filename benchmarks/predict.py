@@ -6,7 +6,9 @@ import importlib
 import subprocess
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,16 +60,32 @@ def grow(name: str, rows: workloads.Rows, device: str, options: argparse.Namespa
     return xgboost.train(parameters | shape, xgboost.DMatrix(rows.features, rows.labels), rounds)
 
 
+def as_nvforest(peer: Any, options: argparse.Namespace) -> Any:
+    for library in ("rapids_logger", "librmm"):
+        import_peer(library, "site", options.peers).load_library()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.ubj")
+        peer.save_model(path)
+        return import_peer("nvforest", "site", options.peers).load_model(path, device="gpu")
+
+
 def gpu_batches(name: str, rows: workloads.Rows, options: argparse.Namespace) -> None:
     peer = grow(name, rows, "cuda", options)
     ours = ramet.Booster(model_str=forests.as_lightgbm_text(peer))
     cells = importlib.import_module("cupy").asarray(rows.features)
+    nvforest = as_nvforest(peer, options)
     scores = {
         "ramet": lambda: ours.predict(cells),
+        "nvforest": waited(lambda: nvforest.predict_proba(cells)[:, -1]),
         "xgboost": waited(lambda: peer.inplace_predict(cells)),
         "ramet, from the host": lambda: ours.predict(rows.features, device_type="gpu"),
     }
     compare(f"GPU scores, {name}", len(cells), scores, 1e-5)
+    for count in (10_000, 100):
+        for by, work in (("ramet", ours.predict), ("nvforest", nvforest.predict_proba)):
+            call = waited(partial(work, cells[:count]))
+            seconds = float(np.median(timeit.repeat(call, number=1, repeat=200)))
+            print_row(f"{count} rows, {name}", by, count / seconds / 1e6, 1e9 * seconds / count)
     few = cells[:SHAP_ROWS]
     matrix = import_peer("xgboost", "site", options.peers).DMatrix(few)
     shares = {

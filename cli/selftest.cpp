@@ -17,6 +17,8 @@
 #include "predict/hashing.h"
 #include "predict/predictor.h"
 #include "predict/resident_rows.h"
+#include "resident/device_tables.h"
+#include "speed_test.h"
 
 namespace ramet {
 namespace {
@@ -25,26 +27,33 @@ struct Job {
   const char* name;
   const char* parameters;
   const char* hash;  // of its trees, metrics and predictions
+  // If so, a device bins the rows, from numbers of this type in its memory.
+  std::optional<u32> resident_type = std::nullopt;
 };
 
 // Together they launch every kernel.
 constexpr Job kJobs[] = {
-    {"255 bins", "objective=regression", "367e32de66f7ee87"},
+    {"255 bins", "objective=regression", "4deade1f9ada4eae"},
     {"63 bins, bagging",
      "objective=binary max_bin=63 metric=auc,binary_logloss bagging_fraction=0.7 bagging_freq=1",
-     "972d14a3bc02b899"},
+     "2fa7b64ca8b9d541"},
     {"15 bins, classes", "objective=multiclass num_class=3 max_bin=15 feature_fraction=0.3",
-     "e1f1d5c0d2aeb623"},
+     "aefc6b2d025ee2db"},
     {"categories, sparse",
      "objective=regression max_bin=600 min_data_in_bin=1 enable_bundle=false categorical_feature=1 "
      "hash_feature=2 hash_buckets=16 min_data_per_group=5 cat_smooth=2",
-     "7e10251661352d8e"},
-    {"lambdarank", "objective=lambdarank eval_at=3", "596d24f464c9842b"},
+     "30a860147615c159"},
+    {"lambdarank", "objective=lambdarank eval_at=3", "fbd699aa67fcf00f"},
     {"GOSS, quantised",
      "objective=rank_xendcg eval_at=3 boosting=goss learning_rate=1 use_quantized_grad=true",
-     "a207098492efa43e"},
+     "4ae23198be75e4ab"},
     {"linear, smoothed", "objective=poisson linear_tree=true path_smooth=2 extra_trees=true",
-     "613ed5f3c938fe29"},
+     "9e47154085026429", kFloat64},
+    {"percentiles, costs",
+     "objective=mape categorical_feature=1 bin_construct_sample_cnt=300 cegb_penalty_feature_lazy="
+     "1e-3,0,0,0,1e-3,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,"
+     "0",
+     "03750a5cd295bf34", kFloat32},
 };
 
 // Column 1 has categories, column 2 ids, and those from kDenseColumns on are nearly all zero.
@@ -74,8 +83,9 @@ struct Sample {
     targets.query_starts.push_back(kRows);
   }
 
-  MatrixView view(size_t rows, const void* data) const {
-    return {data, kFloat64, rows, kColumns, kColumns * sizeof(double), sizeof(double)};
+  static MatrixView view(size_t rows, const void* data, u32 type = kFloat64) {
+    const i64 size = size_of_type(type);
+    return {data, type, rows, kColumns, static_cast<i64>(kColumns) * size, size};
   }
 
   std::vector<double> cells;
@@ -87,27 +97,41 @@ void add_predictions(const Model& model, const Config& config, const Sample& sam
   constexpr size_t kRows = 40;
   const Predictor predictor(model, config);
   std::vector<double> results(kRows * predictor.width());
-  predictor.predict(matrix_table(sample.view(kRows, sample.cells.data())), {}, results.data());
+  predictor.predict(matrix_table(Sample::view(kRows, sample.cells.data())), {}, results.data());
   hash.add(results);
   if (ocl::DeviceSettings(config).insists_on_opencl()) {
     const auto queue = ocl::open_queue(ocl::capped_device(ocl::DeviceSettings(config)));
     const ocl::Buffer cells = queue->upload(sample.cells);
     const ocl::Buffer target = queue->allocate(results.size() * sizeof(double));
     predictor.predict_in_place(
-        *queue, {columns_of(sample.view(kRows, cells.handle)), kRows, {}, {target.handle}});
+        *queue, {columns_of(Sample::view(kRows, cells.handle)), kRows, {}, {target.handle}});
     queue->read(target, 0, std::as_writable_bytes(std::span(results)));
   }
   hash.add(results);
 }
 
-std::string run_job(const Job& job, Config config, const Sample& sample) {
-  config.apply(
-      parse_parameter_string(fmt::format("{} num_leaves=7 min_data_in_leaf=5", job.parameters)));
-  Table table = matrix_table(sample.view(Sample::kRows, sample.cells.data()));
+Dataset bin_sample(const Job& job, const Config& config, const Sample& sample) {
+  Table table = matrix_table(Sample::view(Sample::kRows, sample.cells.data()));
+  ocl::Buffer cells;
+  if (job.resident_type && ocl::DeviceSettings(config).insists_on_opencl()) {
+    auto queue = ocl::open_queue(ocl::capped_device(ocl::DeviceSettings(config)));
+    cells = job.resident_type == kFloat64
+                ? queue->upload(sample.cells)
+                : queue->upload(std::vector<float>(sample.cells.begin(), sample.cells.end()));
+    const MatrixView view = Sample::view(Sample::kRows, cells.handle, *job.resident_type);
+    table =
+        resident_table(empty_table(view.columns), columns_of(view), view.rows, std::move(queue));
+  }
   table.targets = sample.targets;
   for (double& label : table.targets.labels)
     label = std::min(label, config.objective == "binary" ? 1.0 : 2.0);
-  const auto data = std::make_shared<Dataset>(bin_table(std::move(table), config));
+  return bin_table(std::move(table), config);
+}
+
+std::string run_job(const Job& job, Config config, const Sample& sample) {
+  config.apply(
+      parse_parameter_string(fmt::format("{} num_leaves=7 min_data_in_leaf=5", job.parameters)));
+  const auto data = std::make_shared<Dataset>(bin_sample(job, config, sample));
 
   Fingerprint hash;
   Member member(RowSet(data), config);
@@ -118,10 +142,14 @@ std::string run_job(const Job& job, Config config, const Sample& sample) {
   const Model model = member.model();
   hash.add(hash_of_trees(model));
   add_predictions(model, config, sample, hash);
+  // Few rows go through other kernels, unless their margins are checked on the way.
+  config.pred_early_stop = true;
+  add_predictions(model, config, sample, hash);
+  config.pred_early_stop = false;
   config.predict_contrib = !config.linear_tree;
   add_predictions(model, config, sample, hash);
   std::vector<i32> buckets(Sample::kRows);
-  hash_column(sample.view(Sample::kRows, sample.cells.data()).column(2), {1000, 1, 0}, config,
+  hash_column(Sample::view(Sample::kRows, sample.cells.data()).column(2), {1000, 1, 0}, config,
               buckets);
   hash.add(buckets);
   return hash.text();
@@ -161,6 +189,8 @@ bool test_device(const Config& config, const Sample& sample) {
                               : fmt::format("the hash is {}, not {}", hash, job.hash);
     });
   }
+  if (passes && ocl::DeviceSettings(config).insists_on_opencl())
+    config.tune ? tune_device(config) : print_speed(config);
   return passes;
 }
 

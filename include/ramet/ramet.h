@@ -162,7 +162,8 @@ RAMET_API ramet_status ramet_hash_buckets(const ramet_column* column, int64_t ro
 /* ---- Tables: features as the caller has them ---- */
 
 /* These read the numbers where they lie, so those must outlive the table. `queue` is NULL for host
- * memory. A table on a device can only be predicted from, and has text only for hashed features. */
+ * memory. A table on a device has no dictionaries, and text only in predicting hashed features. It
+ * is binned and predicted from where it is. */
 RAMET_API ramet_status ramet_table_from_matrix(const ramet_matrix* matrix, const ramet_queue* queue,
                                                ramet_table** table);
 RAMET_API ramet_status ramet_table_from_columns(const ramet_column* columns, int64_t count,
@@ -199,6 +200,10 @@ RAMET_API ramet_status ramet_table_set_names(ramet_table* table, const char* con
 /* Copies a weight for each row, which its datasets take over. Rows of weight 0 then do not even
  * move the bin edges, as they do if a dataset gets its weights afterwards. */
 RAMET_API ramet_status ramet_table_set_weights(ramet_table* table, const ramet_matrix* weights);
+/* The same from a device's memory. */
+RAMET_API ramet_status ramet_table_set_device_weights(ramet_table* table,
+                                                      const ramet_matrix* weights,
+                                                      const ramet_queue* queue);
 RAMET_API ramet_status ramet_table_shape(const ramet_table* table, int64_t* rows, int64_t* columns);
 RAMET_API void ramet_table_free(ramet_table* table);
 
@@ -257,6 +262,10 @@ enum {
 RAMET_API ramet_status ramet_dataset_set_field(ramet_dataset* dataset, ramet_field field,
                                                const ramet_matrix* values);
 
+/* The same from a device's memory. */
+RAMET_API ramet_status ramet_dataset_set_device_field(ramet_dataset* dataset, ramet_field field,
+                                                      const ramet_matrix* values,
+                                                      const ramet_queue* queue);
 /* Sets `*count` to the number of values, and writes as many as there is room for, column after
  * column. */
 RAMET_API ramet_status ramet_dataset_get_field(const ramet_dataset* dataset, ramet_field field,
@@ -307,6 +316,11 @@ RAMET_API ramet_status ramet_trainer_change(ramet_trainer* trainer, const ramet_
 RAMET_API ramet_status ramet_trainer_scores(ramet_trainer* trainer, int64_t set, int32_t is_raw,
                                             double* scores, int64_t capacity);
 
+/* The same into an array of doubles in a device's memory. */
+RAMET_API ramet_status ramet_trainer_device_scores(ramet_trainer* trainer, int64_t set,
+                                                   int32_t is_raw, const ramet_queue* queue,
+                                                   void* scores, int64_t capacity);
+
 typedef struct ramet_metric {
   int64_t set;      /* 0 only under `is_provide_training_metric` */
   const char* name; /* lasts until the next evaluation */
@@ -354,6 +368,11 @@ typedef struct ramet_observer {
 RAMET_API ramet_status ramet_trainer_set_gradients(ramet_trainer* trainer,
                                                    const ramet_matrix* gradients,
                                                    const ramet_matrix* hessians);
+/* The same from a device's memory. */
+RAMET_API ramet_status ramet_trainer_set_device_gradients(ramet_trainer* trainer,
+                                                          const ramet_matrix* gradients,
+                                                          const ramet_matrix* hessians,
+                                                          const ramet_queue* queue);
 /* It counts for early stopping and reports like any other. Ranks average it by their rows. */
 RAMET_API ramet_status ramet_trainer_add_metric(ramet_trainer* trainer, const ramet_metric* metric);
 

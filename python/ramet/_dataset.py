@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ._arrays import matrix_of
 from ._collective import collective_of
+from ._device_arrays import call_with_arrays, empty_beside, is_on_device
 from ._library import Handle, InputError, call, call_for_count, call_for_text
 from ._parameters import COLUMN_LISTS, Parameters, as_text, for_datasets, is_list, merged
 from ._structs import FIELDS, Basis
@@ -50,6 +50,8 @@ class Dataset:
 
     `label` may be the name of one of its columns. `base_margin` is another name for `init_score`.
     """
+
+    _device_sample: Any = None  # an empty array beside the features, if they were on a GPU
 
     def __init__(
         self,
@@ -112,8 +114,13 @@ class Dataset:
     def get_feature_name(self) -> list[str]:
         return list(self._describe()["feature_names"])
 
-    def get_field(self, field_name: str) -> NDArray[Any] | None:
-        """Of `label`, `weight`, `init_score`, `group` (the sizes of the queries) or `position`."""
+    def get_field(self, field_name: str) -> Any:
+        """Of `label`, `weight`, `init_score`, `group` (the sizes of the queries) or `position`.
+
+        A field that was given on a GPU comes back as it was given.
+        """
+        if is_on_device(given := self._fields.get(field_name)):
+            return given
         arguments = "dataset_get_field", self._native(), self._field_code(field_name)
         values = np.empty(call_for_count(*arguments, None, 0))
         call_for_count(*arguments, values, values.size)
@@ -130,13 +137,13 @@ class Dataset:
         self._fields[field_name] = data
         return self
 
-    def get_label(self) -> NDArray[Any] | None:
+    def get_label(self) -> Any:
         return self.get_field("label")
 
-    def get_weight(self) -> NDArray[Any] | None:
+    def get_weight(self) -> Any:
         return self.get_field("weight")
 
-    def get_group(self) -> NDArray[Any] | None:
+    def get_group(self) -> Any:
         return self.get_field("group")
 
     def set_label(self, label: Any) -> "Dataset":
@@ -151,7 +158,10 @@ class Dataset:
     def __getstate__(self) -> dict[str, Any]:
         if self._data is None:
             raise InputError("a dataset without its raw data cannot be pickled; use save_binary")
-        return self.__dict__ | {"_handle": None, "_recipe": None}
+        return self.__dict__ | {"_handle": None, "_recipe": None, "_device_sample": None}
+
+    def _beside_features(self) -> Any:
+        return self._whole._beside_features() if self._whole else self._device_sample
 
     @staticmethod
     def _field_code(name: str) -> ctypes.c_int32:
@@ -160,7 +170,7 @@ class Dataset:
         return ctypes.c_int32(FIELDS.index(name))
 
     def _send_field(self, handle: Handle, name: str, values: Any) -> None:
-        call("dataset_set_field", handle, self._field_code(name), matrix_of(values, name))
+        call_with_arrays("dataset_set_{}field", handle, self._field_code(name), **{name: values})
 
     def _describe(self) -> Any:
         return json.loads(call_for_text("dataset_describe", self._native()))
@@ -246,7 +256,9 @@ class Dataset:
             for key in parameters.keys() & COLUMN_LISTS:
                 parameters[key] = _numbered(parameters[key], names)
             if self._fields["weight"] is not None:
-                call("table_set_weights", table.handle, matrix_of(self._fields["weight"], "weight"))
+                table.set_weights(self._fields["weight"])
+            if table.device_sample is not None:
+                self._device_sample = empty_beside(table.device_sample, (0,), "float64")
             source = "dataset_from_table", table.handle
         # The shards of a collective call back into it for as long as they live.
         made = Handle(

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import matrix_at, type_code
-from ._library import InputError
+from ._arrays import matrix_at, matrix_of, type_code
+from ._library import InputError, call
 from ._structs import CUDA_STREAM, Column, Matrix, Queue
 
 _DLPACK_CUDA_DEVICES = (2, 13)  # plain and managed memory
@@ -116,6 +116,17 @@ def device_array(value: Any) -> DeviceArray:
             raise InputError("a mask must have one bit for each value")
         array.validity = mask["data"][0]
     return array
+
+
+def call_with_arrays(function: str, *arguments: Any, **arrays: Any) -> None:
+    """Passes the arrays as matrices. For those on a GPU, `device_` fills the function's name."""
+    if not any(map(is_on_device, arrays.values())):
+        call(function.format(""), *arguments, *(matrix_of(a, name) for name, a in arrays.items()))
+        return
+    found = [device_array(array) for array in arrays.values()]
+    if len({array.stream for array in found}) > 1:
+        raise InputError(f"{' and '.join(arrays)} are on different streams")
+    call(function.format("device_"), *arguments, *(a.matrix() for a in found), found[0].queue())
 
 
 def empty_beside(like: Any, shape: tuple[int, ...], dtype: str) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ._arrays import as_numbers, is_from, matrix_of, type_code
 from ._columns import column_of
-from ._device_arrays import capsule_pointer, device_array, is_on_device
+from ._device_arrays import call_with_arrays, capsule_pointer, device_array, is_on_device
 from ._library import Handle, InputError, call, call_for_count, encode
 from ._structs import Column, Sparse
 
@@ -20,6 +20,9 @@ class Table:
     names: list[str] | None = None  # if they are known here
     device_sample: Any = None  # one of its arrays, if they are on a GPU
     stream: int = 0  # that they are ready on
+
+    def set_weights(self, weights: Any) -> None:
+        call_with_arrays("table_set_{}weights", self.handle, weight=weights)
 
     def rows(self) -> int:
         rows = ctypes.c_int64()

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import matrix_of
 from ._dataset import Dataset
+from ._device_arrays import call_with_arrays, device_array, empty_beside
 from ._library import Handle, call, call_for_count, call_for_text, encode, warn
 from ._model import Model
 from ._parameters import Parameters, as_text, for_training, trees_per_round
@@ -73,16 +73,32 @@ class Trainer:
         self.sets[0] = ("training", data or self.sets[0][1])
 
     def scores(self, index: int, is_raw: bool) -> Any:
-        scores = np.empty((self.sets[index][1].num_data(), self.outputs))
-        call("trainer_scores", self.handle, index, ctypes.c_int32(is_raw), scores, scores.size)
-        return scores if self.outputs > 1 else scores[:, 0]
+        """On the GPU if the set's features were."""
+        data = self.sets[index][1]
+        rows = data.num_data()
+        shape = (rows, self.outputs) if self.outputs > 1 else (rows,)
+        which, size = (self.handle, index, ctypes.c_int32(is_raw)), rows * self.outputs
+        if (sample := data._beside_features()) is None:
+            scores = np.empty(shape)
+            call("trainer_scores", *which, scores, size)
+        else:
+            scores = empty_beside(sample, shape, "float64")
+            target = device_array(scores)
+            call(
+                "trainer_device_scores",
+                *which,
+                target.queue(),
+                ctypes.c_void_p(target.address),
+                size,
+            )
+        return scores
 
     def give_gradients(self, objective: Objective | None = None) -> None:
         """For the next round, if there is an objective in Python."""
         if objective := objective or self.objective:
             given = objective(self.scores(0, is_raw=True), self.sets[0][1])
-            pair = matrix_of(given[0], "gradients"), matrix_of(given[1], "hessians")
-            call("trainer_set_gradients", self.handle, *pair)
+            pair = {"gradients": given[0], "hessians": given[1]}
+            call_with_arrays("trainer_set_{}gradients", self.handle, **pair)
 
     def step(self, objective: Objective | None) -> bool:
         """Whether training can go on."""

@@ -133,11 +133,29 @@ MemberScores& Member::scores() {
   return scores_.value();
 }
 
-void Member::set_gradients(std::span<const GradientPair> pairs) {
+void Member::require_custom_objective() const {
   if (!setup_->objective->is_custom())
     fail(ErrorKind::kArgument, "custom gradients need objective=custom");
-  setup_->rows.scatter<GradientPair>(pairs,
-                                     custom_gradients_.emplace(setup_->data().rows * outputs()));
+}
+
+void Member::set_gradients(std::span<const GradientPair> pairs) {
+  require_custom_objective();
+  const auto all = std::make_shared<std::vector<GradientPair>>(setup_->data().rows * outputs());
+  setup_->rows.scatter<GradientPair>(pairs, *all);
+  custom_gradients_ = [all](size_t offset, std::span<std::byte> piece) {
+    std::ranges::copy(std::as_bytes(std::span(*all)).subspan(offset, piece.size()), piece.begin());
+  };
+}
+
+void Member::set_gradients(PairSource fill_pairs) {
+  require_custom_objective();
+  if (setup_->rows.is_whole()) {
+    custom_gradients_ = std::move(fill_pairs);
+    return;
+  }
+  std::vector<GradientPair> pairs(rows().size() * outputs());
+  fill_pairs(0, std::as_writable_bytes(std::span(pairs)));
+  set_gradients(pairs);
 }
 
 bool Member::train_round() { return train_round_together(std::array{this})[0]; }
@@ -198,6 +216,15 @@ std::vector<double> Member::watched_scores(size_t set) {
   const RowSet& rows = watched_[set].scored_rows;
   return scores_of(rows, read_board(MemberScores::board_of(watched_, set), *rows.data()),
                    outputs());
+}
+
+void Member::read_scores(std::optional<size_t> set, TakePiece take) {
+  const bool lie_ready = scores_ && (set ? watched_[*set].scored_rows.is_whole()
+                                         : setup_->rows.is_whole() && !setup_->dropout.may_drop());
+  if (lie_ready)
+    return scores_->board(set ? MemberScores::board_of(watched_, *set) : 0).read_pieces(take);
+  const std::vector<double> copy = set ? watched_scores(*set) : training_scores();
+  take(0, std::as_bytes(std::span(copy)));
 }
 
 std::vector<double> Member::watched_scores(size_t set, size_t kept) {

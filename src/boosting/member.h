@@ -32,6 +32,9 @@ class Member {
 
   // For the next round, under `objective=custom`: all rows of the first output, then of the second.
   void set_gradients(std::span<const GradientPair> pairs);
+  // The same from elsewhere, such as another device. The round fetches them when it needs them.
+  using PairSource = std::function<void(size_t offset, std::span<std::byte> piece)>;
+  void set_gradients(PairSource fill_pairs);
   // By itself; see round.h. Returns whether it can go on.
   bool train_round();
   // Takes the trees of a round that an identical member grew.
@@ -43,6 +46,8 @@ class Member {
   // from.
   std::vector<double> training_scores();
   std::vector<double> watched_scores(size_t set);
+  // The same for those of training, or of a watched set, without a copy of them all where it can.
+  void read_scores(std::optional<size_t> set, TakePiece take);
   // Of a watched set, by the model of that many rounds.
   std::vector<double> watched_scores(size_t set, size_t rounds);
   // For watched scores.
@@ -79,6 +84,7 @@ class Member {
   void add_round(Ensemble::Round round, bool is_in_training_scores);
   // For all rows of its dataset. Parked scores are read where they are.
   std::vector<double> read_board(size_t board, const Dataset& data);
+  void require_custom_objective() const;
   // Tells a new policy which features the model has paid for already.
   void pay_for_trees();
 
@@ -88,7 +94,7 @@ class Member {
   std::vector<WatchedSet> watched_;
   std::optional<MemberScores> scores_;
   MemberScores::Parked parked_scores_;
-  std::optional<std::vector<GradientPair>> custom_gradients_;  // for all rows of the dataset
+  PairSource custom_gradients_;  // for all rows of the dataset
   std::string device_name_;
 };
 

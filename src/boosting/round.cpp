@@ -33,7 +33,7 @@ class RoundDraft {
   // After the learner has computed those that it can.
   void complete_gradients() {
     if (member_.custom_gradients_ && has_custom_gradients())
-      learner().write_gradients(place_, *member_.custom_gradients_);
+      learner().write_gradients(place_, member_.custom_gradients_);
     if (round_.position_biases.empty()) return;
     setup_.objective->ranking()->update_position_biases(
         learner().moments_by_position(place_), setup_.config.learning_rate,
@@ -77,7 +77,7 @@ class RoundDraft {
     } else {
       scores().add_to_training(ensemble_.dropped_trees(round_.dropout, ensemble_.dart(), 1));
     }
-    member_.custom_gradients_.reset();
+    member_.custom_gradients_ = nullptr;
     return goes_on;
   }
 

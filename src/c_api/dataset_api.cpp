@@ -13,6 +13,8 @@
 #include "io/feature_match.h"
 #include "io/schema_json.h"
 #include "io/text/side_files.h"
+#include "ocl/auto_choice.h"
+#include "resident/device_tables.h"
 #include "training/checkpoint.h"
 #include "training/folds.h"
 
@@ -65,6 +67,28 @@ ramet_status make_dataset(const char* parameters, const ramet_basis* given, rame
   });
 }
 
+// On the device that has the table, or that the parameters choose, or else on the host.
+Dataset bin_anywhere(const ramet_table& given, const Config& config,
+                     const std::shared_ptr<const Binning>& binning, const TableHook* hook,
+                     Collective& collective) {
+  Table table = given.table;
+  if (given.queue && given.rows() > 0 && !given.columns.empty()) {
+    table = resident_table(std::move(table), given.columns, given.rows(),
+                           launcher_of(*given.queue, given.columns[0].view.values, config));
+  }
+  // Ranks choose their devices later, by their places on the machine.
+  if (given.queue || collective.is_shared())
+    return bin_table(std::move(table), config, binning, hook, collective);
+  const ocl::DeviceSettings device(config);
+  try {
+    table.scanner = upload_to_scan(given.columns, given.rows(), device);
+    return bin_table(std::move(table), config, binning, hook, collective);
+  } catch (const Error& error) {
+    if (!ocl::pass_over_gpu(device, error)) throw;
+  }
+  return bin_table(given.table, config, binning, hook, collective);
+}
+
 Field field_of(ramet_field field) {
   static_assert(static_cast<int>(Field::kPosition) == RAMET_FIELD_POSITION);
   if (field < 0 || field > RAMET_FIELD_POSITION)
@@ -92,8 +116,8 @@ ramet_status ramet_dataset_from_table(const ramet_table* table, const char* para
   return make_dataset(parameters, basis, dataset,
                       [&](const Config& config, const auto& binning, const TableHook* hook,
                           Collective& collective) {
-                        return bin_table(required(table, "table")->on_host(), config, binning, hook,
-                                         collective);
+                        return bin_anywhere(*required(table, "table"), config, binning, hook,
+                                            collective);
                       });
 }
 
@@ -153,6 +177,14 @@ ramet_status ramet_dataset_set_field(ramet_dataset* dataset, ramet_field field,
   return guarded([&] {
     Dataset& data = required(dataset, "dataset")->to_change();
     set_field(data.targets, data.rows, field_of(field), view_of(values, "values"));
+  });
+}
+
+ramet_status ramet_dataset_set_device_field(ramet_dataset* dataset, ramet_field field,
+                                            const ramet_matrix* values, const ramet_queue* queue) {
+  return guarded([&] {
+    Dataset& data = required(dataset, "dataset")->to_change();
+    set_field(data.targets, data.rows, field_of(field), fetch(values, "values", queue).view);
   });
 }
 

@@ -13,15 +13,16 @@ struct ramet_table {
   const ramet::Table& on_host() const {
     if (queue)
       ramet::fail(ramet::ErrorKind::kArgument,
-                  "the table is on a device, and can only be predicted from");
+                  "a table on a device cannot be appended, or added to");
     return table;
   }
   size_t rows() const { return queue ? device_rows : table.rows(); }
 
   ramet::Table table;
-  // On a device, the table has only the names.
+  // The caller's, if it has all rows of each in one array.
+  std::vector<ramet::SourceColumn> columns{};
+  // On a device, the table has only the names and the weights.
   std::optional<ramet_queue> queue{};
-  std::vector<ramet::SourceColumn> device_columns{};
   size_t device_rows = 0;
 };
 

@@ -61,7 +61,7 @@ ramet_status ramet_predictor_run(const ramet_predictor* predictor, const ramet_t
     if (queue == nullptr)
       return predictor->batches.predict(table->table, starts, static_cast<double*>(results));
     predictor->batches.predict_in_place(*launcher_of(*queue, target, predictor->config),
-                                        {table->device_columns, rows, starts, target});
+                                        {table->columns, rows, starts, target});
   });
 }
 

@@ -9,10 +9,10 @@ using namespace ramet;
 namespace {
 
 ramet_table* make_table(std::vector<SourceColumn> columns, size_t rows, const ramet_queue* queue) {
-  if (queue == nullptr) return new ramet_table{columns_table(columns, rows)};
+  if (queue == nullptr) return new ramet_table{columns_table(columns, rows), std::move(columns)};
   Table names = empty_table(columns.size());
   names.schema = schema_of(columns);
-  return new ramet_table{std::move(names), *queue, std::move(columns), rows};
+  return new ramet_table{std::move(names), std::move(columns), *queue, rows};
 }
 
 }  // namespace
@@ -58,8 +58,16 @@ ramet_status ramet_table_from_typed_columns(const ramet_column* columns, const r
 
 ramet_status ramet_table_set_weights(ramet_table* table, const ramet_matrix* weights) {
   return guarded([&] {
-    const size_t rows = required(table, "table")->on_host().rows();
+    const size_t rows = required(table, "table")->rows();
     set_field(table->table.targets, rows, Field::kWeight, view_of(weights, "weights"));
+  });
+}
+
+ramet_status ramet_table_set_device_weights(ramet_table* table, const ramet_matrix* weights,
+                                            const ramet_queue* queue) {
+  return guarded([&] {
+    const size_t rows = required(table, "table")->rows();
+    set_field(table->table.targets, rows, Field::kWeight, fetch(weights, "weights", queue).view);
   });
 }
 
@@ -82,6 +90,7 @@ ramet_status ramet_table_append(ramet_table** table, const ramet_table* batch) {
     const Table& more = required(batch, "batch")->on_host();
     if (*required(table, "table") != nullptr) {
       (*table)->on_host();
+      (*table)->columns.clear();
       return append_rows((*table)->table, more);
     }
     Table first = empty_table(more.schema.features);
@@ -95,12 +104,12 @@ ramet_status ramet_table_set_names(ramet_table* table, const char* const* names,
     const InputSchema& schema = required(table, "table")->table.schema;
     if (count_of(count, "count") != schema.features)
       fail(ErrorKind::kArgument, "there are {} names for {} columns", count, schema.features);
-    std::vector<SourceColumn> named = table->device_columns;
+    std::vector<SourceColumn> named = table->columns;
     named.resize(schema.features);
     for (size_t i = 0; i < named.size(); ++i)
       named[i].name = required(required(names, "names")[i], "a name");
     set_names(table->table, schema_of(named).feature_names);
-    if (table->queue) table->device_columns = std::move(named);
+    if (!table->columns.empty()) table->columns = std::move(named);
   });
 }
 

@@ -74,6 +74,17 @@ ramet_status with_member(ramet_trainer* trainer, FunctionRef<void(Member&)> body
   });
 }
 
+// Returns the rows of the set.
+size_t require_room(const ramet_trainer& trainer, int64_t set, const void* scores,
+                    int64_t capacity) {
+  const Member& member = trainer.member;
+  const size_t rows =
+      (set == 0 ? member.rows() : member.watched()[trainer.watched_number(set)].given_rows).size();
+  require_capacity(capacity, rows, member.outputs());
+  if (rows > 0) required(scores, "scores");
+  return rows;
+}
+
 void give_gradients(Member& member, const ramet_matrix* gradients, const ramet_matrix* hessians) {
   member.set_gradients(read_gradient_pairs(view_of(gradients, "gradients"),
                                            view_of(hessians, "hessians"), member.rows().size(),
@@ -154,14 +165,46 @@ ramet_status ramet_trainer_change(ramet_trainer* trainer, const ramet_dataset* t
 ramet_status ramet_trainer_scores(ramet_trainer* trainer, int64_t set, int32_t is_raw,
                                   double* scores, int64_t capacity) {
   return with_member(trainer, [&](Member& member) {
-    const size_t rows =
-        (set == 0 ? member.rows() : member.watched()[trainer->watched_number(set)].given_rows)
-            .size();
-    require_capacity(capacity, rows, member.outputs());
-    if (rows > 0) required(scores, "scores");
+    if (require_room(*trainer, set, scores, capacity) == 0) return;
     export_scores(
         set == 0 ? member.training_scores() : member.watched_scores(trainer->watched_number(set)),
         member.link(), is_raw == 0, true, scores);
+  });
+}
+
+ramet_status ramet_trainer_device_scores(ramet_trainer* trainer, int64_t set, int32_t is_raw,
+                                         const ramet_queue* queue, void* scores, int64_t capacity) {
+  return with_member(trainer, [&](Member& member) {
+    const size_t rows = require_room(*trainer, set, scores, capacity);
+    if (rows == 0) return;
+    const Address target = address_of(scores, required(queue, "queue"));
+    const auto watched = set == 0 ? std::nullopt : std::optional(trainer->watched_number(set));
+    trainer->device_arrays.export_scores(
+        *launcher_of(*queue, target, member.config()),
+        [&](TakePiece take) { member.read_scores(watched, take); },
+        is_raw != 0 ? identity_link(member.outputs()) : member.link(), rows, target);
+  });
+}
+
+ramet_status ramet_trainer_set_device_gradients(ramet_trainer* trainer,
+                                                const ramet_matrix* gradients,
+                                                const ramet_matrix* hessians,
+                                                const ramet_queue* queue) {
+  return with_member(trainer, [&](Member& member) {
+    const MatrixView first = view_of(gradients, "gradients", required(queue, "queue"));
+    const MatrixView second = view_of(hessians, "hessians", queue);
+    require_gradient_shape(first, "gradients", member.rows().size(), member.outputs());
+    require_gradient_shape(second, "hessians", member.rows().size(), member.outputs());
+    if (first.rows == 0) return member.set_gradients(std::span<const GradientPair>());
+    const ocl::Buffer pairs = trainer->device_arrays.import_gradients(
+        *launcher_of(*queue, {first.data}, member.config()), first, second);
+    // The caller's stream need not outlast this call, but its OpenCL queue is retained.
+    const ramet_queue lasting{queue->kind,
+                              queue->kind == RAMET_CUDA_STREAM ? nullptr : queue->handle};
+    const std::shared_ptr launcher = launcher_of(lasting, {pairs.handle}, member.config());
+    member.set_gradients([launcher, pairs](size_t offset, std::span<std::byte> piece) {
+      launcher->read(pairs, offset, piece);
+    });
   });
 }
 

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "c_api/handles.h"
+#include "resident/device_arrays.h"
 #include "training/job.h"
 
 struct ramet_trainer {
@@ -25,6 +26,7 @@ struct ramet_trainer {
   std::shared_ptr<void> training_use;
   std::vector<std::shared_ptr<void>> validation_uses;
   bool is_spoilt = false;
+  ramet::DeviceArrays device_arrays;
 
   std::vector<ramet::MetricValue> metrics;         // of the last evaluation
   std::vector<ramet::MetricValue> custom_metrics;  // that an observer is giving

@@ -87,10 +87,16 @@ SparseView view_of(const ramet_sparse& sparse) {
           packed(sparse.values, sparse.value_type, RAMET_FLOAT32, "values")};
 }
 
-std::unique_ptr<ocl::Launcher> launcher_of(const ramet_queue& queue, Address results,
+FetchedMatrix fetch(const ramet_matrix* matrix, std::string_view name, const ramet_queue* queue) {
+  const MatrixView view = view_of(matrix, name, required(queue, "queue"));
+  if (view.rows == 0 || view.columns == 0) return FetchedMatrix(view);
+  return {*launcher_of(*queue, {view.data}, Config()), view, name};
+}
+
+std::unique_ptr<ocl::Launcher> launcher_of(const ramet_queue& queue, Address memory,
                                            const Config& config) {
   if (queue.kind == RAMET_CUDA_STREAM)
-    return cuda::open_stream(queue.handle, results.memory, config);
+    return cuda::open_stream(queue.handle, memory.memory, config);
   return ocl::borrow_queue(required(queue.handle, "the cl_command_queue"), config);
 }
 

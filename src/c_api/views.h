@@ -4,7 +4,7 @@
 
 #include "c_api/boundary.h"
 #include "io/memory_table.h"
-#include "ocl/launcher.h"
+#include "resident/fetched_rows.h"
 
 namespace ramet {
 
@@ -17,7 +17,11 @@ SourceColumn view_of(const ramet_column& column, size_t rows, const ramet_queue*
 SparseView view_of(const ramet_sparse& sparse);
 
 // `results` shows which CUDA device is meant.
-std::unique_ptr<ocl::Launcher> launcher_of(const ramet_queue& queue, Address results,
+// A copy on the host of a matrix on a device.
+FetchedMatrix fetch(const ramet_matrix* matrix, std::string_view name, const ramet_queue* queue);
+
+// `memory` is any of the call's arrays.
+std::unique_ptr<ocl::Launcher> launcher_of(const ramet_queue& queue, Address memory,
                                            const Config& config);
 
 }  // namespace ramet

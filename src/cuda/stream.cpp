@@ -3,9 +3,12 @@
 #include <array>
 #include <map>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "common/error.h"
+#include "common/lasting_memory.h"
+#include "common/log.h"
 #include "cuda/library.h"
 
 namespace ramet::cuda {
@@ -72,37 +75,61 @@ struct SharedDevice {
     return loaded;
   }
 
+  // The context must be current. Copies of pinned memory are several times as fast.
+  void pin_if_lasting(const std::byte* start) {
+    constexpr unsigned kForAllContexts = 1;
+    const std::span<std::byte> memory = lasting_memory_at(start);
+    const std::lock_guard lock(mutex);
+    if (memory.empty() || !pinned.insert(start).second) return;
+    const int status =
+        try_call("cuMemHostRegister_v2", memory.data(), memory.size(), kForAllContexts);
+    if (status != 0)
+      log(LogLevel::kDebug, "CUDA cannot pin the staging memory (status {})", status);
+  }
+
   ocl::DeviceInfo info;
+  std::set<const std::byte*> pinned;
   int architecture = 0;
   void* context = nullptr;
   std::mutex mutex;
   std::map<std::string, void*> modules;
 };
 
-void leave_context() {
-  void* left = nullptr;
-  try_call("cuCtxPopCurrent_v2", &left);
-}
+// Makes a context the calling thread's for as long as it lives.
+class InContext {
+ public:
+  explicit InContext(void* context) : is_pushed_(try_call("cuCtxPushCurrent_v2", context) == 0) {}
+  InContext(const InContext&) = delete;
+  InContext& operator=(const InContext&) = delete;
+  ~InContext() {
+    void* left = nullptr;
+    if (is_pushed_) try_call("cuCtxPopCurrent_v2", &left);
+  }
+
+ private:
+  bool is_pushed_;
+};
 
 class Stream final : public ocl::Launcher {
  public:
   Stream(void* stream, SharedDevice& shared, const Config& config)
       : stream_(stream),
         shared_(shared),
-        info_(ocl::capped(shared.info, ocl::DeviceSettings(config))) {
-    call("cuCtxPushCurrent_v2", shared_.context);
-  }
+        info_(ocl::capped(shared.info, ocl::DeviceSettings(config))) {}
+
   ~Stream() override {
+    if (is_idle_) return;
+    const InContext current(shared_.context);
     try_call("cuStreamSynchronize", stream_);
-    leave_context();
   }
 
   void check_stream() const {
+    const InContext current(shared_.context);
     void* context = nullptr;
     call("cuStreamGetCtx", stream_, &context);
     if (context != shared_.context) {
       fail(ErrorKind::kArgument,
-           "the stream is not of the primary context of CUDA device {}, where the results are",
+           "the stream is not of the primary context of CUDA device {}, where the arrays are",
            info_.device_id);
     }
   }
@@ -112,29 +139,25 @@ class Stream final : public ocl::Launcher {
 
   Buffer allocate(size_t bytes) override {
     if (bytes == 0) return {};
+    const InContext current(shared_.context);
     void* memory = nullptr;
     check(try_call("cuMemAlloc_v2", &memory, bytes), fmt::format("allocating {} bytes", bytes));
     const auto release = [context = shared_.context](void* done) {
-      if (try_call("cuCtxPushCurrent_v2", context) != 0) return;
+      const InContext its_own(context);
       try_call("cuMemFree_v2", done);
-      leave_context();
     };
     return {std::shared_ptr<void>(memory, release), memory, bytes};
   }
 
   Buffer borrow(const void* memory, i64 begin, i64 end, std::string_view name) override {
-    for (const i64 offset : {begin, std::max(begin, end - 1)}) {
-      const int ordinal = ordinal_of(static_cast<const char*>(memory) + offset, name);
-      if (ordinal != info_.device_id) {
-        fail(ErrorKind::kArgument, "{} is on CUDA device {}, but the results are on device {}",
-             name, ordinal, info_.device_id);
-      }
-    }
+    for (const i64 offset : {begin, std::max(begin, end - 1)})
+      require_own(static_cast<const char*>(memory) + offset, name);
     return {nullptr, const_cast<void*>(memory), info_.memory_bytes};
   }
 
   Kernel kernel(std::string_view file, std::string_view name, const std::string& defines,
                 size_t group_size) override {
+    const InContext current(shared_.context);
     Kernel made{nullptr, nullptr, std::string(name), group_size};
     call("cuModuleGetFunction", &made.handle,
          shared_.module(file, ocl::device_defines(info_, group_size) + ' ' + defines),
@@ -142,12 +165,24 @@ class Stream final : public ocl::Launcher {
     return made;
   }
 
+  size_t free_bytes() const override {
+    const InContext current(shared_.context);
+    size_t free = 0;
+    size_t total = 0;
+    call("cuMemGetInfo_v2", &free, &total);
+    return std::min(free, info_.memory_bytes);
+  }
+
   void finish() override {
+    const InContext current(shared_.context);
+    is_idle_ = true;
     check(try_call("cuStreamSynchronize", stream_), "running the queued kernels");
   }
 
   void write(const Buffer& buffer, size_t offset, std::span<const std::byte> from) override {
     if (from.empty()) return;
+    const InContext current(shared_.context);
+    shared_.pin_if_lasting(from.data());
     call("cuMemcpyHtoDAsync_v2", static_cast<char*>(buffer.handle) + offset, from.data(),
          from.size(), stream_);
     finish();
@@ -155,13 +190,29 @@ class Stream final : public ocl::Launcher {
 
   void read(const Buffer& buffer, size_t offset, std::span<std::byte> to) override {
     if (to.empty()) return;
+    const InContext current(shared_.context);
+    shared_.pin_if_lasting(to.data());
     call("cuMemcpyDtoHAsync_v2", to.data(), static_cast<char*>(buffer.handle) + offset, to.size(),
          stream_);
     finish();
   }
 
  private:
+  // The columns of a matrix lie in one allocation, so only the first needs the driver.
+  void require_own(const char* byte, std::string_view name) {
+    const auto address = reinterpret_cast<std::uintptr_t>(byte);
+    if (address - own_start_ < own_bytes_) return;
+    const InContext current(shared_.context);
+    if (const int ordinal = ordinal_of(byte, name); ordinal != info_.device_id) {
+      fail(ErrorKind::kArgument, "{} is on CUDA device {}, but other arrays are on device {}", name,
+           ordinal, info_.device_id);
+    }
+    if (try_call("cuMemGetAddressRange_v2", &own_start_, &own_bytes_, byte) != 0) own_bytes_ = 0;
+  }
+
   void launch(const Kernel& kernel, size_t groups, std::span<const Argument> arguments) override {
+    const InContext current(shared_.context);
+    is_idle_ = false;
     std::vector<const void*> values;
     for (const Argument& argument : arguments) values.push_back(argument.value);
     check(try_call("cuLaunchKernel", kernel.handle, static_cast<unsigned>(groups), 1U, 1U,
@@ -173,6 +224,10 @@ class Stream final : public ocl::Launcher {
   void* stream_;
   SharedDevice& shared_;
   ocl::DeviceInfo info_;
+  bool is_idle_ = true;
+  // The last allocation that was found to be this device's.
+  std::uintptr_t own_start_ = 0;
+  size_t own_bytes_ = 0;
 };
 
 }  // namespace
@@ -180,7 +235,7 @@ class Stream final : public ocl::Launcher {
 std::unique_ptr<ocl::Launcher> open_stream(void* stream, const void* memory, const Config& config) {
   call("cuInit", 0U);
   auto launcher =
-      std::make_unique<Stream>(stream, SharedDevice::of(ordinal_of(memory, "results")), config);
+      std::make_unique<Stream>(stream, SharedDevice::of(ordinal_of(memory, "an array")), config);
   launcher->check_stream();
   return launcher;
 }

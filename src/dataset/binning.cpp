@@ -53,7 +53,18 @@ struct RowSample {
   size_t size = 0;
 };
 
-using SampleUser = FunctionRef<void(size_t feature, std::span<const double> values)>;
+using SampleUser = TableScanner::SampleUser;
+
+void visit_scanned_samples(const Table& table, const RowSample& sample,
+                           std::span<const size_t> features, SampleUser use) {
+  const std::vector<size_t> first_rows = table.first_rows();
+  std::vector<u32> rows;
+  rows.reserve(sample.size);
+  for (size_t batch = 0; batch < sample.rows.size(); ++batch) {
+    for (const u32 row : sample.rows[batch]) rows.push_back(first_rows[batch] + row);
+  }
+  table.scanner->visit_sorted_samples(table, features, rows, use);
+}
 
 void visit_dense_samples(const Table& table, const RowSample& sample,
                          std::span<const size_t> features, SampleUser use) {
@@ -110,7 +121,9 @@ void visit_sparse_samples(const Table& table, const RowSample& sample,
 // With the values of all ranks.
 void visit_samples(const Table& table, const RowSample& sample, std::span<const size_t> features,
                    Collective& collective, SampleUser use) {
-  const auto visit_own = table.is_sparse() ? visit_sparse_samples : visit_dense_samples;
+  const auto visit_own = table.scanner       ? visit_scanned_samples
+                         : table.is_sparse() ? visit_sparse_samples
+                                             : visit_dense_samples;
   if (!collective.is_shared()) return visit_own(table, sample, features, use);
   constexpr size_t kDenseFeaturesAtOnce = 64;
   const size_t step = collective.any(table.is_sparse()) ? features.size() : kDenseFeaturesAtOnce;

@@ -137,6 +137,18 @@ void number_bins(CategoryCounts& counts, const Table& table, size_t feature, con
 
 CategoryCounts::CategoryCounts(const Table& table, size_t feature)
     : is_text(table.is_text(feature)) {
+  std::optional<TableScanner::IntegerCounts> small;
+  if (table.scanner) small = table.scanner->count_integers(table, feature, true);
+  if (!small) small = count_on_host(table, feature);
+  missing = small->missing;
+  for (size_t i = 0; i < small->rows.size(); ++i) {
+    if (small->rows[i] > 0) of_numbers[static_cast<double>(i) - 1] = small->rows[i];
+  }
+}
+
+TableScanner::IntegerCounts CategoryCounts::count_on_host(const Table& table, size_t feature) {
+  constexpr size_t kSmallValues = 4096;
+  TableScanner::IntegerCounts small{std::vector<size_t>(is_text ? 0 : kSmallValues + 1), 0};
   std::vector<double> values;
   for (size_t first = 0; const auto& batch : table.batches) {
     const TextColumn* text = batch->text(table.columns[feature]);
@@ -148,13 +160,19 @@ CategoryCounts::CategoryCounts(const Table& table, size_t feature)
         const std::string_view word = clean_word((*text)[row]);
         const auto known = of_words.find(word);
         ++(known != of_words.end() ? known->second : of_words[std::string(word)]);
+      } else if (const double value = values[row];
+                 value >= 0 && value < kSmallValues && value == static_cast<i32>(value)) {
+        ++small.rows[static_cast<i32>(value) + 1];
+      } else if (flush_tiny(value) == 0) {
+        ++small.rows[1];
       } else {
-        ++(std::isfinite(values[row]) ? of_numbers[flush_tiny(values[row])] : missing);
+        ++(std::isfinite(value) ? of_numbers[value] : small.missing);
       }
     }
     first += batch->rows();
   }
   of_words.erase("");
+  return small;
 }
 
 void CategoryCounts::add_other_ranks(Collective& collective) {

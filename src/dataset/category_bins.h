@@ -28,6 +28,10 @@ struct CategoryCounts {
   std::unordered_map<std::string, size_t, WordHash, std::equal_to<>> of_words;
   std::unordered_map<double, size_t> of_numbers;
   size_t missing = 0;
+
+ private:
+  // Fills the maps, but for the small whole numbers, which a list counts sooner.
+  TableScanner::IntegerCounts count_on_host(const Table& table, size_t feature);
 };
 
 struct CategoryBins {

@@ -67,9 +67,14 @@ u64 hash_of_bins(const RowSet& rows) {
   });
 }
 
-struct KeptHash {
-  std::optional<u64> of_bins;
-};
+// For a whole dataset. Others may use its derived data while this is computed.
+u64 kept_hash_of_bins(const RowSet& rows) {
+  struct KeptHash : std::optional<u64> {};
+  const DerivedData& derived = rows.data()->derived;
+  if (const auto kept = derived.with<KeptHash>(std::identity())) return *kept;
+  const u64 hash = hash_of_bins(rows);
+  return derived.with<KeptHash>([&](KeptHash& kept) { return kept.emplace(hash); });
+}
 
 }  // namespace
 
@@ -91,11 +96,7 @@ u64 fingerprint_of(const RowSet& rows, Collective& collective, bool narrows_labe
         [&](size_t list, size_t rank) { return values[list * rows.size() + rank]; }));
   };
 
-  add_shards(!rows.is_whole() ? hash_of_bins(rows)
-                              : data.derived.with<KeptHash>([&](KeptHash& kept) {
-                                  if (!kept.of_bins) kept.of_bins = hash_of_bins(rows);
-                                  return *kept.of_bins;
-                                }));
+  add_shards(rows.is_whole() ? kept_hash_of_bins(rows) : hash_of_bins(rows));
   add_shards(hash_of_values(
       rows, data.raw_values.empty() ? 0 : data.features().size(),
       [&](size_t list, size_t rank) { return data.raw_values[list * data.rows + rows[rank]]; }));

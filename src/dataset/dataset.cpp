@@ -27,7 +27,8 @@ class RecordWriter {
         layout_(dataset.layout),
         numbers_(binned_numbers(*dataset.binning)),
         zero_record_(layout_.record_bytes),
-        indexes_(table.is_sparse() ? 0 : layout_.places.size()) {
+        is_scanned_(table.scanner && thin.features.empty()),
+        indexes_(table.is_sparse() || is_scanned_ ? 0 : layout_.places.size()) {
     parallel_ranges(indexes_.size(), 16, [&](size_t begin, size_t end) {
       for (size_t feature = begin; feature < end; ++feature) {
         if (!thin.contains(feature))
@@ -49,13 +50,18 @@ class RecordWriter {
     });
   }
 
+  // Then write() leaves them alone.
+  void write_records_if_scanned() {
+    if (is_scanned_) table_.scanner->write_records(table_, coder_, ranges_, dataset_);
+  }
+
   void write(size_t index, size_t first_row, size_t first_sparse_value) {
     const RowBatch& batch = *table_.batches[index];
     if (batch.is_sparse()) {
       for (size_t row = 0; row < batch.rows(); ++row)
         std::ranges::copy(zero_record_, record(first_row + row));
       if (thin_.features.size() < layout_.places.size()) write_entries(batch, first_row);
-    } else if (layout_.record_bytes > 0) {
+    } else if (layout_.record_bytes > 0 && !is_scanned_) {
       const size_t step = std::clamp<size_t>(kBlockBytes / layout_.record_bytes, 16, kBlockRows);
       for (size_t first = 0; first < batch.rows(); first += step)
         write_columns(batch, first, std::min(step, batch.rows() - first), first_row + first);
@@ -159,6 +165,7 @@ class RecordWriter {
   const Layout& layout_;
   std::vector<u32> numbers_;
   std::vector<u8> zero_record_;  // a row of zeros
+  bool is_scanned_;
   std::vector<BoundIndex> indexes_;
   PerWorker<std::vector<u8>> blocks_;
   PerWorker<std::vector<double>> tiles_;
@@ -196,7 +203,8 @@ Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const B
       collective.total(rows) > static_cast<size_t>(config.bin_construct_sample_cnt);
   ValueRanges ranges(binning->features.size(), table.targets, own_binning && is_sampled);
   // Lists of cells are held in memory, which only a sparse table is worth.
-  const bool may_list = !config.two_round || collective.any(table.is_sparse());
+  const bool may_list = (!config.two_round || collective.any(table.is_sparse())) &&
+                        !collective.any(table.scanner && table.scanner->has_only_copy());
   const ThinFeatures thin(table, *binning, coder,
                           may_list && (config.is_enable_sparse || config.enable_bundle), ranges,
                           collective);
@@ -219,6 +227,7 @@ Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const B
     dataset.sparse_starts = HostBuffer<u64>(rows + 1);
     dataset.sparse_starts[rows] = first_values.back();
   }
+  writer.write_records_if_scanned();
   parallel_for(batches, [&](size_t i) {
     writer.write(i, first_rows[i], first_values[i]);
     table.batches[i].reset();

@@ -59,6 +59,7 @@ void RankedSample::assign(std::span<const double> sample) {
     sample = {kept_.data(), kept};
   }
   size_ = sample.size();
+  if (std::ranges::is_sorted(sample)) return use_one_bucket_for_each_sign(sample);
   grid_ = ValueGrid(found.smallest, found.largest, size_ / 8 + 1);
   find_cells(grid_, sample, cells_.data());
 
@@ -70,6 +71,14 @@ void RankedSample::assign(std::span<const double> sample) {
   for (u32& start : starts_) total += std::exchange(start, total);
   for (size_t i = 0; i < size_; ++i) values_[next[cells_[i]]++] = sample[i];
   is_sorted_.assign(grid_.cells(), false);
+}
+
+void RankedSample::use_one_bucket_for_each_sign(std::span<const double> sample) {
+  std::ranges::copy(sample, values_.begin());
+  grid_ = ValueGrid();
+  starts_ = {0, static_cast<u32>(std::ranges::lower_bound(sample, 0) - sample.begin()),
+             static_cast<u32>(size_)};
+  is_sorted_.assign(grid_.cells(), true);
 }
 
 std::span<const double> RankedSample::sorted_bucket(size_t rank) {

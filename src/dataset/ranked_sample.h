@@ -26,6 +26,8 @@ class RankedSample {
   size_t count_up_to(double bound);
 
  private:
+  // Of values that are in order already.
+  void use_one_bucket_for_each_sign(std::span<const double> sample);
   std::span<const double> sorted_bucket(size_t rank);
   bool joins_previous(size_t rank);
 

@@ -15,6 +15,8 @@ class ValueRanges {
   // It notes nothing unless `is_wanted`.
   ValueRanges(size_t features, const Targets& targets, bool is_wanted);
 
+  bool is_wanted() const { return features_ > 0; }
+
   // The workers of one parallel_for may call it at once.
   void note(size_t feature, size_t first_row, std::span<const double> values);
   void widen(Binning& binning, Collective& collective);

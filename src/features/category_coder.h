@@ -41,6 +41,7 @@ class CategoryCoder {
   void read_sparse(const RowBatch& batch, SparseRows& rows) const;
   double encode(size_t feature, double value) const;
 
+  const InputSchema& schema() const { return schema_; }
   // Null if the feature has no dictionary.
   const CategoryIndex* index_of(size_t feature) const;
   // Null unless numbers given for the feature are looked up.

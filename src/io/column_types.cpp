@@ -80,7 +80,9 @@ ColumnType type_of(const CellCensus& census, bool is_file, FunctionRef<Variety()
   return misfits > values && !has_marks ? ColumnType::kCategory : type;
 }
 
-bool has_long_integers(const Table& table, size_t column) {
+bool has_long_integers(const Table& table, size_t feature) {
+  if (table.scanner && table.scanner->count_integers(table, feature, false)) return false;
+  const size_t column = table.columns[feature];
   std::atomic<bool> found = false;
   parallel_for(table.batches.size(), [&](size_t index) {
     std::vector<double> values(table.batches[index]->rows());
@@ -140,9 +142,9 @@ class TypeFinder {
   }
 
   // Neighbouring 64-bit ids would round to one double.
-  void keep_long_ids_apart(size_t column) {
-    if (collective_.any(!table_.is_sparse() && has_long_integers(table_, column)))
-      conversions_.to_text(column);
+  void keep_long_ids_apart(size_t feature) {
+    if (collective_.any(!table_.is_sparse() && has_long_integers(table_, feature)))
+      conversions_.to_text(table_.columns[feature]);
   }
 
   void convert() { conversions_.apply(table_); }
@@ -218,7 +220,7 @@ void settle_column_types(Table& table, size_t label, const Config& config, Colle
     if (is_text && input.type == ColumnType::kNumber) {
       finder.settle_feature(feature);
     } else if (!is_text && input.type == ColumnType::kCategory) {
-      finder.keep_long_ids_apart(table.columns[feature]);
+      finder.keep_long_ids_apart(feature);
     }
   }
   if (ranks_with_text.back() > 0) finder.settle_label(label);

@@ -58,6 +58,7 @@ class ConvertedBatch final : public RowBatch {
 
 void Conversions::apply(Table& table) const {
   if (readers_.empty()) return;
+  table.scanner.reset();  // it has the columns as they were
   const std::vector<size_t> first_rows = table.first_rows();
   parallel_for(table.batches.size(), [&](size_t index) {
     const RowBatch& raw = *table.batches[index];

@@ -244,6 +244,12 @@ Table columns_table(std::span<const SourceColumn> columns, size_t rows,
   return table;
 }
 
+std::shared_ptr<const RowBatch> column_batch(const ColumnView& view, size_t rows,
+                                             const std::shared_ptr<const void>& owner) {
+  return std::make_shared<ColumnBatch>(
+      std::make_shared<SharedColumns>(SharedColumns{{view}, {}, owner}), 0, rows);
+}
+
 Table matrix_table(const MatrixView& matrix) {
   return columns_table(columns_of(matrix), matrix.rows);
 }

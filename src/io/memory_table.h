@@ -43,6 +43,9 @@ InputSchema schema_of(std::span<const SourceColumn> columns);
 Table columns_table(std::span<const SourceColumn> columns, size_t rows,
                     const std::shared_ptr<const void>& owner = nullptr);
 Table matrix_table(const MatrixView& matrix);
+// One batch, with one column of numbers.
+std::shared_ptr<const RowBatch> column_batch(const ColumnView& view, size_t rows,
+                                             const std::shared_ptr<const void>& owner);
 // Copies the entries.
 Table sparse_table(const SparseView& sparse);
 

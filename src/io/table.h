@@ -8,6 +8,7 @@
 #include "io/cells.h"
 #include "io/input_schema.h"
 #include "io/row_batch.h"
+#include "io/table_scanner.h"
 #include "io/targets.h"
 
 namespace ramet {
@@ -35,6 +36,7 @@ struct Table {
   std::string source;  // for messages
   InputSchema schema;  // binning adds dictionaries, or extends those that it has
   RowBatches batches;
+  std::shared_ptr<TableScanner> scanner;  // may be null
   // Each feature's column in the batches, or kNoColumn if it is left out. In a sparse table, a
   // feature and its column have the same number.
   std::vector<size_t> columns;

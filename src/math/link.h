@@ -15,6 +15,11 @@ typedef struct {
   u32 outputs;
 } Link;
 
+RAMET_FUNCTION Link identity_link(u32 outputs) {
+  const Link link = {real(1), real(1), kIdentityLink, outputs};
+  return link;
+}
+
 // The scores of one row, `stride` apart.
 typedef struct {
   RAMET_GLOBAL const Real* first;

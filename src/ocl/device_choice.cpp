@@ -13,6 +13,22 @@ auto merit(const DeviceInfo& device) {
                     device.compute_units * device.clock_mhz);
 }
 
+bool needs_gpu(const DeviceSettings& settings) {
+  return settings.type != "opencl" && !settings.names_device();
+}
+
+std::vector<const DeviceInfo*> fitting_devices(const DeviceSettings& settings) {
+  std::vector<const DeviceInfo*> fitting;
+  for (const DeviceInfo& device : list_devices().devices) {
+    const bool fits = device.is_usable &&
+                      (!needs_gpu(settings) || device.kind == DeviceKind::kGpu) &&
+                      (settings.platform_id < 0 || settings.platform_id == device.platform_id) &&
+                      (settings.device_id < 0 || settings.device_id == device.device_id);
+    if (fits) fitting.push_back(&device);
+  }
+  return fitting;
+}
+
 [[noreturn]] void refuse(const DeviceSettings& settings, const std::string& wanted) {
   const DeviceList& list = list_devices();
   std::vector<std::string> found;
@@ -62,15 +78,10 @@ bool has_gpu() {
          });
 }
 
+bool has_device(const DeviceSettings& settings) { return !fitting_devices(settings).empty(); }
+
 const DeviceInfo& choose_device(const DeviceSettings& settings) {
-  const bool needs_gpu = settings.type != "opencl" && !settings.names_device();
-  std::vector<const DeviceInfo*> fitting;
-  for (const DeviceInfo& device : list_devices().devices) {
-    const bool fits = device.is_usable && (!needs_gpu || device.kind == DeviceKind::kGpu) &&
-                      (settings.platform_id < 0 || settings.platform_id == device.platform_id) &&
-                      (settings.device_id < 0 || settings.device_id == device.device_id);
-    if (fits) fitting.push_back(&device);
-  }
+  std::vector<const DeviceInfo*> fitting = fitting_devices(settings);
   if (!fitting.empty()) {
     std::ranges::stable_sort(fitting, std::greater(),
                              [](const DeviceInfo* device) { return merit(*device); });
@@ -83,7 +94,7 @@ const DeviceInfo& choose_device(const DeviceSettings& settings) {
     });
     return *fitting[settings.local_rank % fitting.size()];
   }
-  if (!settings.names_device()) refuse(settings, needs_gpu ? "GPU" : "OpenCL device");
+  if (!settings.names_device()) refuse(settings, needs_gpu(settings) ? "GPU" : "OpenCL device");
   refuse(settings, fmt::format("OpenCL device with gpu_platform_id={} and gpu_device_id={}",
                                settings.platform_id, settings.device_id));
 }

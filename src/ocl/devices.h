@@ -85,6 +85,7 @@ bool is_any_device_open();
 
 // That this process can use.
 bool has_gpu();
+bool has_device(const DeviceSettings& settings);
 // Throws if there is no such device, with what was found instead.
 const DeviceInfo& choose_device(const DeviceSettings& settings);
 

@@ -63,6 +63,9 @@ class Launcher {
   virtual void write(const Buffer& buffer, size_t offset, std::span<const std::byte> from) = 0;
   virtual void read(const Buffer& buffer, size_t offset, std::span<std::byte> to) = 0;
 
+  // What can still be allocated, as far as Ramet knows.
+  virtual size_t free_bytes() const { return device().memory_bytes; }
+
   template <typename Items>
   Buffer upload(const Items& items) {
     const auto bytes = std::as_bytes(std::span(items.data(), items.size()));

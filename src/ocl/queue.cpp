@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "common/error.h"
+#include "common/lasting_memory.h"
 #include "common/log.h"
 #include "common/parallel.h"
 #include "common/phase_times.h"
@@ -66,17 +67,19 @@ struct Queue::State {
     return &events.emplace_back(name, compute::event()).second.get();
   }
 
-  std::array<PinnedMemory, 2>& staging() const {
-    auto& halves = shared->staging().halves;
-    for (PinnedMemory& half : halves) {
-      if (half.bytes == 0)
-        half = guarded("pinning memory", [&] { return shared->pin(kStagingBytes); });
+  // Of a transfer of `bytes`. Pieces take turns in the two halves of the staging memory.
+  std::span<std::byte> piece_at(size_t done, size_t bytes) const {
+    PinnedMemory& half = shared->staging().halves[done / kStagingBytes % 2];
+    if (half.bytes == 0) {
+      half = guarded("pinning memory", [&] { return shared->pin(kStagingBytes); });
+      if (!is_callers) note_lasting_memory({half.data, half.bytes});
     }
-    return halves;
+    return {half.data, std::min(kStagingBytes, bytes - done)};
   }
 
   DeviceInfo info;
   bool is_profiled;
+  bool is_callers;
   DeviceSession* session = nullptr;
   std::shared_ptr<SharedDevice> shared{};
   compute::command_queue queue{};
@@ -88,7 +91,7 @@ struct Queue::State {
 };
 
 Queue::Queue(const DeviceInfo& device, bool is_profiled, void* callers)
-    : state_(new State{device, is_profiled}) {
+    : state_(new State{device, is_profiled, callers != nullptr}) {
   state_->guarded("making a queue", [&] {
     if (callers != nullptr) {
       state_->queue = compute::command_queue(static_cast<cl_command_queue>(callers));
@@ -245,21 +248,14 @@ void Queue::finish() {
 
 void Queue::write(const Buffer& buffer, size_t offset, std::span<const std::byte> from) {
   if (from.empty()) return;
-  session().count_upload(from.size());
   if (from.size() < kFewestStagedBytes || device().shares_memory) {
+    session().count_upload(from.size());
     start_write(buffer, offset, from);
     return finish();
   }
-  const std::lock_guard lock(state_->shared->staging().mutex);
-  for (size_t done = 0, turn = 0; done < from.size(); done += kStagingBytes, ++turn) {
-    const std::span half(state_->staging()[turn % 2].data,
-                         std::min(kStagingBytes, from.size() - done));
-    copy_in_parallel(half.data(), &from[done], half.size());
-    finish();
-    start_write(buffer, offset + done, half);
-    flush();
-  }
-  finish();
+  write_pieces(buffer, offset, from.size(), [&](size_t done, std::span<std::byte> piece) {
+    copy_in_parallel(piece.data(), &from[done], piece.size());
+  });
 }
 
 void Queue::read(const Buffer& buffer, size_t offset, std::span<std::byte> to) {
@@ -267,19 +263,34 @@ void Queue::read(const Buffer& buffer, size_t offset, std::span<std::byte> to) {
     start_read(buffer, offset, to);
     return finish();
   }
+  read_pieces(buffer, offset, to.size(), [&](size_t done, std::span<const std::byte> piece) {
+    copy_in_parallel(&to[done], piece.data(), piece.size());
+  });
+}
+
+void Queue::write_pieces(const Buffer& buffer, size_t offset, size_t bytes, FillPiece fill) {
+  session().count_upload(bytes);
   const std::lock_guard lock(state_->shared->staging().mutex);
-  const auto half_at = [&](size_t done) {
-    return std::span(state_->staging()[done / kStagingBytes % 2].data,
-                     std::min(kStagingBytes, to.size() - done));
-  };
-  start_read(buffer, offset, half_at(0));
-  for (size_t done = 0; done < to.size(); done += kStagingBytes) {
+  for (size_t done = 0; done < bytes; done += kStagingBytes) {
+    const std::span<std::byte> piece = state_->piece_at(done, bytes);
+    fill(done, piece);
     finish();
-    if (const size_t next = done + kStagingBytes; next < to.size()) {
-      start_read(buffer, offset + next, half_at(next));
+    start_write(buffer, offset + done, piece);
+    flush();
+  }
+  finish();
+}
+
+void Queue::read_pieces(const Buffer& buffer, size_t offset, size_t bytes, TakePiece take) {
+  const std::lock_guard lock(state_->shared->staging().mutex);
+  start_read(buffer, offset, state_->piece_at(0, bytes));
+  for (size_t done = 0; done < bytes; done += kStagingBytes) {
+    finish();
+    if (const size_t next = done + kStagingBytes; next < bytes) {
+      start_read(buffer, offset + next, state_->piece_at(next, bytes));
       flush();
     }
-    copy_in_parallel(&to[done], half_at(done).data(), half_at(done).size());
+    take(done, state_->piece_at(done, bytes));
   }
 }
 

@@ -1,6 +1,7 @@
 // The little of OpenCL that Ramet needs, with Boost.Compute kept out of the headers.
 #pragma once
 
+#include "common/byte_pieces.h"
 #include "ocl/device_session.h"
 #include "ocl/launcher.h"
 
@@ -35,6 +36,10 @@ class Queue final : public Launcher {
   void read(const Buffer& buffer, size_t offset, std::span<std::byte> to) override;
   void finish() override;
 
+  // Through pinned memory. While the caller works on one piece, another crosses the bus.
+  void write_pieces(const Buffer& buffer, size_t offset, size_t bytes, FillPiece fill);
+  void read_pieces(const Buffer& buffer, size_t offset, size_t bytes, TakePiece take);
+
   PinnedMemory pin(size_t bytes);
   // These return at once. The host memory must be pinned, and left alone until finish().
   void start_write(const Buffer& buffer, size_t offset, std::span<const std::byte> from);
@@ -42,7 +47,7 @@ class Queue final : public Launcher {
   void flush() override;
   DeviceSession& session() const;
   // What is left of the session's budget, or of this queue's share of it.
-  size_t free_bytes() const;
+  size_t free_bytes() const override;
   // Leaves this queue so many more bytes, since the others are promised to other queues.
   void set_share(size_t bytes);
   // Goes up with each finish().

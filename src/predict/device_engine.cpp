@@ -10,7 +10,10 @@ namespace {
 constexpr size_t kMostLocalBytes = size_t{31} << 10;
 constexpr size_t kNodesPerLaunch = (size_t{96} << 10) / sizeof(u64);
 constexpr size_t kRowsPerUnit = 8192;
-constexpr size_t kMostPassBytes = size_t{256} << 20;
+
+size_t room_for_pass(const ocl::DeviceInfo& device) {
+  return std::min({size_t{256} << 20, device.buffer_bytes, device.memory_bytes / 8});
+}
 
 // A launch for each run of rounds that fits the cache, or that lies between two checks.
 std::vector<WalkTask> plan_walks(const CompiledModel& model) {
@@ -50,6 +53,10 @@ DeviceEngine::DeviceEngine(const CompiledModel& model, ocl::Launcher& launcher)
                                           !model.plan.sets.empty(), !model.forest.terms.empty());
   main_ = launcher.kernel("predict.cl", model.shap ? "add_paths" : "walk_trees", defines);
   if (model.shap) sum_ = launcher.kernel("predict.cl", "sum_segments", defines);
+  if (!model.shap) {
+    find_values_ = launcher.kernel("predict.cl", "find_leaf_values", defines);
+    add_values_ = launcher.kernel("predict.cl", "add_leaf_values", defines);
+  }
   const Link& link = model.request.link;
   if (model.request.output == Output::kPredictions &&
       (link.kind != kIdentityLink || link.scale != 1))
@@ -58,8 +65,8 @@ DeviceEngine::DeviceEngine(const CompiledModel& model, ocl::Launcher& launcher)
   const size_t row_bytes =
       std::max({block_bytes / kLanes,
                 sizeof(double) * std::max(model.request.width(), shares_per_row()), size_t{1}});
-  const size_t room = std::min({kMostPassBytes, device.buffer_bytes, device.memory_bytes / 8});
-  const size_t rows = std::min(device.compute_units * kRowsPerUnit, room / row_bytes);
+  const size_t rows =
+      std::min(device.compute_units * kRowsPerUnit, room_for_pass(device) / row_bytes);
   rows_per_pass_ = std::max<size_t>(1, rows / kLanes) * kLanes;
   model.shap ? upload_paths(launcher) : upload_trees(launcher);
 }
@@ -104,6 +111,30 @@ void DeviceEngine::walk_trees(ocl::Launcher& launcher, const Pass& pass) const {
     launcher.run(link_, blocks, model_.request.link, pass.rows, pass.results, pass.first_result);
 }
 
+bool DeviceEngine::has_few_rows(const ocl::DeviceInfo& device, const Pass& pass) const {
+  const Request& request = model_.request;
+  const size_t blocks = ceil_div(pass.rows, kLanes);
+  return !model_.shap && request.output != Output::kLeaves && request.stop_rounds == 0 &&
+         blocks <= device.compute_units &&
+         blocks * kLanes * request.trees.size() * sizeof(double) <= room_for_pass(device);
+}
+
+void DeviceEngine::walk_trees_apart(ocl::Launcher& launcher, const Pass& pass) const {
+  constexpr size_t kGroupsPerUnit = 8;
+  const Request& request = model_.request;
+  const size_t blocks = ceil_div(pass.rows, kLanes);
+  const u32 trees = request.trees.size();
+  const u32 step = 1 + blocks * trees / (kGroupsPerUnit * launcher.device().compute_units);
+  launcher.reserve(pass.scratch, blocks * kLanes * trees * sizeof(double));
+  launcher.run(find_values_, blocks * ceil_div(trees, step), pass.blocks,
+               static_cast<u32>(model_.plan.block_bytes), nodes_, roots_, sets_, first_terms_,
+               terms_, trees, step, pass.rows, pass.scratch);
+  const Link link = link_.handle != nullptr ? request.link : identity_link(request.outputs());
+  launcher.run(add_values_, blocks, pass.scratch, trees, pass.margins.values,
+               pass.margins.shape_from(pass.first_margin), pass.output_stride, link, pass.rows,
+               pass.results, pass.first_result);
+}
+
 void DeviceEngine::add_paths(ocl::Launcher& launcher, const Pass& pass) const {
   const ShapPaths& shap = model_.shap.value();
   const size_t blocks = ceil_div(pass.rows, kLanes);
@@ -127,6 +158,7 @@ void DeviceEngine::add_paths(ocl::Launcher& launcher, const Pass& pass) const {
 
 void DeviceEngine::run(ocl::Launcher& launcher, const Pass& pass) const {
   const Request& request = model_.request;
+  if (has_few_rows(launcher.device(), pass)) return walk_trees_apart(launcher, pass);
   if (request.output != Output::kLeaves) {
     launcher.run(start_, ceil_div(pass.rows, kLanes), pass.margins.values,
                  pass.margins.shape_from(pass.first_margin), pass.output_stride,

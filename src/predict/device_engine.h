@@ -2,7 +2,7 @@
 
 #include "ocl/launcher.h"
 #include "predict/compiled_model.h"
-#include "predict/device_columns.h"
+#include "resident/device_columns.h"
 
 namespace ramet {
 
@@ -32,6 +32,9 @@ class DeviceEngine {
   void upload_trees(ocl::Launcher& launcher);
   void upload_paths(ocl::Launcher& launcher);
   void walk_trees(ocl::Launcher& launcher, const Pass& pass) const;
+  // Whether a pass has so few rows that its trees are better walked side by side.
+  bool has_few_rows(const ocl::DeviceInfo& device, const Pass& pass) const;
+  void walk_trees_apart(ocl::Launcher& launcher, const Pass& pass) const;
   void add_paths(ocl::Launcher& launcher, const Pass& pass) const;
   size_t shares_per_row() const;
 
@@ -44,6 +47,8 @@ class DeviceEngine {
   ocl::Kernel main_;
   ocl::Kernel link_;
   ocl::Kernel sum_;
+  ocl::Kernel find_values_;
+  ocl::Kernel add_values_;
   ocl::Buffer sets_;
   ocl::Buffer nodes_;
   ocl::Buffer roots_;

@@ -5,7 +5,7 @@
 #include "common/error.h"
 #include "common/parallel.h"
 #include "features/preparation.h"
-#include "predict/device_columns.h"
+#include "resident/device_columns.h"
 
 namespace ramet {
 namespace {
@@ -68,14 +68,14 @@ class ColumnUpload {
 void run_hashing(ocl::Launcher& launcher, const DeviceColumn& column, size_t rows, Hashing hashing,
                  const DeviceArray& buckets, size_t first_row) {
   const ocl::Kernel kernel = launcher.kernel("columns.cl", "hash_column");
-  const HashRefusals refusals(launcher);
+  const Refusals refusals(launcher);
   const size_t step = std::min<size_t>(rows_per_launch(launcher.device()), size_t{1} << 31);
   for (size_t first = 0; first < rows; first += step) {
     const u32 count = std::min(step, rows - first);
     launcher.run(kernel, ceil_div(count, kernel.group_size), column.values, column.bytes,
                  column.validity, column.shape_from(first), hashing, count, buckets.buffer,
                  buckets.first + first, refusals.buffer());
-    refusals.check(launcher, first_row + first);
+    refusals.check_hashing(launcher, first_row + first);
   }
 }
 

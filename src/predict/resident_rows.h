@@ -2,6 +2,7 @@
 
 #include "io/memory_table.h"
 #include "predict/device_engine.h"
+#include "resident/device_features.h"
 
 namespace ramet {
 
@@ -28,19 +29,16 @@ class ResidentRows {
   // The table's margins, or else its offsets.
   DeviceColumn find_margins(ocl::Launcher& launcher, const DeviceTable& table,
                             const ColumnMatch& match) const;
-  void fill_cells(ocl::Launcher& launcher, std::span<const DeviceColumn> columns, size_t first,
-                  u32 rows) const;
+  void fill_cells(ocl::Launcher& launcher, size_t first, u32 rows) const;
 
   const CompiledModel& model_;
   const void* context_;
   DeviceEngine engine_;
-  HashRefusals refusals_;
+  DeviceFeatures features_;
   ocl::Kernel fill_;
-  ocl::Buffer features_;
-  ocl::Buffer entries_;
+  ocl::Buffer first_rules_;
   ocl::Buffer rules_;
   ocl::Buffer keys_;
-  ocl::Buffer offsets_;
   ocl::Buffer blocks_;
   ocl::Buffer scratch_;
 };

@@ -64,14 +64,20 @@ u64 forced_splits_fingerprint(const Member& member) {
 
 }  // namespace
 
-u64 data_fingerprint(const Member& member, bool narrows_labels) {
-  Fingerprint fingerprint;
-  fingerprint.add_word(fingerprint_of(member.rows(), member.collective(), narrows_labels));
+std::function<u64()> deferred_data_fingerprint(const Member& member, bool narrows_labels) {
+  std::vector<std::optional<RowSet>> sets{member.rows()};
   for (const WatchedSet& set : member.watched())
-    fingerprint.add_word(set.is_validation
-                             ? fingerprint_of(set.given_rows, member.collective(), narrows_labels)
-                             : 0);
-  return fingerprint.value();
+    sets.push_back(set.is_validation ? std::optional(set.given_rows) : std::nullopt);
+  return [sets, narrows_labels, &collective = member.collective()] {
+    Fingerprint fingerprint;
+    for (const std::optional<RowSet>& rows : sets)
+      fingerprint.add_word(rows ? fingerprint_of(*rows, collective, narrows_labels) : 0);
+    return fingerprint.value();
+  };
+}
+
+u64 data_fingerprint(const Member& member, bool narrows_labels) {
+  return deferred_data_fingerprint(member, narrows_labels)();
 }
 
 u64 parameter_fingerprint(const Member& member) {

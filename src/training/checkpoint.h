@@ -10,6 +10,8 @@ namespace ramet {
 
 // Of a member's training rows and watched rows. It takes all ranks.
 u64 data_fingerprint(const Member& member, bool narrows_labels = false);
+// The same, for any thread to compute while the member trains or changes.
+std::function<u64()> deferred_data_fingerprint(const Member& member, bool narrows_labels = false);
 // Of all else that shapes its model.
 u64 parameter_fingerprint(const Member& member);
 

@@ -1,12 +1,50 @@
 #include "training/training_loop.h"
 
 #include <algorithm>
+#include <future>
 
 #include "common/files.h"
 #include "common/log.h"
+#include "common/parallel.h"
 #include "common/thread_governor.h"
 
 namespace ramet {
+namespace {
+
+// Hashing a large dataset takes as long as many rounds on a GPU, so other threads do it meanwhile.
+class FingerprintLine {
+ public:
+  explicit FingerprintLine(const Member& member) : of_parameters_(parameter_fingerprint(member)) {
+    constexpr size_t kFewestBytes = size_t{16} << 20;
+    const size_t bytes = member.rows().size() * member.rows().data()->layout.record_bytes;
+    const bool is_aside =
+        bytes >= kFewestBytes && thread_count() > 2 && !member.collective().is_shared();
+    const auto threads = static_cast<int>(is_aside ? thread_count() - 2 : thread_count());
+    of_data_ = std::async(is_aside ? std::launch::async : std::launch::deferred,
+                          [threads, compute = deferred_data_fingerprint(member)] {
+                            const ThreadCountScope scope(threads);
+                            return compute();
+                          });
+    if (!is_aside) log_once();
+  }
+
+  void log_if_ready() {
+    if (of_data_.valid() && of_data_.wait_for(std::chrono::seconds(0)) == std::future_status::ready)
+      log_once();
+  }
+
+  void log_once() {
+    if (of_data_.valid())
+      log(LogLevel::kInfo, "fingerprints: data {:016x}, parameters {:016x}", of_data_.get(),
+          of_parameters_);
+  }
+
+ private:
+  u64 of_parameters_;
+  std::future<u64> of_data_;
+};
+
+}  // namespace
 
 bool TrainingLoop::run() {
   std::vector<std::vector<Member*>> members;
@@ -40,11 +78,10 @@ bool TrainingLoop::run() {
 
 bool TrainingLoop::run_together(std::span<Job> jobs) {
   Member& first = *jobs[0].members()[0];
+  std::optional<FingerprintLine> fingerprints;
   if (jobs_.size() == 1 && jobs[0].members().size() == 1 &&
-      first.collective().any(is_logged(LogLevel::kInfo))) {
-    log(LogLevel::kInfo, "fingerprints: data {:016x}, parameters {:016x}", data_fingerprint(first),
-        parameter_fingerprint(first));
-  }
+      first.collective().any(is_logged(LogLevel::kInfo)))
+    fingerprints.emplace(first);
   std::vector<Job*> active;
   for (Job& job : jobs) {
     job.start(scheduler_);
@@ -64,9 +101,11 @@ bool TrainingLoop::run_together(std::span<Job> jobs) {
       has_new_round |= job->rounds() > rounds_before;
       most_rounds = std::max(most_rounds, job->rounds());
     }
+    if (fingerprints) fingerprints->log_if_ready();
     if (has_new_round && first.collective().any(progress_ && !progress_(most_rounds))) return false;
     std::erase_if(active, std::mem_fn(&Job::is_finished));
   }
+  if (fingerprints) fingerprints->log_once();
   return true;
 }
 

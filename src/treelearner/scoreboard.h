@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "common/byte_pieces.h"
 #include "metric/score_source.h"
 #include "treelearner/routing.h"
 
@@ -14,6 +15,7 @@ class Scoreboard : public ScoreSource {
   // In order, so that every device rounds alike.
   virtual void add_trees(std::span<const TreeUpdate> updates) = 0;
   virtual void read(std::span<double> scores) = 0;
+  virtual void read_pieces(TakePiece take) = 0;
   virtual void write(std::span<const double> scores) = 0;
 };
 

@@ -48,7 +48,7 @@ class SerialTreeLearner {
   void start_round(std::vector<RoundMember> members);
   // From the training scores, and with them the residuals if the leaves are percentiles.
   virtual void compute_gradients() = 0;
-  virtual void write_gradients(size_t member, std::span<const GradientPair> pairs) = 0;
+  virtual void write_gradients(size_t member, FillPiece fill_pairs) = 0;
   // For position biases: the sums of the gradients at each position, over all ranks.
   std::vector<Moments> moments_by_position(size_t member);
   // How many of its rows fall in each magnitude_bucket.

@@ -1,4 +1,4 @@
-"""Prediction and hashing where the caller's data lies. The CUDA tests need an NVIDIA GPU."""
+"""Training, prediction and hashing on a caller's device. The CUDA tests need an NVIDIA GPU."""
 
 import ctypes
 from ctypes import byref, c_int64, c_size_t, c_void_p
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import ramet
-from ramet import _library, _structs
+from ramet import _arrays, _library, _model, _structs
 
 
 @pytest.fixture
@@ -79,6 +79,71 @@ def test_foreign_and_short_opencl_buffers_are_refused(model_and_rows):
         predict_in_place(caller, model, OpenCl().upload(x), x, target, "")
     with pytest.raises(ramet.RametError, match="bytes"):
         predict_in_place(caller, model, caller.upload(x[:-1]), x, target, "")
+
+
+def logistic(scores, data):
+    module = pytest.importorskip(type(scores).__module__.partition(".")[0])
+    chances = 0.5 + 0.5 * scores / (1 + module.abs(scores))  # which every library rounds alike
+    return chances - data.get_label(), chances * (1 - chances)
+
+
+@pytest.mark.parametrize("device", ["cpu", "opencl gpu_max_buffer_mb=0.01"])
+def test_training_from_opencl_buffers(model_and_rows, device):
+    x = model_and_rows[1]
+    labels, weights = (x[:, 0] > 0).astype(np.int8), np.arange(len(x)) % 3.0
+    parameters = {"objective": logistic, "verbosity": -1, "categorical_feature": [3]}
+    expected = ramet.train(parameters, ramet.Dataset(x, labels, weight=weights), 3)
+
+    caller, kept = OpenCl(), []
+
+    def matrix(array):
+        kept.append(caller.upload(array))
+        return _arrays.matrix_at(
+            ctypes.addressof(kept[-1]), array.shape, array.strides, array.dtype
+        )
+
+    text = f"objective=custom verbosity=-1 categorical_feature=3 device_type={device}"
+    table = _library.Handle("table", "table_from_matrix", matrix(x), caller.queue)
+    _library.call("table_set_device_weights", table, matrix(weights), caller.queue)
+    data = _library.Handle("dataset", "dataset_from_table", table, text, None)
+    _library.call("dataset_set_device_field", data, 0, matrix(labels), caller.queue)
+    trainer = _library.Handle("trainer", "trainer_create", data, text)
+    target = caller.upload(np.ones(len(x)))
+    for _ in range(3):
+        _library.call("trainer_device_scores", trainer, 0, 1, caller.queue, target, len(x))
+        scores = caller.copy("clEnqueueReadBuffer", target, np.zeros(len(x)))
+        pair = logistic(scores, ramet.Dataset(x, labels))
+        _library.call("trainer_set_device_gradients", trainer, *map(matrix, pair), caller.queue)
+        _library.call("trainer_step", trainer, None, None, None)
+    found = _model.Model.made_by("trainer_model", trainer, 0).text("model")
+    assert found.split("parameters:")[0] == expected.model_to_string().split("parameters:")[0]
+
+    pair[1][7] = np.inf
+    with pytest.raises(ramet.RametError, match="hessians: row 7"):
+        _library.call("trainer_set_device_gradients", trainer, *map(matrix, pair), caller.queue)
+
+
+@pytest.mark.parametrize("library", ["cupy", "torch"])
+@pytest.mark.parametrize("objective", ["binary", logistic])
+def test_training_from_cuda_arrays(model_and_rows, library, objective):
+    module = pytest.importorskip("cupy") and pytest.importorskip(library)
+    x = model_and_rows[1]
+    arrays = x, (x[:, 0] > 0).astype(float), np.arange(len(x)) % 3.0
+
+    def fit(x, labels, weights):
+        def hits(chances, data):
+            assert type(chances) is type(x)
+            return "hits", int(((chances > 0.5) == (data.get_label() > 0)).sum()), True
+
+        data = ramet.Dataset(x, labels, weight=weights, categorical_feature=[3])
+        parameters = {"objective": objective, "verbosity": -1, "device_type": "gpu"}
+        model = ramet.train(
+            parameters, data, 4, [data.create_valid(x[::3], labels[::3])], feval=hits
+        )
+        return model.model_to_string(), model.best_score
+
+    place = {"device": "cuda"} if library == "torch" else {}
+    assert fit(*(module.asarray(array, **place) for array in arrays)) == fit(*arrays)
 
 
 def test_text_is_hashed_in_opencl_buffers():

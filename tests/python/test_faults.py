@@ -7,6 +7,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 JOB = {
@@ -61,6 +63,44 @@ def test_a_fault_in_training_leaves_a_checkpoint(cli, expected, call):
     assert_clean_failure(cli, done, expected, "OpenCL")
     cli.train(**JOB | {"device_type": "cpu"}, resume="model.txt.checkpoint")
     assert cli.model == expected
+
+
+@pytest.mark.parametrize(
+    ("faults", "message"),
+    [
+        ({}, "through OpenCL"),
+        ({"FAULT_GPU": "integrated"}, "no memory of its own"),
+        ({"FAULT_MISCOMPILE": 1}, "known sums wrong"),
+        ({"FAULT_WORK_ITEMS": 128}, "can have 128"),
+        ({"FAULT_CALL": "clCreateContext", "FAULT_AT": 1}, "making a context"),
+        ({"FAULT_CALL": "clCreateKernel", "FAULT_AT": 9}, "making the kernel"),
+        ({"FAULT_CALL": "clEnqueueNDRangeKernel", "FAULT_AT": 120}, "passing over the GPU"),
+    ],
+)
+def test_auto_passes_over_a_weak_or_broken_gpu(cli, faults, message):
+    cells = np.random.default_rng(0).normal(size=(1500, 60))
+    cli.save("t.csv", pd.DataFrame(cells[:1200]).add_prefix("x"))
+    cli.save("v.csv", pd.DataFrame(cells[1200:]).add_prefix("x"))
+    # It looks long enough to repay a GPU, but stops early.
+    job = JOB | {"num_trees": 9999, "num_leaves": 40, "valid": "v.csv", "early_stopping_round": 5}
+    job |= {"num_threads": 1, "cegb_penalty_feature_coupled": ",".join(["0.1"] * 59)}
+    cli.train(**job | {"device_type": "cpu"})
+    expected = cli.model
+    (cli.folder / "model.txt").unlink()
+    env = faulty(cli, **{"FAULT_GPU": "card", "RAMET_CACHE_DIR": ""} | faults)
+    done = cli.run(env=env, **job | {"device_type": "auto", "verbosity": 1})
+    assert done.returncode == 0 and message in done.stderr, done.stderr
+    assert ("passing over" in done.stderr) == bool(faults)
+    assert cli.model == expected
+    if "FAULT_CALL" in faults:
+        assert cli.run(env=env, **job | {"device_type": "gpu"}).returncode == 1
+
+
+def test_a_kernel_that_allows_fewer_work_items_gets_smaller_groups(cli, expected):
+    tuning = "histogram_group:1024,partition_group:512"
+    done = cli.run(env=faulty(cli, FAULT_WORK_ITEMS=256), gpu_tuning=tuning, **JOB)
+    assert done.returncode == 0 and cli.model == expected
+    assert "one of 16" in cli.error(gpu_tuning="table_kb:17", **JOB)
 
 
 def test_a_failed_event_is_noticed(cli, expected):

@@ -1,4 +1,5 @@
-// Put before a kernel, it lets CUDA's compiler take it: as much of OpenCL C as prediction uses.
+// Put before a kernel, it lets CUDA's compiler take it: as much of OpenCL C as those use that
+// read a caller's arrays.
 #define __OPENCL_C_VERSION__ 120
 #define KERNEL extern "C" __global__ __launch_bounds__(GROUP_SIZE) void
 #define LOCAL_ARRAY __shared__
@@ -21,4 +22,6 @@ static inline ulong as_ulong(double x) { return __double_as_longlong(x); }
 static inline double as_double(ulong bits) { return __longlong_as_double(bits); }
 static inline long convert_long_rte(float x) { return __float2ll_rn(x); }
 static inline int clz(ulong x) { return __clzll(x); }
+static inline uint atomic_add(uint* word, uint value) { return atomicAdd(word, value); }
+static inline uint atomic_max(uint* word, uint value) { return atomicMax(word, value); }
 static inline uint atomic_min(uint* word, uint value) { return atomicMin(word, value); }

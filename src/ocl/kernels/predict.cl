@@ -10,8 +10,7 @@
 #include "math/forest_walk.h"
 #include "math/link.h"
 #include "math/shap.h"
-#include "ocl/kernels/kernel.h"
-#include "ocl/kernels/prediction_tasks.h"
+#include "ocl/kernels/read_column.cl"
 
 // Each 32 work-items take lanes that lie 4 bytes apart, and so in different banks of local memory
 // whichever cells they read.
@@ -60,12 +59,51 @@ KERNEL walk_trees(__global const u8* blocks, __global const u64* nodes, __global
   }
 }
 
-KERNEL link_scores(Link link, u32 rows, __global Real* results, u64 first) {
-  const u32 row = get_global_id(0);
-  if (row >= rows) return;
-  __global Real* own = results + first + (u64)row * link.outputs;
+static inline void link_results(Link link, __global Real* own) {
   link_row(link, own);
   for (u32 output = 0; output < link.outputs; ++output) own[output] = with_plain_nan(own[output]);
+}
+
+KERNEL link_scores(Link link, u32 rows, __global Real* results, u64 first) {
+  const u32 row = get_global_id(0);
+  if (row < rows) link_results(link, results + first + (u64)row * link.outputs);
+}
+
+// Few rows would leave most of a device idle. So here a work-group walks a block through only
+// `step` trees, into values[block][tree][lane], and add_leaf_values adds those in order.
+KERNEL find_leaf_values(__global const u8* blocks, u32 block_bytes, __global const u64* nodes,
+                        __global const u32* roots, __global const u32* sets,
+                        __global const u32* first_terms, __global const LinearTerm* terms,
+                        u32 trees, u32 step, u32 rows, __global Real* values) {
+  const u32 parts = (trees + step - 1) / step;
+  const u32 block_index = get_group_id(0) / parts;
+  FETCH_BLOCK(block, blocks + (u64)block_index * block_bytes, block_bytes);
+  const u32 lane = get_local_id(0);
+  if (block_index * kLanes + lane >= rows) return;
+  const u32 begin = get_group_id(0) % parts * step;
+  for (u32 tree = begin; tree < begin + step && tree < trees; ++tree) {
+    u32 position = roots[tree];
+    while (!is_at_leaf(position))
+      position = step_down(nodes, HAS_SETS, sets, position, block, lane);
+    values[((u64)block_index * trees + tree) * kLanes + lane] =
+        value_at(nodes, IS_LINEAR ? first_terms : 0, terms, index_at(position), block, lane);
+  }
+}
+
+KERNEL add_leaf_values(__global const Real* values, u32 trees, MARGIN_PARAMETERS, Link link,
+                       u32 rows, __global Real* results, u64 first) {
+  const u32 row = get_global_id(0);
+  if (row >= rows) return;
+  values += (u64)get_group_id(0) * trees * kLanes + get_local_id(0);
+  __global Real* own = results + first + (u64)row * link.outputs;
+  for (u32 output = 0; output < link.outputs; ++output) {
+    Real score = margin_at(margins, margin_shape, output_stride, row, output);
+#pragma unroll 16
+    for (u32 tree = output; tree < trees; tree += link.outputs)
+      score = plus(score, values[(u64)tree * kLanes]);
+    own[output] = score;
+  }
+  link_results(link, own);
 }
 
 // A work-group for each block and segment. It adds up to `count` paths of the segment, from its

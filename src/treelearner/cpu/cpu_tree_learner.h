@@ -20,8 +20,8 @@ class CpuTreeLearner : public SerialTreeLearner {
   std::string device_name() const override;
   Scoreboard& scores(size_t /*seat*/, size_t board) override { return boards_[board]; }
   void compute_gradients() override;
-  void write_gradients(size_t /*member*/, std::span<const GradientPair> pairs) override {
-    std::ranges::copy(pairs, pairs_.begin());
+  void write_gradients(size_t /*member*/, FillPiece fill_pairs) override {
+    fill_pairs(0, std::as_writable_bytes(std::span(pairs_)));
   }
   std::vector<i64> count_magnitudes(size_t member) override;
   void add_grown_trees(std::span<const std::vector<TreeUpdate>> updates) override;

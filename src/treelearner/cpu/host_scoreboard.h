@@ -14,6 +14,7 @@ class HostScoreboard final : public Scoreboard {
 
   void add_trees(std::span<const TreeUpdate> updates) override;
   void read(std::span<double> scores) override;
+  void read_pieces(TakePiece take) override { take(0, std::as_bytes(scores())); }
   void write(std::span<const double> scores) override;
   Later<ExactSum> sum_losses(const LossRule& rule, const RowSet& rows) override;
   Later<ExactSum> sum_query_quality(const QueryRule& rule, std::span<const double> gains,

@@ -15,6 +15,9 @@ class DeviceScoreboard final : public Scoreboard {
 
   void add_trees(std::span<const TreeUpdate> updates) override;
   void read(std::span<double> scores) override;
+  void read_pieces(TakePiece take) override {
+    scores_.scores().read_pieces(board_ * scores_.outputs(), scores_.outputs(), take);
+  }
   void write(std::span<const double> scores) override;
   Later<ExactSum> sum_losses(const LossRule& rule, const RowSet& rows) override;
   Later<ExactSum> sum_query_quality(const QueryRule& rule, std::span<const double> gains,

@@ -25,8 +25,8 @@ class OpenCLTreeLearner : public SerialTreeLearner {
   std::string device_name() const override;
   Scoreboard& scores(size_t seat, size_t board) override { return scores_.board(seat, board); }
   void compute_gradients() override { gradients_.compute(members(), scores_.training()); }
-  void write_gradients(size_t member, std::span<const GradientPair> pairs) override {
-    gradients_.pairs().write(member * outputs(), std::as_bytes(pairs));
+  void write_gradients(size_t member, FillPiece fill_pairs) override {
+    gradients_.pairs().write_pieces(member * outputs(), outputs(), fill_pairs);
   }
   std::vector<i64> count_magnitudes(size_t member) override {
     return gradients_.count_magnitudes(member, members()[member].grower->rows());

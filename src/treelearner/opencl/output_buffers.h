@@ -15,9 +15,20 @@ class OutputBuffers {
   void write(size_t first_output, std::span<const std::byte> from);
   void read(size_t first_output, std::span<std::byte> to) const;
 
+  void write_pieces(size_t first_output, size_t outputs, FillPiece fill);
+  void read_pieces(size_t first_output, size_t outputs, TakePiece take) const;
+
  private:
-  template <typename Bytes, typename Copy>
-  void for_each_run(size_t first_output, Bytes host, const Copy& copy) const;
+  // Bytes that lie together both in a block's buffer and in the host's array.
+  struct Run {
+    const ocl::Buffer& buffer;
+    size_t offset;
+    size_t host_offset;
+    size_t bytes;
+  };
+
+  std::vector<Run> runs_of(size_t first_output, size_t host_bytes) const;
+  size_t output_bytes() const { return blocks_.rows() * item_bytes_; }
 
   ocl::Queue& queue_;
   const DeviceBins& blocks_;

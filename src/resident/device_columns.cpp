@@ -1,4 +1,4 @@
-#include "predict/device_columns.h"
+#include "resident/device_columns.h"
 
 #include <array>
 
@@ -48,13 +48,11 @@ ColumnShape DeviceColumn::shape_from(size_t row) const {
   return moved;
 }
 
-bool DeviceColumn::lies_like(const DeviceColumn& other) const {
-  const auto traits = [](const DeviceColumn& column) {
-    return std::tuple(column.values.handle, column.bytes.handle, column.validity.handle,
-                      column.shape.stride, column.shape.first_bit, column.shape.bytes_offset,
-                      column.shape.type);
-  };
-  return traits(*this) == traits(other);
+DeviceColumn first_column_of(ocl::Launcher& launcher, const MatrixView& matrix,
+                             std::string_view name) {
+  for (size_t column = 1; column < matrix.columns; ++column)
+    static_cast<void>(DeviceColumn(launcher, matrix.column(column), matrix.rows, name));
+  return {launcher, matrix.column(0), matrix.rows, name};
 }
 
 DeviceArray::DeviceArray(ocl::Launcher& launcher, Address address, size_t count, size_t item_bytes)
@@ -64,16 +62,19 @@ DeviceArray::DeviceArray(ocl::Launcher& launcher, Address address, size_t count,
   require_aligned(address.offset, 0, static_cast<i64>(item_bytes), "results");
 }
 
-HashRefusals::HashRefusals(ocl::Launcher& launcher)
-    : buffer_(launcher.upload(std::array{RAMET_NO_ROW})) {}
+Refusals::Refusals(ocl::Launcher& launcher) : buffer_(launcher.upload(std::array{RAMET_NO_ROW})) {}
 
-void HashRefusals::check(ocl::Launcher& launcher, size_t first_row) const {
+std::optional<size_t> Refusals::take(ocl::Launcher& launcher) const {
   u32 row = 0;
   launcher.read(buffer_, 0, std::as_writable_bytes(std::span(&row, 1)));
-  if (row == RAMET_NO_ROW) return;
+  if (row == RAMET_NO_ROW) return std::nullopt;
   constexpr std::array kNone{RAMET_NO_ROW};
   launcher.write(buffer_, 0, std::as_bytes(std::span(kNone)));
-  refuse_to_hash(fmt::format("row {}", first_row + row));
+  return row;
+}
+
+void Refusals::check_hashing(ocl::Launcher& launcher, size_t first_row) const {
+  if (const auto row = take(launcher)) refuse_to_hash(fmt::format("row {}", first_row + *row));
 }
 
 }  // namespace ramet
