@@ -1,4 +1,4 @@
-"""Times training from arrays that are on the GPU, with a built-in objective and with one in CuPy."""
+"""Times training from arrays on the GPU, with a built-in objective and with one in CuPy."""
 
 import argparse
 import importlib

@@ -106,7 +106,8 @@ class Ramet:
         return [data, valid.construct()]
 
     def train(self, data: Any, rounds: int) -> Fitted:
-        model = self.module.train(self.parameters, data[0], rounds, data[1:])
+        watching = [self.module.record_evaluation({})] if data[1:] else []
+        model = self.module.train(self.parameters, data[0], rounds, data[1:], callbacks=watching)
         return Fitted(
             rounds, lambda cells: model.predict(self.with_text(cells)), model.model_to_string
         )

@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+from collections.abc import Iterable
 from ctypes import POINTER, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
 from dataclasses import dataclass
 from typing import Any
@@ -74,6 +75,13 @@ class DeviceArray:
         return Queue(CUDA_STREAM, self.stream)
 
 
+def ready_on(stream: int, arrays: Iterable[DeviceArray]) -> None:
+    """Work on `stream` can read the arrays, once those that are made on others have been."""
+    for other in {array.stream for array in arrays} - {stream}:
+        if status := ctypes.CDLL("libcuda.so.1").cuStreamSynchronize(c_void_p(other)):
+            raise InputError(f"an array's CUDA stream cannot be waited for (status {status})")
+
+
 def _library_of(value: Any) -> str:
     return type(value).__module__.partition(".")[0]
 
@@ -124,8 +132,7 @@ def call_with_arrays(function: str, *arguments: Any, **arrays: Any) -> None:
         call(function.format(""), *arguments, *(matrix_of(a, name) for name, a in arrays.items()))
         return
     found = [device_array(array) for array in arrays.values()]
-    if len({array.stream for array in found}) > 1:
-        raise InputError(f"{' and '.join(arrays)} are on different streams")
+    ready_on(found[0].stream, found)
     call(function.format("device_"), *arguments, *(a.matrix() for a in found), found[0].queue())
 
 

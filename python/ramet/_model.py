@@ -12,7 +12,7 @@ import numpy as np
 
 from ._arrays import matrix_of
 from ._dataset import Dataset
-from ._device_arrays import device_array, empty_beside
+from ._device_arrays import device_array, empty_beside, ready_on
 from ._library import Handle, InputError, call, call_for_count, call_for_text
 from ._parameters import Parameters, as_text
 from ._structs import FORMATS
@@ -59,8 +59,7 @@ class Model:
             if table.device_sample is not None:
                 results = empty_beside(table.device_sample, (rows, *columns), "float64")
                 starts = None if margins is None else device_array(margins)
-                if starts and starts.stream != table.stream:
-                    raise InputError("base_margin is on another stream than the features")
+                ready_on(table.stream, [starts] if starts else [])
                 target = ctypes.c_void_p(device_array(results).address)
                 call(*arguments, starts and starts.matrix(), target, rows * width)
                 return results

@@ -9,7 +9,7 @@ import numpy as np
 
 from ._arrays import as_numbers, is_from, matrix_of, type_code
 from ._columns import column_of
-from ._device_arrays import call_with_arrays, capsule_pointer, device_array, is_on_device
+from ._device_arrays import call_with_arrays, capsule_pointer, device_array, is_on_device, ready_on
 from ._library import Handle, InputError, call, call_for_count, encode
 from ._structs import Column, Sparse
 
@@ -48,8 +48,7 @@ def _from_columns(named: Sequence[tuple[Any, Any]], has_names: bool = True) -> T
     else:
         owners = [device_array(values) for _, values in named]
         views, lengths = [o.column() for o in owners], {o.shape[0] for o in owners}
-        if len({owner.stream for owner in owners}) > 1:
-            raise InputError("the columns are on different streams")
+        ready_on(owners[0].stream, owners)
     if len(lengths) > 1:
         raise InputError(f"the columns differ in length: {sorted(lengths)}")
     columns, shape = (Column * len(views))(*views), (len(views), max(lengths, default=0))

@@ -9,6 +9,7 @@
 
 #include "common/cgroup.h"
 #include "common/paged_file.h"
+#include "common/parallel.h"
 
 namespace ramet {
 
@@ -27,6 +28,13 @@ std::shared_ptr<void> allocate_aligned(size_t bytes) {
 
 std::shared_ptr<void> allocate_on_disk(size_t bytes) {
   return PagedFile().map(std::max(bytes, kCacheLine));
+}
+
+void touch_pages(void* memory, size_t bytes) {
+  constexpr size_t kPage = 4096;
+  parallel_ranges(bytes, size_t{2} << 20, [&](size_t begin, size_t end) {
+    for (size_t at = begin; at < end; at += kPage) static_cast<volatile u8*>(memory)[at] = 0;
+  });
 }
 
 size_t usable_memory_bytes() {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "common/integers.h"
 
@@ -14,6 +15,19 @@ std::shared_ptr<void> allocate_aligned(size_t bytes);
 
 // Backed by a nameless file in the temporary folder, so that the system can page it out.
 std::shared_ptr<void> allocate_on_disk(size_t bytes);
+
+void touch_pages(void* memory, size_t bytes);
+
+// Like vector(size), but the threads share the cost of first touching its pages, which is most of
+// it.
+template <typename T>
+std::vector<T> large_vector(size_t size) {
+  std::vector<T> values;
+  values.reserve(size);
+  touch_pages(values.data(), size * sizeof(T));
+  values.resize(size);
+  return values;
+}
 
 // The machine's, or a container's limit if that is lower.
 size_t usable_memory_bytes();

@@ -132,8 +132,9 @@ size_t worker_count() {
 
 size_t thread_count() {
   if (place.workers == 0) return worker_count();
-  return place.team == nullptr ? 1
-                               : 1 + ceil_div(place.team->idle_workers, place.team->unfinished_jobs);
+  return place.team == nullptr
+             ? 1
+             : 1 + ceil_div(place.team->idle_workers, place.team->unfinished_jobs);
 }
 
 size_t worker_index() { return place.worker; }
@@ -174,6 +175,12 @@ void run_side_by_side(size_t count, FunctionRef<void(size_t)> run) {
     jobs.rethrow_failure();
   }
   for (const HeldLog& log : logs) log.release();
+}
+
+void copy_in_parallel(std::byte* to, const std::byte* from, size_t bytes) {
+  parallel_ranges(bytes, size_t{512} << 10, [&](size_t begin, size_t end) {
+    std::copy(from + begin, from + end, to + begin);
+  });
 }
 
 void parallel_ranges(size_t count, size_t step, FunctionRef<void(size_t, size_t)> run) {

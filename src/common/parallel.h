@@ -46,6 +46,9 @@ void run_side_by_side(size_t count, FunctionRef<void(size_t job)> run);
 // Covers [0, count) with ranges of `step` items.
 void parallel_ranges(size_t count, size_t step, FunctionRef<void(size_t begin, size_t end)> run);
 
+// memcpy, for more bytes than one core copies as fast as a bus does.
+void copy_in_parallel(std::byte* to, const std::byte* from, size_t bytes);
+
 // One T for each worker, on cache lines of its own.
 template <typename T>
 class PerWorker {

@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "common/lasting_memory.h"
 #include "common/log.h"
+#include "common/parallel.h"
 #include "cuda/library.h"
 
 namespace ramet::cuda {
@@ -75,20 +76,24 @@ struct SharedDevice {
     return loaded;
   }
 
-  // The context must be current. Copies of pinned memory are several times as fast.
-  void pin_if_lasting(const std::byte* start) {
+  // The context must be current. Copies of pinned memory are several times as fast. Returns whether
+  // the memory is of that kind.
+  bool pin_if_lasting(const std::byte* start) {
     constexpr unsigned kForAllContexts = 1;
     const std::span<std::byte> memory = lasting_memory_at(start);
     const std::lock_guard lock(mutex);
-    if (memory.empty() || !pinned.insert(start).second) return;
+    if (memory.empty() || !pinned.insert(start).second) return !memory.empty();
     const int status =
         try_call("cuMemHostRegister_v2", memory.data(), memory.size(), kForAllContexts);
     if (status != 0)
       log(LogLevel::kDebug, "CUDA cannot pin the staging memory (status {})", status);
+    return true;
   }
 
   ocl::DeviceInfo info;
   std::set<const std::byte*> pinned;
+  std::mutex staging_mutex;
+  std::byte* staging = nullptr;  // pinned at first use
   int architecture = 0;
   void* context = nullptr;
   std::mutex mutex;
@@ -191,10 +196,21 @@ class Stream final : public ocl::Launcher {
   void read(const Buffer& buffer, size_t offset, std::span<std::byte> to) override {
     if (to.empty()) return;
     const InContext current(shared_.context);
-    shared_.pin_if_lasting(to.data());
-    call("cuMemcpyDtoHAsync_v2", to.data(), static_cast<char*>(buffer.handle) + offset, to.size(),
-         stream_);
-    finish();
+    const auto copy_to = [&](std::byte* target, size_t done, size_t bytes) {
+      call("cuMemcpyDtoHAsync_v2", target, static_cast<char*>(buffer.handle) + offset + done, bytes,
+           stream_);
+      finish();
+    };
+    constexpr size_t kStagingBytes = size_t{32} << 20;
+    if (shared_.pin_if_lasting(to.data()) || to.size() < kStagingBytes / 8)
+      return copy_to(to.data(), 0, to.size());
+    const std::lock_guard lock(shared_.staging_mutex);
+    if (shared_.staging == nullptr) call("cuMemAllocHost_v2", &shared_.staging, kStagingBytes);
+    for (size_t done = 0; done < to.size(); done += kStagingBytes) {
+      const size_t bytes = std::min(kStagingBytes, to.size() - done);
+      copy_to(shared_.staging, done, bytes);
+      copy_in_parallel(&to[done], shared_.staging, bytes);
+    }
   }
 
  private:

@@ -142,8 +142,8 @@ Bounds bounds_with_forced(RankedSample& sample, size_t bins, const EdgeRules& ru
 }  // namespace
 
 BinMapper EdgeFinder::find(std::span<const double> sample, size_t sample_rows,
-                           const EdgeRules& rules) {
-  ranked_.assign(sample);
+                           const EdgeRules& rules, bool is_sorted) {
+  is_sorted ? ranked_.assign_sorted(sample) : ranked_.assign(sample);
   const size_t nans = ranked_.nans();
   MissingType missing = MissingType::kNone;
   if (rules.use_missing && rules.zero_as_missing) {

@@ -20,7 +20,8 @@ struct EdgeRules {
 class EdgeFinder {
  public:
   // `sample` may leave out zeros: it stands for `sample_rows` values.
-  BinMapper find(std::span<const double> sample, size_t sample_rows, const EdgeRules& rules);
+  BinMapper find(std::span<const double> sample, size_t sample_rows, const EdgeRules& rules,
+                 bool is_sorted = false);
 
  private:
   RankedSample ranked_;

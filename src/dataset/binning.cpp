@@ -234,7 +234,8 @@ Binning find_binning(const Table& table, const Config& config, Collective& colle
   PerWorker<EdgeFinder> finders;
   PerWorker<std::vector<BinnedFeature>> found;
   const auto find_edges = [&](size_t feature, std::span<const double> values) {
-    BinMapper mapper = finders.local().find(values, sampled_rows, rules_of(feature));
+    BinMapper mapper = finders.local().find(values, sampled_rows, rules_of(feature),
+                                            table.scanner && !collective.is_shared());
     if (mapper.bins() > 1) found.local().push_back({static_cast<u32>(feature), std::move(mapper)});
   };
   visit_samples(table, sample, numeric, collective, find_edges);

@@ -12,9 +12,9 @@ namespace {
 // Column after column.
 template <typename Value>
 std::vector<Value> copy_values(const MatrixView& matrix) {
-  std::vector<Value> values(matrix.rows * matrix.columns);
+  std::vector<Value> values = large_vector<Value>(matrix.rows * matrix.columns);
   for (size_t column = 0; column < matrix.columns; ++column) {
-    parallel_ranges(matrix.rows, 65536, [&](size_t begin, size_t end) {
+    parallel_ranges(matrix.rows, 8192, [&](size_t begin, size_t end) {
       std::vector<double> cells(end - begin);
       matrix.column(column).read(begin, cells);
       for (size_t i = 0; i < cells.size(); ++i) {

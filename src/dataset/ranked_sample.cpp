@@ -45,7 +45,7 @@ RAMET_VECTORIZED void find_cells(ValueGrid grid, std::span<const double> values,
 void RankedSample::assign(std::span<const double> sample) {
   const Survey found = survey(sample);
   nans_ = found.nans;
-  if (values_.size() < sample.size()) {
+  if (kept_.size() < sample.size()) {
     kept_.resize(sample.size());
     cells_.resize(sample.size());
     values_.resize(sample.size());
@@ -59,7 +59,6 @@ void RankedSample::assign(std::span<const double> sample) {
     sample = {kept_.data(), kept};
   }
   size_ = sample.size();
-  if (std::ranges::is_sorted(sample)) return use_one_bucket_for_each_sign(sample);
   grid_ = ValueGrid(found.smallest, found.largest, size_ / 8 + 1);
   find_cells(grid_, sample, cells_.data());
 
@@ -73,11 +72,22 @@ void RankedSample::assign(std::span<const double> sample) {
   is_sorted_.assign(grid_.cells(), false);
 }
 
-void RankedSample::use_one_bucket_for_each_sign(std::span<const double> sample) {
-  std::ranges::copy(sample, values_.begin());
+void RankedSample::assign_sorted(std::span<const double> sample) {
+  const auto first_of = [&](const auto& is_past) {
+    return std::ranges::partition_point(sample, std::not_fn(is_past));
+  };
+  const auto zeros = first_of([](double x) { return !(x < -RAMET_ZERO); });
+  const auto positives = first_of([](double x) { return !(x <= RAMET_ZERO); });
+  const auto nans = first_of([](double x) { return std::isnan(x); });
+  nans_ = sample.end() - nans;
+  values_.resize(std::max(values_.size(), sample.size()));
+  size_ = std::copy(positives, nans, std::copy(sample.begin(), zeros, values_.begin())) -
+          values_.begin();
+  for (size_t i = 0; i < size_ && values_[i] < -kLargest; ++i) values_[i] = -kLargest;
+  for (size_t i = size_; i > 0 && values_[i - 1] > kLargest; --i) values_[i - 1] = kLargest;
+  // This grid has one bucket for each sign.
   grid_ = ValueGrid();
-  starts_ = {0, static_cast<u32>(std::ranges::lower_bound(sample, 0) - sample.begin()),
-             static_cast<u32>(size_)};
+  starts_ = {0, static_cast<u32>(zeros - sample.begin()), static_cast<u32>(size_)};
   is_sorted_.assign(grid_.cells(), true);
 }
 

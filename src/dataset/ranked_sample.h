@@ -16,6 +16,8 @@ class RankedSample {
  public:
   // Keeps its buffers from one sample to the next.
   void assign(std::span<const double> sample);
+  // For a sample in order, with its NaNs last.
+  void assign_sorted(std::span<const double> sample);
 
   size_t size() const { return size_; }
   size_t nans() const { return nans_; }
@@ -26,8 +28,6 @@ class RankedSample {
   size_t count_up_to(double bound);
 
  private:
-  // Of values that are in order already.
-  void use_one_bucket_for_each_sign(std::span<const double> sample);
   std::span<const double> sorted_bucket(size_t rank);
   bool joins_previous(size_t rank);
 

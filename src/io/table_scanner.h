@@ -33,7 +33,7 @@ class TableScanner {
   virtual std::optional<IntegerCounts> count_integers(const Table& table, size_t feature,
                                                       bool as_category) = 0;
 
-  // Gives each feature's values in those rows in order, with NaNs first or last. Several threads
+  // Gives each feature's values in those rows in order, with NaNs last. Several threads
   // may call `use` at once.
   using SampleUser = FunctionRef<void(size_t feature, std::span<const double> values)>;
   virtual void visit_sorted_samples(const Table& table, std::span<const size_t> features,

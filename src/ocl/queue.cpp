@@ -22,12 +22,6 @@ constexpr size_t kStagingBytes = size_t{16} << 20;
 // Drivers copy smaller transfers well enough themselves.
 constexpr size_t kFewestStagedBytes = size_t{4} << 20;
 
-void copy_in_parallel(std::byte* to, const std::byte* from, size_t bytes) {
-  parallel_ranges(bytes, size_t{512} << 10, [&](size_t begin, size_t end) {
-    std::memcpy(to + begin, from + begin, end - begin);
-  });
-}
-
 // A kernel that needs many registers may allow fewer work-items than its device does.
 std::string excess_of(const compute::kernel& kernel, const compute::device& device,
                       const DeviceInfo& info, size_t group_size) {

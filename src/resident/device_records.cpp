@@ -109,13 +109,14 @@ void DeviceRecords::write(const DeviceFeatures& reading, const ocl::Buffer& weig
   };
   for (size_t first = 0; first < dataset_.rows; first += step) {
     const size_t rows = std::min(step, dataset_.rows - first);
+    const auto part =
+        std::span(dataset_.records).subspan(first * record_bytes, rows * record_bytes);
+    measure_phase("bin: touch the records", [&] { touch_pages(part.data(), part.size()); });
     // Each try widens the ranges, and so leaves fewer values outside them.
     measure_phase("bin: make the records", [&] {
       while (!bin_rows(first, rows)) {
       }
     });
-    const auto part =
-        std::span(dataset_.records).subspan(first * record_bytes, rows * record_bytes);
     measure_phase("bin: fetch the records",
                   [&] { launcher_.read(records, 0, std::as_writable_bytes(part)); });
   }

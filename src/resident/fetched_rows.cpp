@@ -89,7 +89,7 @@ FetchedMatrix::FetchedMatrix(ocl::Launcher& launcher, const MatrixView& on_devic
                              std::string_view name) {
   const size_t size = size_of_type(on_device.type);
   const size_t column_bytes = on_device.rows * size;
-  bytes.resize(on_device.columns * column_bytes);
+  bytes = HostBuffer<u8>(on_device.columns * column_bytes);
   view = {bytes.data(),      on_device.type,         on_device.rows,
           on_device.columns, static_cast<i64>(size), static_cast<i64>(column_bytes)};
   for (size_t index = 0; index < on_device.columns; ++index) {

@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "common/host_buffer.h"
 #include "io/row_batch.h"
 #include "resident/device_columns.h"
 
@@ -24,7 +25,7 @@ struct FetchedMatrix {
   FetchedMatrix(ocl::Launcher& launcher, const MatrixView& on_device, std::string_view name);
   explicit FetchedMatrix(const MatrixView& without_cells) : view(without_cells) {}
 
-  std::vector<u8> bytes;
+  HostBuffer<u8> bytes;
   MatrixView view;
 };
 
