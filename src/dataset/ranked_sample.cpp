@@ -1,5 +1,6 @@
 #include "dataset/ranked_sample.h"
 
+#include <functional>
 #include <utility>
 
 #include "common/parallel.h"

@@ -22,7 +22,9 @@ struct Kernel {
   void* handle = nullptr;
   std::string name;
   size_t group_size = 0;
-  std::string excess{};  // the limit of the device that it breaks, if any
+  // As the driver reports them for the built kernel.
+  size_t most_items = SIZE_MAX;
+  size_t local_bytes = 0;
 };
 
 // Runs the kernels of ocl/kernels in order, for one thread at a time. Every failure is an Error

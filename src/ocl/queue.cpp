@@ -8,7 +8,6 @@
 
 #include "common/error.h"
 #include "common/lasting_memory.h"
-#include "common/log.h"
 #include "common/parallel.h"
 #include "common/phase_times.h"
 #include "ocl/known_answers.h"
@@ -21,21 +20,6 @@ namespace {
 constexpr size_t kStagingBytes = size_t{16} << 20;
 // Drivers copy smaller transfers well enough themselves.
 constexpr size_t kFewestStagedBytes = size_t{4} << 20;
-
-// A kernel that needs many registers may allow fewer work-items than its device does.
-std::string excess_of(const compute::kernel& kernel, const compute::device& device,
-                      const DeviceInfo& info, size_t group_size) {
-  const auto items = kernel.get_work_group_info<size_t>(device, CL_KERNEL_WORK_GROUP_SIZE);
-  const auto bytes = kernel.get_work_group_info<cl_ulong>(device, CL_KERNEL_LOCAL_MEM_SIZE);
-  log(LogLevel::kDebug, "the kernel {} allows {} work-items, and takes {} bytes of local memory",
-      kernel.name(), items, bytes);
-  // NVIDIA's driver says 256 of every kernel, and fits its registers to the size that it requires.
-  if (items < group_size && info.vendor != Vendor::kNvidia)
-    return fmt::format("needs {} work-items, but can have {}", group_size, items);
-  if (bytes > info.local_bytes)
-    return fmt::format("needs {} bytes of local memory, but there are {}", bytes, info.local_bytes);
-  return {};
-}
 
 cl_mem memory_of(const Buffer& buffer) { return static_cast<cl_mem>(buffer.handle); }
 
@@ -164,16 +148,24 @@ PinnedMemory Queue::pin(size_t bytes) {
 Kernel Queue::kernel(std::string_view file, std::string_view name, const std::string& defines,
                      size_t group_size) {
   const Kernel& made = build(file, name, defines, group_size);
-  if (!made.excess.empty())
-    fail(ErrorKind::kDevice, "{}: the kernel {} {}", device().name, name, made.excess);
+  if (made.local_bytes > device().local_bytes) {
+    fail(ErrorKind::kDevice, "{}: the kernel {} needs {} bytes of local memory, but there are {}",
+         device().name, name, made.local_bytes, device().local_bytes);
+  }
   return made;
 }
 
 Kernel Queue::kernel_up_to(std::string_view file, std::string_view name, const std::string& defines,
                            size_t wanted) {
-  constexpr size_t kSmallest = 32;
+  // A kernel that needs many registers may allow fewer work-items than its device does. But
+  // NVIDIA's driver says 256 of every kernel and Mesa 22 says 32, and both run more. So the answer
+  // only ever lowers a size to the one that all kernels have.
+  const auto fits = [&](const Kernel& built) {
+    return (built.group_size <= built.most_items || device().vendor == Vendor::kNvidia) &&
+           built.local_bytes <= device().local_bytes;
+  };
   size_t size = std::bit_floor(std::min(wanted, device().group_size));
-  while (size > kSmallest && !build(file, name, defines, size).excess.empty()) size /= 2;
+  while (size > kGroupSize && !fits(build(file, name, defines, size))) size /= 2;
   return kernel(file, name, defines, size);
 }
 
@@ -186,8 +178,13 @@ const Kernel& Queue::build(std::string_view file, std::string_view name, const s
   return made = state_->guarded(fmt::format("making the kernel {}", name), [&] {
     const auto kernel = std::make_shared<compute::kernel>(state_->shared->program(file, options),
                                                           std::string(name));
-    return Kernel{kernel, kernel->get(), std::string(name), group_size,
-                  excess_of(*kernel, state_->shared->device(), device(), group_size)};
+    return Kernel{
+        kernel,
+        kernel->get(),
+        std::string(name),
+        group_size,
+        kernel->get_work_group_info<size_t>(state_->shared->device(), CL_KERNEL_WORK_GROUP_SIZE),
+        kernel->get_work_group_info<cl_ulong>(state_->shared->device(), CL_KERNEL_LOCAL_MEM_SIZE)};
   });
 }
 
@@ -199,10 +196,14 @@ void Queue::launch(const Kernel& kernel, size_t groups, std::span<const Argument
       state_->check(status, fmt::format("setting argument {} of {}", index, kernel.name));
   }
   const size_t items = groups * kernel.group_size;
-  state_->check(clEnqueueNDRangeKernel(state_->queue.get(), static_cast<cl_kernel>(kernel.handle),
-                                       1, nullptr, &items, &kernel.group_size, 0, nullptr,
-                                       state_->event_for(kernel.name)),
-                kernel.name);
+  const cl_int status = clEnqueueNDRangeKernel(
+      state_->queue.get(), static_cast<cl_kernel>(kernel.handle), 1, nullptr, &items,
+      &kernel.group_size, 0, nullptr, state_->event_for(kernel.name));
+  if (status == CL_INVALID_WORK_GROUP_SIZE) {
+    fail(ErrorKind::kDevice, "{}: the kernel {} needs {} work-items, but can have {}",
+         device().name, kernel.name, kernel.group_size, kernel.most_items);
+  }
+  state_->check(status, kernel.name);
 }
 
 void Queue::start_write(const Buffer& buffer, size_t offset, std::span<const std::byte> from) {

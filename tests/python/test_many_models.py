@@ -35,9 +35,10 @@ def test_members_stop_by_themselves_with_the_bytes_of_training_alone(data, devic
     assert models[0].num_trees() < 10 < models[2].num_trees()
 
 
-def test_members_cannot_differ_in_their_bins(data):
-    with pytest.raises(ramet.RametError, match="max_bin"):
-        ramet.train_many([QUIET, QUIET | {"max_bin": 15}], data.construct(), 2)
+def test_members_that_want_other_bins_get_their_own(data):
+    members = [QUIET, QUIET | {"max_bin": 15}]
+    for member, model in zip(members, ramet.train_many(members, data, 2), strict=True):
+        assert model.model_to_string() == ramet.train(member, data, 2).model_to_string()
 
 
 def test_the_seed_does_not_move_the_bins(table):
@@ -173,7 +174,9 @@ def test_an_interrupted_search_resumes_to_the_same_result(cli, table):
             time.sleep(0.002)
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130
-    assert "other data" in cli.error("tune", *words, data="t.csv", seed=5, resume="best.txt.checkpoint")
+    assert "other data" in cli.error(
+        "tune", *words, data="t.csv", seed=5, resume="best.txt.checkpoint"
+    )
     assert search(cli, **job, resume="best.txt.checkpoint") == unbroken
 
 

@@ -18,7 +18,7 @@ typedef intptr_t Word;
 #define FORWARD(name) real(#name)(a, b, c, d, e, f, g, h, i, j)
 typedef Word (*Function)(PARAMETERS);
 enum { kOutOfResources = -5, kExecutionStatus = 0x11D3, kKernelGroupSize = 0x11B0 };
-enum { kDeviceType = 0x1000, kGpuType = 4, kUnifiedMemory = 0x1035 };
+enum { kInvalidGroupSize = -54, kDeviceType = 0x1000, kGpuType = 4, kUnifiedMemory = 0x1035 };
 
 static Function real(const char* name) {
   return (Function)dlsym(dlopen(REAL_LOADER, RTLD_NOW), name);
@@ -48,10 +48,10 @@ static int fails(const char* name) {
 COUNTED(Device) COUNTED(Context) COUNTED(CommandQueue) COUNTED(MemObject) COUNTED(Program)
 COUNTED(Kernel) COUNTED(Event)
 GIVES_STATUS(clGetPlatformIDs) GIVES_STATUS(clGetDeviceIDs) GIVES_STATUS(clGetPlatformInfo)
-GIVES_STATUS(clGetKernelInfo) GIVES_STATUS(clGetContextInfo) GIVES_STATUS(clGetCommandQueueInfo)
+GIVES_STATUS(clGetContextInfo) GIVES_STATUS(clGetCommandQueueInfo)
 GIVES_STATUS(clGetMemObjectInfo) GIVES_STATUS(clGetProgramInfo) GIVES_STATUS(clGetProgramBuildInfo)
 GIVES_STATUS(clGetEventProfilingInfo) GIVES_STATUS(clSetKernelArg)
-GIVES_STATUS(clEnqueueNDRangeKernel) GIVES_STATUS(clEnqueueReadBuffer)
+GIVES_STATUS(clEnqueueReadBuffer)
 GIVES_STATUS(clEnqueueWriteBuffer) GIVES_STATUS(clEnqueueUnmapMemObject)
 GIVES_STATUS(clWaitForEvents) GIVES_STATUS(clFlush) GIVES_STATUS(clFinish)
 GIVES_OBJECT(clCreateContext, f) GIVES_OBJECT(clCreateCommandQueue, d)
@@ -80,6 +80,12 @@ Word clGetKernelWorkGroupInfo(PARAMETERS) {
   const char* most = getenv("FAULT_WORK_ITEMS");
   if (most && e && (int)c == kKernelGroupSize) *(size_t*)e = atol(most);
   return status;
+}
+
+Word clEnqueueNDRangeKernel(PARAMETERS) {
+  const char* most = getenv("FAULT_WORK_ITEMS");
+  if (most && *(const size_t*)f > (size_t)atol(most)) return kInvalidGroupSize;
+  return fails("clEnqueueNDRangeKernel") ? kOutOfResources : FORWARD(clEnqueueNDRangeKernel);
 }
 
 static _Thread_local char* source; /* of the last program */
