@@ -17,7 +17,7 @@
 
 namespace ramet {
 
-inline constexpr u32 kTileBytes = 16;
+inline constexpr u32 kTileBytes = 4 * sizeof(Feature4);
 // So that the device's table for 16 columns stays under 48 KB.
 inline constexpr u32 kMostBundleValues = 255;
 

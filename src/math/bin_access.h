@@ -8,6 +8,12 @@ RAMET_SHARED_BEGIN
 
 enum { kNoBin = -1, kSparseBits = 0 };
 
+// The word that a device loads bins in: four one-byte columns, the first in the lowest bits. It can
+// also hold two columns of 16 bits, or eight of 4.
+typedef struct {
+  u32 columns;
+} Feature4;
+
 // Where a feature is stored. A feature with a column to itself stores its bin. A bundled or sparse
 // one leaves out its `implied_bin` and stores the others as consecutive values from `first_value`:
 //

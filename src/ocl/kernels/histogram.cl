@@ -43,14 +43,14 @@ typedef struct {
   u32 word[WORDS];
 } Words;
 
-static inline Words load_words(__global const u32* at) {
+static inline Words load_words(__global const Feature4* at) {
   Words words;
 #if WORDS == 4
   vstore4(*(__global const uint4*)at, 0, words.word);
 #elif WORDS == 2
   vstore2(*(__global const uint2*)at, 0, words.word);
 #else
-  words.word[0] = *at;
+  words.word[0] = at->columns;
 #endif
   return words;
 }
@@ -138,9 +138,10 @@ LOCAL_FUNCTION void add_row(__local u32* sums, __local u32* counts, Histogram st
 }
 
 KERNEL build_histograms(__global const u8* mail, u32 tasks_at, u32 task_count, u32 cursors_at,
-                        __global const u8* lane_mail, u32 strip_count, __global const u32* records,
-                        u32 record_words, __global const StoredPair* pairs,
-                        __global const u32* order, __global u8* pool, u32 entries) {
+                        __global const u8* lane_mail, u32 strip_count,
+                        __global const Feature4* records, u32 record_words,
+                        __global const StoredPair* pairs, __global const u32* order,
+                        __global u8* pool, u32 entries) {
   __local u32 sums[TABLE_BINS * COLUMNS * 2];
   __local u32 counts[HAS_COUNTS ? TABLE_BINS * COLUMNS : 1];
   const u32 item = get_local_id(0);
