@@ -10,6 +10,7 @@
 #include "config/unused_parameters.h"
 #include "model/model_file.h"
 #include "predict/predict_file.h"
+#include "presets/preset.h"
 #include "progress_bar.h"
 #include "stop_signals.h"
 #include "tasks.h"
@@ -57,8 +58,15 @@ int train(const Config& wanted, Collective& collective) {
   for (size_t i = 0; i < inputs.valid.size(); ++i)
     member.watch(inputs.valid[i], fmt::format("valid_{}", i + 1));
   const u64 bytes_before = collective.bytes_summed();
+  const bool is_ready = with_progress(0, collective, [&](const Progress& progress) {
+    return apply_preset(member, inputs.earlier.get(), progress);
+  });
+  if (!is_ready) {
+    log(LogLevel::kWarning, "interrupted; add resume={} to finish", checkpoint_path(config));
+    return interrupted_status();
+  }
   const auto [model, curves] =
-      with_progress(config.num_iterations, collective,
+      with_progress(member.wanted_rounds(), collective,
                     [&](const Progress& progress) { return train_alone(member, progress); });
   if (!model)
     log(LogLevel::kWarning, "interrupted after round {}; add resume={} to finish", member.rounds(),
@@ -71,8 +79,12 @@ int train(const Config& wanted, Collective& collective) {
   if (collective.is_shared() && !model->trees.empty())
     log(LogLevel::kInfo, "each rank summed {} bytes a tree",
         (collective.bytes_summed() - bytes_before) / model->trees.size());
-  log(LogLevel::kInfo, "trained {} rounds in {:.2f} s on {}", member.rounds(), watch.seconds(),
-      member.device_name());
+  if (member.config().preset == "best") {
+    log(LogLevel::kInfo, "trained {} trees in {:.2f} s", model->trees.size(), watch.seconds());
+  } else {
+    log(LogLevel::kInfo, "trained {} rounds in {:.2f} s on {}", member.rounds(), watch.seconds(),
+        member.device_name());
+  }
   save(*model, config);
   write_reports(curves, &*model, config);
   if (wants_code(config)) save_code(*model, config);
@@ -81,6 +93,7 @@ int train(const Config& wanted, Collective& collective) {
 }
 
 int cross_validate(const Config& wanted, Collective& collective) {
+  refuse_presets(wanted, "task=cv");
   Config without_valid = wanted;
   without_valid.valid.clear();
   const TrainingInputs inputs(std::move(without_valid), collective);
@@ -121,6 +134,7 @@ int cross_validate(const Config& wanted, Collective& collective) {
 int tune(const Config& wanted, Collective& collective) {
   if (!wanted.input_model.empty())
     fail(ErrorKind::kArgument, "task=tune cannot start from input_model");
+  refuse_presets(wanted, "task=tune");
   const TrainingInputs inputs(with_checkpoints(wanted), collective);
   const Config& config = inputs.config;
   const std::optional<TuningResult> result =

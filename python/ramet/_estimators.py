@@ -60,27 +60,30 @@ def _asks_for_other_output(options: Parameters) -> bool:
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
-    """Further keywords are parameters of Ramet, and count as the estimator's own."""
+    """Further keywords are parameters of Ramet, and count as the estimator's own.
+
+    Those that are None are left to the preset, as in `train`.
+    """
 
     def __init__(
         self,
         *,
         boosting_type: str = "gbdt",
-        num_leaves: int = 31,
+        num_leaves: int | None = None,
         max_depth: int = -1,
-        learning_rate: float = 0.1,
-        n_estimators: int = 100,
+        learning_rate: float | None = None,
+        n_estimators: int | None = None,
         subsample_for_bin: int = 200000,
         objective: str | Callable[..., Any] | None = None,
         class_weight: dict[Any, float] | str | None = None,
         min_split_gain: float = 0.0,
-        min_child_weight: float = 1e-3,
-        min_child_samples: int = 20,
-        subsample: float = 1.0,
-        subsample_freq: int = 0,
-        colsample_bytree: float = 1.0,
+        min_child_weight: float | None = None,
+        min_child_samples: int | None = None,
+        subsample: float | None = None,
+        subsample_freq: int | None = None,
+        colsample_bytree: float | None = None,
         reg_alpha: float = 0.0,
-        reg_lambda: float = 0.0,
+        reg_lambda: float | None = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         importance_type: str = "split",
@@ -222,6 +225,9 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             named["random_state"] = self.random_state % 2**31
         if callable(self.objective):
             named["objective"] = _from_labels(self.objective)
+        # What the user has left alone does not count as given.
+        slots = inspect.signature(_Estimator.__init__).parameters
+        named = {name: value for name, value in named.items() if value != slots[name].default}
         return merged({"verbosity": 0}, named, {key: getattr(self, key) for key in self._further})
 
     def _weights(self, labels: Any, given: Any) -> Any:

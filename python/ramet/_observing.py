@@ -81,6 +81,8 @@ class Job:
     def _env(self, rounds: int, results: Results) -> CallbackEnv:
         for booster in self.boosters:
             booster._changing()  # its model has grown
+        if "num_iterations" not in self.boosters[0].params:
+            self.boosters[0].params = self.trainer.adopt_preset(self.trainer.model())
         first, parameters = self.trainer.first_round, self.boosters[0].params
         end = first + int(parameters["num_iterations"])
         return CallbackEnv(

@@ -16,7 +16,13 @@ _NAMES = {alias: name for name, entry in _TABLE.items() for alias in entry["alia
 _SHAPE_DATASETS = {"linear_tree", "base_margin"} | {
     name for name, entry in _TABLE.items() if entry["section"] in ("Data files", "Bins")
 }
-COLUMN_LISTS = ("categorical_feature", "hash_feature", "ignore_column")
+COLUMN_LISTS = (
+    "categorical_feature",
+    "date_feature",
+    "hash_feature",
+    "ignore_column",
+    "text_feature",
+)
 
 
 def merged(*layers: Mapping[str, Any] | None) -> Parameters:

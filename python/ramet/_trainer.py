@@ -54,6 +54,19 @@ class Trainer:
     def model(self, rounds: int = 0) -> Model:
         return Model.made_by("trainer_model", self.handle, rounds)
 
+    def adopt_preset(self, model: Model) -> Parameters:
+        """Takes over what a preset has chosen for the trainer's model. Returns all parameters."""
+        chosen = model.summary["typed_parameters"]
+        if chosen.get("preset") == "best":
+            self.first_round = int(model.summary["rounds"])
+        shared = (
+            for_training(chosen)
+            if "preset" in chosen
+            else {"num_iterations": chosen["num_iterations"]}
+        )
+        self.parameters = shared | self.parameters
+        return self.parameters
+
     def rounds(self) -> int:
         return call_for_count("trainer_rounds", self.handle)
 

@@ -40,7 +40,7 @@ def _is_list_of_lists(given: Any) -> bool:
 def train_many(
     params: Sequence[Parameters],
     train_set: Dataset | Sequence[Dataset],
-    num_boost_round: int = 100,
+    num_boost_round: int | None = None,
     valid_sets: Datasets | Sequence[Sequence[Dataset]] = None,
     valid_names: Sequence[str] | None = None,
     feval: Metrics = None,
@@ -67,6 +67,9 @@ def train_many(
         strict=True,
     ):
         parameters = merged({"num_iterations": num_boost_round}, own, stopping_parameters(called))
+        # A schedule counts on the rounds and the rate that it knows.
+        if any(getattr(item, "before_iteration", False) for item in called or ()):
+            parameters.setdefault("preset", "lightgbm")
         if parameters.get("output_model") and int(parameters.get("snapshot_freq", 0)) <= 0:
             warn("output_model only names checkpoints here; write the model with save_model")
         booster = Booster(parameters, data, init_model=earlier, comm=comm)
@@ -88,7 +91,9 @@ def train_many(
 
 
 def _finish(job: Job, model: Model, keeps_training: bool) -> Booster:
-    booster, result = job.boosters[0], job.result()
+    booster = job.boosters[0]
+    booster.params = booster._training().adopt_preset(model)
+    result = job.result()
     booster.best_iteration = result["best_iteration"]
     for name, metric, value, *_ in result["metrics"]:
         booster.best_score.setdefault(name, {})[metric] = value
@@ -105,7 +110,7 @@ def _finish(job: Job, model: Model, keeps_training: bool) -> Booster:
 def train(
     params: Parameters,
     train_set: Dataset,
-    num_boost_round: int = 100,
+    num_boost_round: int | None = None,
     valid_sets: Datasets = None,
     valid_names: Sequence[str] | None = None,
     feval: Metrics = None,
@@ -116,6 +121,7 @@ def train(
 ) -> Booster:
     """Trains a model. `params["objective"]` may be a function of raw scores and the dataset.
 
+    Unless the rounds or the learning rate are given, `preset="good"` chooses them, and more.
     With an mpi4py communicator, each rank passes its own rows, and all get the same model.
     """
     sets = valid_sets if isinstance(valid_sets, Dataset | None) else list(valid_sets)

@@ -89,13 +89,7 @@ void start_from(const Model& model, Table& table) {
     fail(ErrorKind::kData, "{}: the initial scores do not match the {} outputs of input_model",
          table.source, model.outputs);
   }
-  const std::vector<double> raw = predict_table(model, table, "predict_raw_score=true");
-  targets.initial_scores.resize(raw.size());
-  targets.earlier_scores.resize(raw.size());
-  for (size_t i = 0; i < raw.size(); ++i) {
-    const size_t at = i % model.outputs * rows + i / model.outputs;
-    targets.initial_scores[at] += targets.earlier_scores[at] = raw[i];
-  }
+  targets.add_earlier_scores(predict_table(model, table, "predict_raw_score=true"), model.outputs);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "boosting/seats.h"
 #include "common/error.h"
 #include "common/log.h"
+#include "dataset/derived_dataset.h"
 #include "objective/ranking_objective.h"
 #include "treelearner/cpu/host_scoreboard.h"
 
@@ -48,11 +49,43 @@ Member::Member(RowSet rows, const Config& config, const Model* earlier, Collecti
 void Member::watch(RowSet rows, std::string name) {
   if (ensemble_.header().schema.has_offsets && !collective_.any(rows.targets().has_offsets()))
     alert("the training rows have offsets, but {} has none, so its metrics will be off", name);
-  watched_.emplace_back(std::move(name), std::move(rows), *setup_, collective_);
+  watched_.emplace_back(std::move(name), with_own_features(std::move(rows)), *setup_, collective_);
   leave_seat(false);
 }
 
+RowSet Member::with_own_features(RowSet rows) const {
+  const std::shared_ptr<const Binning>& binning = setup_->data().binning;
+  if (!binning->base || !binning->base->gives_same_bins(*rows.data()->binning)) return rows;
+  return RowSet(std::make_shared<Dataset>(derive_like(*rows.as_dataset(), binning)));
+}
+
+void Member::start_with(RowSet rows, const Config& config, const Model* earlier,
+                        FunctionRef<RowSet(const RowSet&)> convert) {
+  Member fresh(std::move(rows), config, earlier, collective_);
+  for (const WatchedSet& set : watched_)
+    fresh.watch(set.is_validation ? convert(set.given_rows) : fresh.rows(), set.name);
+  leave_seat(false);
+  setup_ = std::move(fresh.setup_);
+  ensemble_ = std::move(fresh.ensemble_);
+  watched_ = std::move(fresh.watched_);
+  has_preset_ = true;
+}
+
+void Member::start_again(RowSet rows, const Config& config, const Model* earlier) {
+  start_with(std::move(rows), config, earlier, [](const RowSet& watched) { return watched; });
+}
+
+void Member::take_finished(Model model, const Config& config, const Model* earlier,
+                           FunctionRef<RowSet(const RowSet&)> scored) {
+  if (earlier != nullptr)
+    model.trees.insert(model.trees.begin(), earlier->trees.begin(), earlier->trees.end());
+  model.schema.has_offsets = ensemble_.header().schema.has_offsets;
+  start_with(scored(rows()), config, &model, scored);
+  is_finished_ = true;
+}
+
 void Member::reconfigure(RowSet rows, Config config) {
+  rows = with_own_features(std::move(rows));
   if (!setup_->data().binning->gives_same_bins(*rows.data()->binning))
     fail(ErrorKind::kArgument,
          "the new training data was not binned with the old as its reference");
@@ -230,6 +263,10 @@ void Member::read_scores(std::optional<size_t> set, TakePiece take) {
 std::vector<double> Member::watched_scores(size_t set, size_t kept) {
   // DART's running scores are off by the roundings of its rescalings.
   if (kept == rounds() && scores_ && !setup_->dropout.may_drop()) return watched_scores(set);
+  return replayed_scores(set, kept);
+}
+
+std::vector<double> Member::replayed_scores(size_t set, size_t kept) const {
   const std::shared_ptr<const Dataset> data = watched_[set].given_rows.as_dataset();
   HostScoreboard board(data, outputs());
   const std::vector<Tree> trees = ensemble_.model_trees(kept, *setup_);

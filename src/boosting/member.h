@@ -23,6 +23,17 @@ class Member {
   // For the rounds to come. The rows must have the same binning. Other parameters leave the scores
   // where they are; other rows have all rounds scored again. On failure nothing changes.
   void reconfigure(RowSet rows, Config config);
+  // Drops all rounds, and takes other rows and parameters. It goes on watching the same sets. The
+  // rows may have features that are derived from those of the old ones.
+  void start_again(RowSet rows, const Config& config, const Model* earlier);
+
+  // Starts again from `earlier` and the model's trees, with no rounds left to train. `scored` gives
+  // a copy of some rows that has the model's scores added to its initial ones.
+  void take_finished(Model model, const Config& config, const Model* earlier,
+                     FunctionRef<RowSet(const RowSet&)> scored);
+  // Whether either has happened.
+  bool has_preset() const { return has_preset_; }
+
   // Keeps only the first rounds. The scores are replayed from those when they are next needed.
   void roll_back_to(size_t rounds);
 
@@ -50,11 +61,15 @@ class Member {
   void read_scores(std::optional<size_t> set, TakePiece take);
   // Of a watched set, by the model of that many rounds.
   std::vector<double> watched_scores(size_t set, size_t rounds);
+  // The same from the trees alone, on the host. Threads may call it at once.
+  std::vector<double> replayed_scores(size_t set, size_t rounds) const;
   // For watched scores.
   Link link(size_t rounds) const;
   Link link() const { return link(rounds()); }
 
   size_t rounds() const { return ensemble_.rounds().size(); }
+  // In a whole run.
+  size_t wanted_rounds() const { return is_finished_ ? 0 : config().num_iterations; }
   // Of the first `rounds` rounds.
   Model model(size_t rounds) const;
   Model model() const { return model(rounds()); }
@@ -85,6 +100,11 @@ class Member {
   // For all rows of its dataset. Parked scores are read where they are.
   std::vector<double> read_board(size_t board, const Dataset& data);
   void require_custom_objective() const;
+  // The rows, with the derived features of the training rows if they lack those.
+  RowSet with_own_features(RowSet rows) const;
+  // `convert` gives what takes the place of each watched set other than the training rows.
+  void start_with(RowSet rows, const Config& config, const Model* earlier,
+                  FunctionRef<RowSet(const RowSet&)> convert);
   // Tells a new policy which features the model has paid for already.
   void pay_for_trees();
 
@@ -96,6 +116,8 @@ class Member {
   MemberScores::Parked parked_scores_;
   PairSource custom_gradients_;  // for all rows of the dataset
   std::string device_name_;
+  bool has_preset_ = false;
+  bool is_finished_ = false;
 };
 
 }  // namespace ramet

@@ -16,7 +16,7 @@ std::string feature_info(const BinMapper& mapper) {
 }
 
 // The parameters that read the same table in the same way again.
-Settings column_settings(const Binning& binning) {
+Settings column_settings(const Binning& binning, bool derives_features) {
   const InputSchema& schema = binning.schema;
   Settings settings;
   const auto add = [&](const char* key, std::string value) {
@@ -42,6 +42,15 @@ Settings column_settings(const Binning& binning) {
     add("hash_buckets", std::to_string(preparation.buckets));
     add("hash_seed", std::to_string(preparation.seed));
   }
+  const auto columns_with = [&](ColumnContent content) {
+    std::vector<size_t> found;
+    for (const auto& [feature, column] : schema.columns) {
+      if (column.content == content) found.push_back(feature);
+    }
+    return found;
+  };
+  if (derives_features) add_choice("text_feature", columns_with(ColumnContent::kFreeText));
+  add_choice("date_feature", columns_with(ColumnContent::kDate));
   if (preparation.missing) add("missing", fmt::format("{}", *preparation.missing));
   if (schema.decimal_mark == ',') add("decimal_mark", "comma");
   std::set<DateOrder> orders;
@@ -95,7 +104,7 @@ Model empty_model(const Config& config, const Binning& binning, const Objective&
   model.averages_rounds = config.boosting == "rf";
   model.monotone_constraints = config.monotone_constraints;
   model.feature_infos.resize(binning.schema.features, std::string(kUnusedFeatureInfo));
-  for (const BinnedFeature& feature : binning.features)
+  for (const BinnedFeature& feature : (binning.base ? *binning.base : binning).features)
     model.feature_infos[feature.index] = feature_info(feature.mapper);
 
   describe_training(config, binning, objective, model);
@@ -111,6 +120,18 @@ void describe_training(const Config& config, const Binning& binning, const Objec
   effective.metric = MetricSettings(config, objective).names;
   std::erase_if(effective.interaction_constraints, [](char c) { return c <= ' '; });
   model.parameters = settings_with_role(effective, Role::kModel);
+  const bool has_preset =
+      !config.follows_lightgbm && (config.preset == "good" || config.preset == "best");
+  // The members of a blend have parameters of their own, wherever the user gave none.
+  std::erase_if(model.parameters, [&](const Setting& setting) {
+    if (setting.key == "preset") return !has_preset;
+    return config.preset == "best" && !config.is_given(setting.key) && setting.key != "objective" &&
+           setting.key != "num_class";
+  });
+  for (const char* key : {"trials", "nfold", "cv_folds", "cv_shuffle", "cv_seed"}) {
+    if (config.preset == "best" && config.is_given(key))
+      model.parameters.push_back({key, find_parameter(key)->text(config), {}});
+  }
   model.parameters.insert(model.parameters.end(), binning.settings.begin(), binning.settings.end());
   // LightGBM warns of parameters that it lacks, so they are listed only where they matter.
   std::erase_if(model.parameters, [](const Setting& setting) {
@@ -118,7 +139,8 @@ void describe_training(const Config& config, const Binning& binning, const Objec
             setting.key == "cat_encoding") &&
            setting.value == find_parameter(setting.key)->default_text;
   });
-  std::ranges::move(column_settings(binning), std::back_inserter(model.parameters));
+  std::ranges::move(column_settings(binning.base ? *binning.base : binning, has_preset),
+                    std::back_inserter(model.parameters));
 }
 
 void continue_from(const Model& earlier, Model& model) {
@@ -129,6 +151,9 @@ void continue_from(const Model& earlier, Model& model) {
          earlier.objective, model.objective);
   }
   model.trees = earlier.trees;
+  // If the dataset has derived features, they start with the earlier model's.
+  if (model.schema.derived.size() < earlier.schema.derived.size())
+    model.schema.derived = earlier.schema.derived;
   keep_common_constraints(earlier, model);
   // Unless they have become dictionaries, the lists of a LightGBM model hold for the new trees too.
   if (model.schema.has_codes_of(earlier.schema)) model.pandas_lists = earlier.pandas_lists;

@@ -9,7 +9,7 @@
 #include "common/error.h"
 #include "common/log.h"
 #include "common/text.h"
-#include "features/category_coder.h"
+#include "features/feature_reader.h"
 #include "features/preparation.h"
 #include "treelearner/cpu/host_gradients.h"
 #include "treelearner/cpu/host_leaf_sums.h"
@@ -37,7 +37,9 @@ void enforce_monotone(const std::vector<int>& directions, const LeafRows& rows, 
     return sum / count;
   };
   for (const LeafOrder::Fork& fork : order.forks) {
-    const int direction = directions[tree.nodes[fork.node].feature];
+    // Derived features come last, and none is monotone.
+    const size_t feature = tree.nodes[fork.node].feature;
+    const int direction = feature < directions.size() ? directions[feature] : 0;
     if (direction == 0) continue;
     const auto both = std::span(order.leaves).subspan(fork.first, sizes[fork.node]);
     auto lower = both.first(fork.lefts);
@@ -204,11 +206,11 @@ Model refit(const Model& model, const Table& table, const Config& config) {
       for (const i32 feature : terms.features) columns[feature].resize(table.rows());
     }
   }
-  for (auto& [feature, values] : columns) {
-    for (double* next = values.data(); const auto& batch : batches) {
-      coder.read(*batch, feature, table.columns[feature], 0, {next, batch->rows()});
-      next += batch->rows();
-    }
+  for (size_t first = 0; const auto& batch : columns.empty() ? RowBatches() : batches) {
+    const FeatureReader reader(model.schema, *batch, table.columns, &coder);
+    for (auto& [feature, values] : columns)
+      reader.read(feature, 0, {&values[first], batch->rows()});
+    first += batch->rows();
   }
   const auto values_of = [&](size_t feature) -> const double* {
     return columns.at(feature).data();

@@ -5,48 +5,19 @@
 #include <optional>
 
 #include "boosting/category_interactions.h"
+#include "boosting/label_responses.h"
 #include "common/log.h"
 #include "common/parallel.h"
 #include "common/text.h"
 #include "dataset/bin_edges.h"
 #include "dataset/dataset_copy.h"
+#include "math/split_gain.h"
 #include "network/exact_sum.h"
-#include "treelearner/cpu/host_gradients.h"
 
 namespace ramet {
 namespace {
 
 constexpr size_t kFolds = 5;
-
-// What a category's mean is taken of: the label, or with several classes whether a row is of the
-// commonest. Rows that start from scores of their own give their Newton step from there instead.
-std::vector<WeightedValue> responses_of(const Dataset& data, const Objective& objective,
-                                        Collective& collective) {
-  const Targets& targets = data.targets;
-  const std::vector<double> priors =
-      objective.outputs() > 1 ? objective.best_constants() : std::vector{0.0};
-  const size_t output = std::ranges::max_element(priors) - priors.begin();
-  const bool takes_steps =
-      collective.any(!targets.initial_scores.empty()) && !objective.is_custom();
-  std::vector<GradientPair> pairs(takes_steps ? targets.initial_scores.size() : 0);
-  if (takes_steps) compute_host_gradients(objective, data, 0, targets.initial_scores, pairs);
-
-  std::vector<WeightedValue> responses(data.rows);
-  for (size_t row = 0; row < data.rows; ++row) {
-    const double label = targets.labels[row];
-    if (!takes_steps) {
-      const bool is_of_class = label == static_cast<double>(output);
-      responses[row] = {priors.size() > 1 ? is_of_class : label, targets.weight(row)};
-    } else if (objective.has_residuals()) {
-      // The gradients of robust losses say too little of the size of a residual.
-      responses[row] = {regression_target(objective.rule(), label) - targets.initial_scores[row],
-                        targets.weight(row)};
-    } else if (const GradientPair pair = pairs[output * data.rows + row]; pair.hessian > 0) {
-      responses[row] = {-static_cast<double>(pair.gradient) / pair.hessian, pair.hessian};
-    }
-  }
-  return responses;
-}
 
 // Each row's weight, and weight times response, as integers whose totals fit.
 class RowTerms {
@@ -166,23 +137,28 @@ std::shared_ptr<const TargetEncoding> TargetEncoding::of(const Dataset& data,
 TargetEncoding::TargetEncoding(const Dataset& data, EncodingSettings settings,
                                const Objective& objective, Collective& collective)
     : settings_(std::move(settings)), binning_(data.binning) {
-  const std::vector<WeightedValue> responses = responses_of(data, objective, collective);
+  const std::vector<WeightedValue> responses =
+      responses_of(data, objective, outputs_by_frequency(objective)[0], collective);
   const RowTerms terms(responses, collective);
-  std::map<size_t, NewFeature> news;
+  const auto binning = std::make_shared<Binning>(*data.binning);
+  binning->features.clear();
+  std::vector<NewFeature> news;
   for (size_t number = 0; number < data.features().size(); ++number) {
     const BinnedFeature& feature = data.features()[number];
+    const bool interacts =
+        is_wanted(feature) && has_interactions(data, number, responses, ~settings_.key, collective);
+    if (interacts || !is_wanted(feature)) binning->features.push_back(feature);
     if (!is_wanted(feature)) continue;
-    const bool interacts = has_interactions(data, number, responses, ~settings_.key, collective);
     log(LogLevel::kInfo, "column {} is ordered by out-of-fold label means{}",
         in_quotes(data.binning->schema.feature_name(feature.index)),
         interacts ? ", and by gradients too, since it interacts with others" : "");
     EncodedFeature encoded = encode(data, number, terms, settings_, collective);
     means_[static_cast<i32>(feature.index)] = std::move(encoded.means);
-    news[number] = {{feature.index, std::move(encoded.mapper), Encoding::kTargetMeans},
-                    std::move(encoded.bins),
-                    interacts};
+    news.push_back({{feature.index, std::move(encoded.mapper), Encoding::kTargetMeans},
+                    std::move(encoded.bins)});
+    binning->features.push_back(news.back().feature);
   }
-  encoded_ = std::make_shared<Dataset>(copy_with_features(data, news));
+  encoded_ = std::make_shared<Dataset>(copy_with_binning(data, binning, news));
 }
 
 Tree TargetEncoding::decode(Tree tree) const {

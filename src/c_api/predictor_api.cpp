@@ -2,6 +2,7 @@
 #include "c_api/views.h"
 #include "common/call_scope.h"
 #include "config/unused_parameters.h"
+#include "predict/fetched_prediction.h"
 #include "predict/predict_file.h"
 #include "predict/predictor.h"
 #include "predict/resident_rows.h"
@@ -60,8 +61,11 @@ ramet_status ramet_predictor_run(const ramet_predictor* predictor, const ramet_t
     const Address target = address_of(required(results, "results"), queue);
     if (queue == nullptr)
       return predictor->batches.predict(table->table, starts, static_cast<double*>(results));
-    predictor->batches.predict_in_place(*launcher_of(*queue, target, predictor->config),
-                                        {table->columns, rows, starts, target});
+    const DeviceTable on_device{table->columns, rows, starts, target};
+    const auto open_launcher = [&] { return launcher_of(*queue, target, predictor->config); };
+    if (!predictor->model->schema.derived.empty())
+      return predict_fetched(predictor->batches, table->table, on_device, open_launcher);
+    predictor->batches.predict_in_place(*open_launcher(), on_device);
   });
 }
 

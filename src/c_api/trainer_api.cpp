@@ -7,6 +7,7 @@
 #include "c_api/views.h"
 #include "common/call_scope.h"
 #include "config/unused_parameters.h"
+#include "presets/preset.h"
 
 using namespace ramet;
 
@@ -136,6 +137,7 @@ ramet_status ramet_trainer_add_metric(ramet_trainer* trainer, const ramet_metric
 ramet_status ramet_trainer_step(ramet_trainer* trainer, const ramet_matrix* gradients,
                                 const ramet_matrix* hessians, int32_t* has_split) {
   const ramet_status status = with_member(trainer, [&](Member& member) {
+    if (!member.has_preset()) refuse_presets(member.config(), "single steps");
     if (gradients != nullptr || hessians != nullptr) give_gradients(member, gradients, hessians);
     const bool goes_on = member.train_round();
     if (has_split != nullptr) *has_split = goes_on ? 1 : 0;

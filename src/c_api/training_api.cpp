@@ -11,6 +11,7 @@
 #include "config/task_files.h"
 #include "config/typed_parameters.h"
 #include "config/unused_parameters.h"
+#include "presets/preset.h"
 #include "training/cross_validation.h"
 #include "training/training_loop.h"
 #include "training/tuning.h"
@@ -106,6 +107,19 @@ std::vector<std::optional<Model>> run_jobs(Trainers trainers, bool are_folds,
   const Trainers leaders = trainers.first(are_folds ? 1 : trainers.size());
   Collective& collective = *trainers[0]->collective;
   if (collective.rank() == 0) check_files(leaders, trainers);
+  const Progress progress = [&](size_t rounds) {
+    return observer.progress == nullptr ||
+           observer.progress(observer.context, static_cast<int64_t>(rounds)) == 0;
+  };
+  for (ramet_trainer* trainer : trainers) {
+    if (are_folds) {
+      refuse_presets(trainer->member.config(), "cross-validation");
+    } else if (!apply_preset(trainer->member, trainer->earlier.get(), progress,
+                             trainers.size() == 1)) {
+      fail(ErrorKind::kCancelled, "cancelled before the first round");
+    }
+  }
+
   std::vector<Job> jobs;
   for (size_t job = 0; job < leaders.size(); ++job) {
     std::vector<Member*> members;
@@ -117,11 +131,7 @@ std::vector<std::optional<Model>> run_jobs(Trainers trainers, bool are_folds,
                                  .evaluates_every_round = are_folds,
                                  .has_checkpoints = !are_folds});
   }
-  const bool is_done =
-      TrainingLoop(jobs, [&](size_t rounds) {
-        return observer.progress == nullptr ||
-               observer.progress(observer.context, static_cast<int64_t>(rounds)) == 0;
-      }).run();
+  const bool is_done = TrainingLoop(jobs, progress).run();
 
   std::vector<std::optional<Model>> models(jobs.size());
   for (size_t index = 0; index < jobs.size(); ++index) {
@@ -249,6 +259,7 @@ ramet_status ramet_tune(const ramet_dataset* training, const ramet_dataset* vali
       const CallScope scope(config.num_threads, config.verbosity);
       if (training->earlier)
         fail(ErrorKind::kArgument, "a search cannot start from an earlier model");
+      refuse_presets(config, "a search");
       config.task = "tune";
       report_unused_by_task(config, config.task);
       std::vector<RowSet> valid_rows;

@@ -30,12 +30,14 @@ std::string_view tasks_of(const Parameter& parameter) {
       {"snapshot_freq resume", "train tune"},
       {"importance_file saved_feature_importance_type", "train cv tune"},
       {"metrics_file", "train cv"},
-      {"nfold cv_folds cv_shuffle cv_seed", "cv tune"},
-      {"trials search_space trials_file output_config", "tune"},
+      {"nfold cv_folds cv_shuffle cv_seed", "train cv tune"},
+      {"trials", "train tune"},
+      {"search_space trials_file output_config", "tune"},
       {"convert_model convert_model_language", "train convert_model"},
       {"refit_decay_rate", "refit"},
       {"objective seed linear_tree", "train cv tune refit save_binary"},
-      {"save_binary hash_feature hash_buckets hash_seed categorical_feature",
+      {"save_binary hash_feature hash_buckets hash_seed categorical_feature text_feature "
+       "date_feature",
        "train cv tune save_binary"},
       {"output_result", "cv predict dump"},
       {"start_iteration_predict num_iteration_predict", "predict convert_model dump"}};

@@ -199,6 +199,40 @@ Targets read_targets(SectionReader& file, size_t rows, const std::string& path) 
   return targets;
 }
 
+// They follow all else, for the features that the header lists.
+void write_sources(const SourceColumns& sources, SectionWriter& file) {
+  for (const auto& entry : sources.dates) file.write(*entry.second);
+  for (const auto& entry : sources.texts) {
+    file.write(entry.second->starts);
+    file.write(entry.second->tokens);
+  }
+}
+
+void read_sources(SectionReader& file, const InputSchema& schema, size_t rows,
+                  SourceColumns& sources) {
+  for (auto& [feature, dates] : sources.dates) {
+    dates = std::make_shared<HostBuffer<double>>(file.read<HostBuffer<double>>());
+    file.require(feature < schema.features && dates->size() == rows &&
+                     schema.column(feature).type != ColumnType::kCategory,
+                 "the dates do not match");
+  }
+  for (auto& [feature, texts] : sources.texts) {
+    texts = std::make_shared<TokenLists>(
+        TokenLists{file.read<HostBuffer<u64>>(), file.read<HostBuffer<u32>>()});
+    file.require(feature < schema.features && texts->starts.size() == rows + 1 &&
+                     std::ranges::is_sorted(texts->starts) &&
+                     texts->starts[rows] == texts->tokens.size(),
+                 "the words do not match");
+  }
+}
+
+template <typename Map>
+std::vector<size_t> keys_of(const Map& map) {
+  std::vector<size_t> keys;
+  for (const auto& entry : map) keys.push_back(entry.first);
+  return keys;
+}
+
 }  // namespace
 
 bool is_binary_dataset(const std::string& path) { return has_signature(path, kFormat); }
@@ -209,7 +243,9 @@ void save_binary_dataset(const Dataset& dataset, const std::string& path) {
   const Json header{{"rows", dataset.rows},
                     {"schema", schema_to_json(dataset.binning->schema)},
                     {"parameters", settings},
-                    {"columns", dataset.layout.bundles}};
+                    {"columns", dataset.layout.bundles},
+                    {"dates", keys_of(dataset.sources.dates)},
+                    {"texts", keys_of(dataset.sources.texts)}};
   SectionWriter file(path, kFormat);
   file.write(header.dump());
   write_features(dataset.features(), file);
@@ -223,6 +259,7 @@ void save_binary_dataset(const Dataset& dataset, const std::string& path) {
   file.write(dataset.targets.query_starts);
   file.write(dataset.targets.positions);
   file.write(dataset.targets.fold_groups);
+  write_sources(dataset.sources, file);
   file.commit();
 }
 
@@ -235,9 +272,14 @@ Dataset load_binary_dataset(const std::string& path, bool maps) {
   const auto binning = std::make_shared<Binning>();
   size_t rows = 0;
   std::vector<Bundle> bundles;
+  SourceColumns sources;
   read_json(file.read<std::string>(), path, [&](const Json& header) {
     header.at("rows").get_to(rows);
     header.at("columns").get_to(bundles);
+    for (const size_t feature : header.value("dates", std::vector<size_t>()))
+      sources.dates[feature];
+    for (const size_t feature : header.value("texts", std::vector<size_t>()))
+      sources.texts[feature];
     binning->schema = schema_from_json(header.at("schema"), path);
     Settings settings;
     for (const auto& item : header.at("parameters").items()) {
@@ -263,6 +305,8 @@ Dataset load_binary_dataset(const std::string& path, bool maps) {
       dataset.raw_values.empty() || dataset.raw_values.size() == rows * dataset.features().size(),
       "the raw values do not match");
   dataset.targets = read_targets(file, rows, path);
+  read_sources(file, binning->schema, rows, sources);
+  dataset.sources = std::move(sources);
   file.require_end();
   check_records(dataset, file);
   check_sparse_values(dataset, file);

@@ -31,7 +31,8 @@ struct Binning {
     return this == &other ||
            (features == other.features && schema.classes == other.schema.classes &&
             schema.has_codes_of(other.schema) && other.schema.has_codes_of(schema) &&
-            schema.preparation == other.schema.preparation);
+            schema.preparation == other.schema.preparation &&
+            schema.derived == other.schema.derived);
   }
   // Of a feature of the schema that is among `features`. One that is there twice, as its categories
   // and then as their label means, gives the first.
@@ -42,13 +43,17 @@ struct Binning {
   // For each feature of the schema, whether it is among `features`.
   std::vector<bool> needed_features() const {
     std::vector<bool> needed(schema.features);
-    for (const BinnedFeature& feature : features) needed[feature.index] = true;
+    for (const BinnedFeature& feature : features) {
+      for (const size_t source : schema.sources_of(feature.index)) needed[source] = true;
+    }
     return needed;
   }
 
   InputSchema schema;
   std::vector<BinnedFeature> features;
   Settings settings;  // the parameters of Role::kBins that made it
+  // If it has derived features: the bins that those are computed from.
+  std::shared_ptr<const Binning> base{};
 };
 
 Binning find_binning(const Table& table, const Config& config, Collective& collective);

@@ -28,6 +28,10 @@ struct Expectation {
       for (const BinnedFeature& feature : binning->features) needed[feature.index] = true;
     }
     needs = needs_of(schema, needed);
+    for (const auto& [feature, column] : schema.columns) {
+      if (column.content == ColumnContent::kFreeText && !needed[feature])
+        needs[feature] = Need::kIfPresent;
+    }
     // What was constant for the earlier model may vary now.
     for (size_t feature = 0; binning == nullptr && feature < schema.features; ++feature) {
       if (!needed[feature] && schema.column(feature).role == ColumnRole::kFeature)
@@ -114,6 +118,10 @@ void require_same_columns(const std::string& path, const Config& config, const D
   require("categorical_feature", config.categorical_feature, [&](size_t i) {
     return !is_binned[i] || data.features()[data.binning->number_of(i)].mapper.is_categorical();
   });
+  require("text_feature", config.text_feature,
+          [&](size_t i) { return data.sources.texts.contains(i); });
+  require("date_feature", config.date_feature,
+          [&](size_t i) { return data.sources.dates.contains(i); });
   const std::string& label = config.label_column;
   const bool has_label = label.empty() || label == "name:" + schema.label_name ||
                          label == std::to_string(schema.label_index);

@@ -8,6 +8,7 @@
 #include "common/parallel.h"
 #include "common/transpose.h"
 #include "dataset/bundling.h"
+#include "features/free_text.h"
 #include "features/preparation.h"
 #include "features/unseen_values.h"
 
@@ -190,6 +191,7 @@ Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const B
   const size_t rows = table.rows();
   check_shape(table, rows, binning.get(), collective);
   const InputSchema& schema = binning ? binning->schema : table.schema;
+  if (!binning && !config.follows_lightgbm) find_free_text(table, config, collective);
   table.batches =
       prepare_batches(std::move(table.batches), schema, schema.preparation, table.columns);
   const auto own_binning =
@@ -227,6 +229,7 @@ Dataset build_dataset(Table table, const Config& config, std::shared_ptr<const B
     dataset.sparse_starts = HostBuffer<u64>(rows + 1);
     dataset.sparse_starts[rows] = first_values.back();
   }
+  dataset.sources = SourceColumns::of(table, binning->schema, config.two_round);
   writer.write_records_if_scanned();
   parallel_for(batches, [&](size_t i) {
     writer.write(i, first_rows[i], first_values[i]);

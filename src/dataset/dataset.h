@@ -6,6 +6,7 @@
 #include "dataset/binning.h"
 #include "dataset/derived_data.h"
 #include "dataset/layout.h"
+#include "dataset/source_columns.h"
 
 namespace ramet {
 
@@ -34,6 +35,7 @@ struct Dataset {
   HostBuffer<u64> sparse_starts;  // rows + 1 of them, if the layout has sparse values
   HostBuffer<u32> sparse_values;
   HostBuffer<double> raw_values;  // feature by feature, if it was binned with `linear_tree`
+  SourceColumns sources;
   Targets targets;
   DerivedData derived;
 };

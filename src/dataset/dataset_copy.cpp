@@ -8,13 +8,6 @@
 namespace ramet {
 namespace {
 
-template <typename T>
-HostBuffer<T> copy_of(const HostBuffer<T>& items) {
-  HostBuffer<T> copy(items.size(), items.is_on_disk());
-  std::ranges::copy(items, copy.begin());
-  return copy;
-}
-
 // `items` holds all rows of one list, then of the next.
 template <typename Items>
 Items pick_rows(const Items& items, size_t all_rows, std::span<const u32> rows) {
@@ -44,58 +37,6 @@ Targets pick_targets(const Targets& all, size_t all_rows, std::span<const u32> r
   return targets;
 }
 
-Dataset copy_with_features(const Dataset& data, const std::map<size_t, NewFeature>& news) {
-  const auto binning = std::make_shared<Binning>(*data.binning);
-  binning->features.clear();
-  std::vector<u32> numbers;  // of each old feature in the copy
-  std::vector<size_t> origins;
-  std::map<u32, const std::vector<u16>*> new_bins;
-  std::vector<Bundle> bundles = data.layout.bundles;
-  for (size_t old = 0; old < data.features().size(); ++old) {
-    const auto found = news.find(old);
-    numbers.push_back(binning->features.size());
-    if (found == news.end() || found->second.keeps_old)
-      binning->features.push_back(data.features()[old]);
-    if (found != news.end()) {
-      new_bins[binning->features.size()] = &found->second.bins;
-      binning->features.push_back(found->second.feature);
-    }
-    origins.resize(binning->features.size(), old);
-  }
-  for (Bundle& bundle : bundles) {
-    for (u32& feature : bundle) feature = numbers[feature];
-  }
-  for (const auto& [old, added] : news) {
-    if (added.keeps_old) bundles.push_back({numbers[old] + 1});
-  }
-
-  Dataset copy(binning, Layout(binning->features, std::move(bundles)), data.rows);
-  const size_t width = copy.layout.record_bytes;
-  copy.records = HostBuffer<u8>(data.rows * width, data.records.is_on_disk());
-  parallel_ranges(data.rows, 256, [&](size_t begin, size_t end) {
-    std::fill(&copy.records[begin * width], copy.records.data() + end * width, 0);
-    for (const Bundle& bundle : copy.layout.bundles) {
-      const auto bins = new_bins.find(bundle[0]);
-      const FeaturePlace& old_place = data.layout.places[origins[bundle[0]]];
-      for (size_t row = begin; row < end; ++row) {
-        store_value(&copy.records[row * width], copy.layout.places[bundle[0]],
-                    bins != new_bins.end() ? (*bins->second)[row]
-                                           : read_dense_value(data.bin_rows(), old_place, row));
-      }
-    }
-  });
-  copy.first_row = data.first_row;
-  copy.sparse_starts = copy_of(data.sparse_starts);
-  copy.sparse_values = copy_of(data.sparse_values);
-  if (!data.raw_values.empty()) {
-    copy.raw_values = HostBuffer<double>(origins.size() * data.rows, data.raw_values.is_on_disk());
-    for (double* next = copy.raw_values.data(); const size_t old : origins)
-      next = std::copy_n(&data.raw_values[old * data.rows], data.rows, next);
-  }
-  copy.targets = data.targets;
-  return copy;
-}
-
 Dataset copy_rows(const Dataset& data, std::span<const u32> rows, bool is_on_disk) {
   Dataset copy(data.binning, data.layout, rows.size());
   const size_t width = data.layout.record_bytes;
@@ -117,6 +58,7 @@ Dataset copy_rows(const Dataset& data, std::span<const u32> rows, bool is_on_dis
                        data.sparse_values.data() + starts[row + 1], next);
   }
   copy.raw_values = pick_rows(data.raw_values, data.rows, rows);
+  copy.sources = data.sources.pick(rows);
   copy.targets = pick_targets(data.targets, data.rows, rows);
   copy.targets.locate_label = [locate = data.targets.locate_label,
                                kept = std::vector(rows.begin(), rows.end())](size_t row) {

@@ -8,15 +8,17 @@
 
 namespace ramet {
 
-// A feature that takes the place of one of a dataset's, or stands beside it.
+// A feature that a dataset is to gain.
 struct NewFeature {
   BinnedFeature feature;
-  std::vector<u16> bins;  // of each row
-  bool keeps_old = false;
+  std::vector<u16> bins;             // of each row
+  std::vector<double> raw_values{};  // if the dataset has those, and they are not its column's
 };
 
-// By the number of the old feature, which must have a column of its own.
-Dataset copy_with_features(const Dataset& data, const std::map<size_t, NewFeature>& news);
+// Each feature of the binning is one of `news`, which are in the same order, or else one of the
+// dataset's own. The copy has no source columns.
+Dataset copy_with_binning(const Dataset& data, const std::shared_ptr<const Binning>& binning,
+                          std::span<const NewFeature> news);
 
 // `rows` are in order, and may repeat. A query keeps those of its rows that are among them.
 Dataset copy_rows(const Dataset& data, std::span<const u32> rows, bool is_on_disk = false);

@@ -104,7 +104,7 @@ std::vector<u32> guess_thin_features(const Table& table, const CellReader& reade
 }  // namespace
 
 std::vector<u32> binned_numbers(const Binning& binning) {
-  std::vector<u32> numbers(binning.schema.features, kNotBinned);
+  std::vector<u32> numbers(binning.schema.all_features(), kNotBinned);
   for (u32 i = binning.features.size(); i-- > 0;) numbers[binning.features[i].index] = i;
   return numbers;
 }

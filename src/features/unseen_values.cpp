@@ -62,7 +62,8 @@ void report_unseen_values(const Table& table, const InputSchema& known, const Ca
                           std::set<size_t>& reported) {
   if (table.rows() < kFewestUnseen) return;
   for (const auto& [feature, column] : known.columns) {
-    const bool can_tell = column.dictionary || !column.seen.bits.empty();
+    const bool can_tell = column.content != ColumnContent::kFreeText &&
+                          (column.dictionary || !column.seen.bits.empty());
     if (!can_tell || table.columns[feature] == kNoColumn || reported.contains(feature)) continue;
     const Tally tally = count_unseen(table, feature, column, coder);
     if (!are_many(tally, column.seen.rare_share)) continue;

@@ -55,10 +55,10 @@ size_t column_numbered(std::string_view text, size_t count) {
 
 bool chooses_by_name(const Config& config) {
   return std::ranges::any_of(
-      std::initializer_list<std::string_view>{config.label_column, config.weight_column,
-                                              config.group_column, config.offset_column,
-                                              config.cv_group_column, config.ignore_column,
-                                              config.categorical_feature, config.hash_feature},
+      std::initializer_list<std::string_view>{
+          config.label_column, config.weight_column, config.group_column, config.offset_column,
+          config.cv_group_column, config.ignore_column, config.categorical_feature,
+          config.hash_feature, config.text_feature, config.date_feature},
       [](std::string_view value) { return value.starts_with(kByName); });
 }
 
@@ -157,12 +157,26 @@ void apply_column_choices(const Config& config, Table& table) {
     return chosen;
   };
   choose_features("categorical_feature", config.categorical_feature);
+  for (const size_t feature : choose_features("text_feature", config.text_feature))
+    schema.columns[feature].content = ColumnContent::kFreeText;
+  for (const size_t feature :
+       choose_columns("date_feature", config.date_feature, schema.features, schema.feature_names)) {
+    InputColumn& input = schema.columns[feature];
+    if (input.type != ColumnType::kNumber && input.type != ColumnType::kDate &&
+        !table.is_text(feature))
+      fail(ErrorKind::kArgument, "date_feature: {} holds categories or durations",
+           in_quotes(schema.feature_name(feature)));
+    if (input.type != ColumnType::kDate)
+      input = {.role = input.role, .content = ColumnContent::kDate};
+  }
   Preparation& preparation = schema.preparation = with_missing_of(config, {});
   preparation.hashed = choose_features("hash_feature", config.hash_feature);
   if (!preparation.hashed.empty()) {
     preparation.buckets = config.hash_buckets;
     preparation.seed = config.hash_seed;
   }
+  for (const size_t feature : preparation.hashed)
+    schema.columns[feature].content = ColumnContent::kPlain;
   for (auto& [feature, input] : schema.columns) {
     if (input.role == ColumnRole::kFeature) continue;
     input = {.role = input.role, .is_frame_category = input.is_frame_category};

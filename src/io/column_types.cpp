@@ -116,6 +116,11 @@ class TypeFinder {
     InputColumn& input = table_.schema.columns[feature];
     const auto [style, census] = survey(column);
     input.type = find_type(column, census, style, table_.file_numbers.has_value());
+    if (input.content == ColumnContent::kDate && census.numbers < census.present()) {
+      input.type = ColumnType::kDate;
+    } else if (input.content == ColumnContent::kDate) {
+      input.type = ColumnType::kNumber;
+    }
     if (config_.resumes_format_1) input.type = ColumnType::kNumber;
     if (input.type == ColumnType::kCategory) return;
     if (input.type == ColumnType::kDate) {

@@ -20,6 +20,24 @@ bool Dictionary::is_part_of(const Dictionary& other) const {
   return true;
 }
 
+std::string InputSchema::feature_name(size_t feature) const {
+  if (feature < feature_names.size()) return feature_names[feature];
+  if (feature < features || feature >= all_features()) return "Column_" + std::to_string(feature);
+  std::string name = "derived_" + std::to_string(feature - features) + "_of";
+  for (const size_t source : sources_of(feature)) name += '_' + feature_name(source);
+  return name;
+}
+
+std::vector<size_t> InputSchema::sources_of(size_t feature) const {
+  if (!is_derived(feature)) return {feature};
+  std::vector<size_t> sources;
+  for (const u32 operand : derivation(feature).operands())
+    std::ranges::copy(sources_of(operand), std::back_inserter(sources));
+  std::ranges::sort(sources);
+  sources.erase(std::unique(sources.begin(), sources.end()), sources.end());
+  return sources;
+}
+
 const InputColumn& InputSchema::column(size_t feature) const {
   static const InputColumn plain;
   const auto found = columns.find(feature);

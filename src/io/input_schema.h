@@ -8,6 +8,7 @@
 
 #include "common/integers.h"
 #include "io/dates.h"
+#include "io/derivation.h"
 #include "io/seen_values.h"
 #include "math/column.h"
 
@@ -57,10 +58,18 @@ enum class ColumnType {
   kTime,     // of day, or a duration, in seconds
 };
 
+// What a column holds beyond what its type says, for presets to derive features from.
+enum class ColumnContent {
+  kPlain,
+  kFreeText,  // of the type kCategory
+  kDate,      // of the type kNumber, such as 20240131
+};
+
 struct InputColumn {
   bool operator==(const InputColumn&) const = default;
 
   bool has_words() const { return dictionary && dictionary->is_text; }
+  bool holds_dates() const { return type == ColumnType::kDate || content == ColumnContent::kDate; }
   // Whether its role is only to tell which rows belong together.
   bool holds_ids() const { return role == ColumnRole::kGroup || role == ColumnRole::kFoldGroup; }
 
@@ -72,6 +81,7 @@ struct InputColumn {
   bool is_frame_category = false;
   std::optional<Dictionary> dictionary{};  // absent if numbers serve as their own codes
   SeenValues seen{};
+  ColumnContent content = ColumnContent::kPlain;
 };
 
 // What happens to a table's values before all else.
@@ -99,9 +109,7 @@ struct InputSchema {
   bool operator==(const InputSchema&) const = default;
 
   bool has_names() const { return !feature_names.empty(); }
-  std::string feature_name(size_t feature) const {
-    return has_names() ? feature_names[feature] : "Column_" + std::to_string(feature);
-  }
+  std::string feature_name(size_t feature) const;
   const InputColumn& column(size_t feature) const;
   bool is_text(size_t feature) const { return column(feature).has_words(); }
   std::vector<size_t> features_with(ColumnRole role) const;
@@ -109,6 +117,16 @@ struct InputSchema {
   std::optional<size_t> feature_with(ColumnRole role) const;
   // Whether each category here has the same code there.
   bool has_codes_of(const InputSchema& other) const;
+
+  // Derived features are numbered after the columns.
+  size_t all_features() const { return features + derived.size(); }
+  bool is_derived(size_t feature) const { return feature >= features; }
+  const Derivation& derivation(size_t feature) const { return derived[feature - features]; }
+  // The columns that a feature is computed from, sorted. A column has only itself.
+  std::vector<size_t> sources_of(size_t feature) const;
+  bool reads_free_text() const {
+    return std::ranges::any_of(derived, reads_tokens, &Derivation::kind);
+  }
 
   size_t features = 0;
   std::vector<std::string> feature_names;  // empty if the table had none
@@ -120,6 +138,7 @@ struct InputSchema {
   char decimal_mark = 0;     // of the training file, if it could be misread without
   bool has_offsets = false;  // whether the training rows started from scores of their own
   bool knows_roles = true;   // false in files of format 1, where ignored columns look constant
+  std::vector<Derivation> derived;
 };
 
 }  // namespace ramet

@@ -9,6 +9,7 @@
 
 #include "common/integers.h"
 #include "io/cells.h"
+#include "io/token_lists.h"
 #include "math/column.h"
 
 namespace ramet {
@@ -79,6 +80,9 @@ class RowBatch {
   }
   // Null unless the column holds text.
   virtual const TextColumn* text(size_t /*column*/) const { return nullptr; }
+
+  // The words of each cell, taken as free text.
+  virtual std::shared_ptr<const TokenLists> tokens(size_t column) const;
 
   // A sparse batch is much quicker to read by rows than by columns.
   virtual bool is_sparse() const { return false; }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "common/text.h"
+#include "io/derivation_json.h"
 
 namespace ramet {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 constexpr std::array<std::string_view, 6> kRoles{"feature", "weight",  "group",
                                                  "offset",  "ignored", "cv_group"};
 constexpr std::array<std::string_view, 5> kTypes{"number", "category", "ordered", "date", "time"};
+constexpr std::array<std::string_view, 3> kContents{"plain", "free_text", "date"};
 constexpr std::array<std::string_view, 3> kNumerals{"none", "some", "all"};
 
 template <typename Enum>
@@ -21,6 +23,7 @@ Json column_to_json(size_t feature, const InputColumn& column) {
   Json json{{"feature", feature}};
   put_name(json, "role", kRoles, column.role);
   put_name(json, "type", kTypes, column.type);
+  put_name(json, "content", kContents, column.content);
   if (column.date_order != DateOrder::kUnknown) json["date_format"] = name_of(column.date_order);
   if (column.dictionary) {
     json[column.has_words() ? "words" : "numbers"] = dictionary_to_json(*column.dictionary);
@@ -64,6 +67,8 @@ class SchemaReader {
     schema_.decimal_mark = mark[0];
     schema_.has_offsets = json.value("has_offsets", false);
     schema_.knows_roles = json.value("knows_roles", !is_format_1);
+    if (json.contains("derived"))
+      schema_.derived = derivations_from_json(json.at("derived"), schema_.features, source_);
     return std::move(schema_);
   }
 
@@ -89,7 +94,8 @@ class SchemaReader {
     InputColumn column{.role = named<ColumnRole>(json, "role", kRoles),
                        .type = named<ColumnType>(json, "type", kTypes),
                        .date_order = date_order_of(json.value("date_format", "")),
-                       .is_frame_category = json.value("is_frame_category", false)};
+                       .is_frame_category = json.value("is_frame_category", false),
+                       .content = named<ColumnContent>(json, "content", kContents)};
     if (const bool is_text = json.contains("words"); is_text || json.contains("numbers")) {
       Dictionary& dictionary = column.dictionary.emplace(
           Dictionary{.is_text = is_text,
@@ -183,6 +189,7 @@ Json schema_to_json(const InputSchema& schema) {
   if (schema.decimal_mark != 0) json["decimal_mark"] = std::string(1, schema.decimal_mark);
   if (schema.has_offsets) json["has_offsets"] = true;
   if (!schema.knows_roles) json["knows_roles"] = false;
+  if (!schema.derived.empty()) json["derived"] = derivations_to_json(schema.derived);
   return json;
 }
 

@@ -24,6 +24,16 @@ void check_values(const std::vector<Value>& values, size_t rows, bool per_output
 
 }  // namespace
 
+void Targets::add_earlier_scores(std::span<const double> scores, size_t outputs) {
+  initial_scores.resize(scores.size());
+  earlier_scores.resize(scores.size());
+  for (size_t i = 0; i < scores.size(); ++i) {
+    const size_t at = i % outputs * (scores.size() / outputs) + i / outputs;
+    initial_scores[at] += scores[i];
+    earlier_scores[at] += scores[i];
+  }
+}
+
 void check_targets(const Targets& targets, size_t rows) {
   const auto is_finite = [](double value) { return std::isfinite(value); };
   check_values(targets.labels, rows, false, "label", "finite, and within 3.4e38",

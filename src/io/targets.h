@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct Targets {
   // Whether the rows start from scores of their own, and not only from an earlier model's.
   bool has_offsets() const { return !initial_scores.empty() && initial_scores != earlier_scores; }
   bool has_weightless_rows() const { return std::ranges::find(weights, 0) != weights.end(); }
+
+  // Adds a model's raw scores, which lie row by row, to the initial ones.
+  void add_earlier_scores(std::span<const double> scores, size_t outputs);
 
   std::vector<double> labels;
   std::vector<float> weights;

@@ -1,6 +1,8 @@
 #include "model/model.h"
 
 #include <map>
+#include <numeric>
+#include <utility>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -34,6 +36,44 @@ void keep_only(const std::set<u32>& codes, Dictionary& dictionary) {
 }
 
 }  // namespace
+
+// For each feature, derived ones too: whether a tree reads it, or one that it is an operand of.
+static std::vector<bool> reached_features(const Model& model) {
+  const InputSchema& schema = model.schema;
+  std::vector<bool> used(schema.all_features());
+  for (const Tree& tree : model.trees) {
+    for (const TreeNode& node : tree.nodes) used[node.feature] = true;
+    for (const LinearTerms& terms : tree.linear) {
+      for (const i32 feature : terms.features) used[feature] = true;
+    }
+  }
+  for (size_t feature = used.size(); feature-- > schema.features;) {
+    for (const u32 operand : schema.derivation(feature).operands())
+      used[operand] = used[operand] || used[feature];
+  }
+  return used;
+}
+
+static void drop_unused_derivations(Model& model) {
+  InputSchema& schema = model.schema;
+  if (schema.derived.empty()) return;
+  const std::vector<bool> used = reached_features(model);
+  std::vector<i32> numbers(used.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  for (size_t feature = schema.features;
+       Derivation & derivation : std::exchange(schema.derived, {})) {
+    numbers[feature] = static_cast<i32>(schema.all_features());
+    derivation.first = numbers[derivation.first];
+    derivation.second = numbers[derivation.second];
+    if (used[feature++]) schema.derived.push_back(std::move(derivation));
+  }
+  for (Tree& tree : model.trees) {
+    for (TreeNode& node : tree.nodes) node.feature = numbers[node.feature];
+    for (LinearTerms& terms : tree.linear) {
+      for (i32& feature : terms.features) feature = numbers[feature];
+    }
+  }
+}
 
 std::span<const Tree> Model::trees_of(i64 first, i64 count) const {
   const size_t skipped = std::min<size_t>(std::max<i64>(first, 0), rounds());
@@ -92,13 +132,8 @@ std::vector<bool> Model::needed_features() const {
 }
 
 std::vector<bool> Model::used_features() const {
-  std::vector<bool> used(schema.features);
-  for (const Tree& tree : trees) {
-    for (const TreeNode& node : tree.nodes) used[node.feature] = true;
-    for (const LinearTerms& terms : tree.linear) {
-      for (const i32 feature : terms.features) used[feature] = true;
-    }
-  }
+  std::vector<bool> used = reached_features(*this);
+  used.resize(schema.features);
   return used;
 }
 
@@ -128,7 +163,12 @@ std::string Model::parameter(std::string_view name) const {
 }
 
 void Model::forget_unused_values() {
+  drop_unused_derivations(*this);
   std::map<size_t, std::set<u32>> listed = listed_categories();
+  for (const Derivation& derivation : schema.derived) {
+    if (derivation.kind == kLookup && !schema.is_derived(derivation.first))
+      listed[derivation.first].insert(derivation.keys.begin(), derivation.keys.end());
+  }
   const std::vector<bool> used = used_features();
   for (auto& [feature, column] : schema.columns) {
     const std::set<u32>& codes = listed[feature];
@@ -152,12 +192,18 @@ std::string importance_as_csv(const Model& model) {
 }
 
 std::vector<double> Model::importance(Importance kind) const {
-  std::vector<double> totals(schema.features);
+  std::vector<double> totals(schema.all_features());
   for (const Tree& tree : trees) {
     for (const TreeNode& node : tree.nodes) {
       if (node.gain > 0) totals[node.feature] += kind == Importance::kGain ? node.gain : 1;
     }
   }
+  for (size_t feature = schema.features; feature < totals.size(); ++feature) {
+    const std::vector<size_t> sources = schema.sources_of(feature);
+    const auto shares = static_cast<double>(kind == Importance::kGain ? sources.size() : 1);
+    for (const size_t source : sources) totals[source] += totals[feature] / shares;
+  }
+  totals.resize(schema.features);
   return totals;
 }
 

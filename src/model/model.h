@@ -27,16 +27,17 @@ struct Model {
   Link link(size_t summed_trees = 0) const;
   // Whether a table must have each feature. Ignored and constant ones are not needed.
   std::vector<bool> needed_features() const;
-  // Those that some tree reads.
+  // The columns that some tree reads, by themselves or through a derived feature.
   std::vector<bool> used_features() const;
   // For each feature with categorical splits, the codes that they list.
   std::map<size_t, std::set<u32>> listed_categories() const;
+  // Of each column. A split on a feature of two columns counts for both, and they share its gain.
   std::vector<double> importance(Importance kind) const;
   // Empty if the model does not list it.
   std::string parameter(std::string_view name) const;
 
   // Categories are people's names as often as not. Those that no split lists go right, as unseen
-  // ones do, so the model need not hold them.
+  // ones do, so the model need not hold them. Nor does it hold derived features that no tree reads.
   void forget_unused_values();
 
   InputSchema schema;

@@ -102,6 +102,28 @@ std::string feature_tables(const InputSchema& schema) {
          categories.text("Category kCategories", "0,0,0");
 }
 
+std::string derivation_tables(const InputSchema& schema) {
+  Array derivations;
+  std::string numbers;
+  size_t count = 0;
+  // Hexadecimal literals are exact.
+  const auto add_numbers = [&](std::span<const double> table) {
+    for (const double number : table)
+      numbers += fmt::format("{:a},{}", number, ++count % 8 == 0 ? "\n" : "");
+  };
+  for (const Derivation& derivation : schema.derived) {
+    derivations.add(bits_text(derivation.rule().fallback), derivation.kind,
+                    fmt::format("{}u", derivation.option), derivation.first, derivation.second,
+                    count, derivation.keys.size(), derivation.values.size());
+    add_numbers(derivation.keys);
+    add_numbers(derivation.values);
+  }
+  return fmt::format("#define MODEL_DERIVES {}\n#define MODEL_READS_TEXT {:d}\n",
+                     schema.derived.size(), schema.reads_free_text()) +
+         "#if MODEL_DERIVES\n" + derivations.text("Derived kDerived", "0,0,0,0,0,0,0,0") +
+         "static const double kTables[] = {\n" + numbers + "0};\n#endif\n";
+}
+
 }  // namespace
 
 std::string model_to_code(const Model& model) {
@@ -120,7 +142,8 @@ std::string model_to_code(const Model& model) {
       preparation.sentinel().narrowed_bits);
   std::string code = standalone_source("model/standalone.c");
   return code.replace(code.find(kPlace), kPlace.size(),
-                      constants + tree_tables(model) + feature_tables(model.schema));
+                      constants + tree_tables(model) + feature_tables(model.schema) +
+                          derivation_tables(model.schema));
 }
 
 }  // namespace ramet

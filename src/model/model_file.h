@@ -9,7 +9,9 @@
 
 namespace ramet {
 
-inline constexpr int kModelFormat = 2;
+// Format 3 is only for models with derived features, and LightGBM refuses it.
+inline constexpr int kPlainModelFormat = 2;
+inline constexpr int kModelFormat = 3;
 
 std::string model_to_text(const Model& model);
 // `source` names the text in messages.

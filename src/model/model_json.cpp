@@ -5,6 +5,7 @@
 #include "common/parallel.h"
 #include "common/text.h"
 #include "config/typed_parameters.h"
+#include "io/derivation_json.h"
 #include "io/schema_json.h"
 #include "model/model_file.h"
 
@@ -141,6 +142,8 @@ std::string model_to_json(const Model& model) {
   header["average_output"] = model.averages_rounds;
   header["feature_names"] = safe_feature_names(model.schema);
   if (model.schema.has_names()) header["column_names"] = model.schema.feature_names;
+  if (!model.schema.derived.empty())
+    header["derived_features"] = Object(derivations_to_json(model.schema.derived));
   header["monotone_constraints"] = model.monotone_constraints;
   const std::vector<double> importance = model.importance(model.listed_importance);
   const auto info_of = [&](size_t feature) {
@@ -160,6 +163,8 @@ std::string model_summary(const Model& model) {
   Object summary(schema_summary(model.schema));
   summary["objective"] = model.objective;
   summary["outputs"] = model.outputs;
+  for (size_t feature = model.schema.features; feature < model.schema.all_features(); ++feature)
+    summary["derived_names"].push_back(model.schema.feature_name(feature));
   summary["rounds"] = model.rounds();
   summary["typed_parameters"] = Object(typed_parameters(model.parameters));
   Object& parameters = summary["parameters"] = Object::object();

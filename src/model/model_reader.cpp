@@ -18,22 +18,24 @@ class ModelReader {
 
   Model read() {
     advance();
-    if (line_ != "tree") {
+    if (line_ != "tree" && line_ != "ramet") {
       fail(ErrorKind::kData, "{} is not a model file: it does not start with the line 'tree'",
            source_);
     }
     advance();
     const ModelFields header = read_fields();
     read_header(header);
+    if (header.has("num_derived")) derived_ = header.integer("num_derived", 1, kMostFeatures);
     while (line_.starts_with("Tree=")) {
       advance();
-      model_.trees.push_back(read_tree(read_fields(), model_.schema.features));
+      model_.trees.push_back(read_tree(read_fields(), model_.schema.features + derived_));
     }
     require_whole(ends_trees(line_));
     if (header.has("tree_sizes")) header.words("tree_sizes", model_.trees.size());
     header.require(model_.trees.size() % model_.outputs == 0, "num_tree_per_iteration",
                    "does not divide the number of trees");
     read_tail(header.has("ramet_format"));
+    require_whole(derived_ == 0 || has_schema_);
     if (!has_schema_ || !model_.schema.knows_roles) infer_columns();
     return std::move(model_);
   }
@@ -138,7 +140,7 @@ class ModelReader {
     const std::string place = fmt::format("{}:{}", source_, line_number_);
     InputSchema schema =
         read_json(text, place, [&](const Json& json) { return schema_from_json(json, place); });
-    if (schema.features != model_.schema.features) {
+    if (schema.features != model_.schema.features || schema.derived.size() != derived_) {
       fail(ErrorKind::kData, "{}: the number of features differs from the header's", place);
     }
     model_.schema = std::move(schema);
@@ -173,6 +175,7 @@ class ModelReader {
   size_t line_number_ = 0;
   bool line_is_whole_ = false;
   bool has_schema_ = false;
+  size_t derived_ = 0;
   Model model_;
 };
 

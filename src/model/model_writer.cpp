@@ -73,10 +73,14 @@ std::vector<std::string> tree_texts(const Model& model) {
 }
 
 std::string header_text(const Model& model, std::span<const std::string> names) {
-  std::string text = fmt::format(
-      "tree\nversion=v4\nramet_format={0}\nnum_class={1}\nnum_tree_per_iteration={1}\n"
-      "label_index={2}\nmax_feature_idx={3}\n",
-      kModelFormat, model.outputs, model.schema.label_index, model.schema.features - 1);
+  // LightGBM needs the first line of a file, and `num_class` in any model.
+  std::string text = model.schema.derived.empty()
+                         ? fmt::format("tree\nversion=v4\nramet_format={}\nnum_class={}\n",
+                                       kPlainModelFormat, model.outputs)
+                         : fmt::format("ramet\nramet_format={}\nnum_derived={}\n", kModelFormat,
+                                       model.schema.derived.size());
+  text += fmt::format("num_tree_per_iteration={}\nlabel_index={}\nmax_feature_idx={}\n",
+                      model.outputs, model.schema.label_index, model.schema.features - 1);
   if (!model.objective.empty()) text += "objective=" + model.objective + '\n';
   if (model.averages_rounds) text += "average_output\n";
   text += "feature_names=" + join(names, " ") + '\n';

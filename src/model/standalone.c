@@ -25,6 +25,11 @@ double model_number_value(size_t feature, double number);
 void model_predict_raw(const double* values, double* results);
 void model_predict(const double* values, double* results);
 
+// A model that reads free text has only these two. `texts` has an entry for each feature: UTF-8
+// that ends in a zero byte, or NULL. Only those of free text are read, in place of their values.
+void model_predict_raw_with_texts(const double* values, const char* const* texts, double* results);
+void model_predict_with_texts(const double* values, const char* const* texts, double* results);
+
 #ifdef __cplusplus
 }
 #endif
@@ -69,7 +74,9 @@ RAMET_FUNCTION i32 leading_zeros(u64 x) {
 
 #include "math/column.h"
 #include "math/decision.h"
+#include "math/derivations.h"
 #include "math/link.h"
+#include "math/text_tokens.h"
 
 // Doubles are given by their bits. A negative child c is leaf ~c.
 typedef struct {
@@ -102,6 +109,12 @@ typedef struct {
   u64 number;
   u32 code;
 } Category;
+
+// Its keys, and then its values, lie in one table from `first_key` on.
+typedef struct {
+  u64 fallback;
+  u32 kind, option, first, second, first_key, keys, values;
+} Derived;
 
 // MODEL
 
@@ -152,11 +165,52 @@ double model_number_value(size_t feature, double number) {
   return bucket < 0 ? NAN : (double)bucket;
 }
 
-static double tree_value(TreeStart tree, const double* values) {
+#if MODEL_DERIVES
+static double value_of_text(const DerivationRule* rule, const char* text) {
+  const WordBounds clean = clean_bounds((const u8*)(text ? text : ""), text ? strlen(text) : 0);
+  TokenReader reader = {0, 0, 0};
+  double sum = 0;
+  u64 all = 0;
+  u32 tokens[2];
+  for (u32 count = 1; text && count > 0; all += count) {
+    count = next_tokens((const u8*)text + clean.begin, clean.end - clean.begin, &reader, tokens);
+    sum += sum_over_tokens(rule, tokens, count);
+  }
+  return derived_from_tokens(rule->kind, sum, all);
+}
+#endif
+
+static double value_of(const double* values, const double* derived, size_t feature) {
+  return feature < kFeatureCount ? values[feature] : derived[feature - kFeatureCount];
+}
+
+static void derive(const double* values, const char* const* texts, double* derived) {
+#if MODEL_DERIVES
+  for (size_t i = 0; i < MODEL_DERIVES; ++i) {
+    const Derived* own = &kDerived[i];
+    const double* keys = kTables + own->first_key;
+    const DerivationRule rule = {own->kind,
+                                 own->option,
+                                 own->keys,
+                                 own->values,
+                                 keys,
+                                 keys + own->keys,
+                                 double_from_bits(own->fallback)};
+    derived[i] = reads_tokens(own->kind)
+                     ? value_of_text(&rule, texts ? texts[own->first] : NULL)
+                     : derived_from_numbers(&rule, value_of(values, derived, own->first),
+                                            value_of(values, derived, own->second));
+  }
+#else
+  (void)values, (void)texts, (void)derived;
+#endif
+}
+
+static double tree_value(TreeStart tree, const double* values, const double* derived) {
   i32 at = tree.root;
   while (at >= 0) {
     const Node* node = &kNodes[tree.first_node + at];
-    const double value = values[node->feature];
+    const double value = value_of(values, derived, node->feature);
     const bool is_left =
         (node->decision & kCategoricalDecision) != 0
             ? category_goes_left(kBitsets + node->first_word, node->words, value)
@@ -166,21 +220,32 @@ static double tree_value(TreeStart tree, const double* values) {
   const Leaf* leaf = &kLeaves[tree.first_leaf + ~at];
   double sum = double_from_bits(leaf->constant);
   for (u32 term = leaf->first_term; term < leaf->first_term + leaf->terms; ++term) {
-    const double value = values[kTerms[term].feature];
+    const double value = value_of(values, derived, kTerms[term].feature);
     if (value != value) return double_from_bits(leaf->value);
     sum += double_from_bits(kTerms[term].coefficient) * flush_tiny(value);
   }
   return sum;
 }
 
-void model_predict_raw(const double* values, double* results) {
+void model_predict_raw_with_texts(const double* values, const char* const* texts, double* results) {
+  double derived[MODEL_DERIVES + 1] = {0};
+  derive(values, texts, derived);
   for (u32 output = 0; output < kLink.outputs; ++output) results[output] = 0;
   if (kOffsetFeature != kFeatureCount) results[0] = values[kOffsetFeature];
   for (size_t tree = 0; tree < kTreeCount; ++tree)
-    results[tree % kLink.outputs] += tree_value(kTrees[tree], values);
+    results[tree % kLink.outputs] += tree_value(kTrees[tree], values, derived);
 }
 
-void model_predict(const double* values, double* results) {
-  model_predict_raw(values, results);
+void model_predict_with_texts(const double* values, const char* const* texts, double* results) {
+  model_predict_raw_with_texts(values, texts, results);
   link_row(kLink, results);
 }
+
+#if !MODEL_READS_TEXT
+void model_predict_raw(const double* values, double* results) {
+  model_predict_raw_with_texts(values, NULL, results);
+}
+void model_predict(const double* values, double* results) {
+  model_predict_with_texts(values, NULL, results);
+}
+#endif

@@ -6,50 +6,11 @@
 #include "common/error.h"
 #include "common/fingerprint.h"
 #include "common/text.h"
+#include "dataset/binned_batch.h"
 #include "predict/predictor.h"
 
 namespace ramet {
 namespace {
-
-// LightGBM writes an infinite threshold so.
-constexpr double kHighest = 1e300;
-
-std::vector<double> values_of_bins(const BinMapper& mapper) {
-  std::vector<double> values;
-  if (mapper.is_categorical()) {
-    values.push_back(std::nan(""));
-    values.insert(values.end(), mapper.categories().begin(), mapper.categories().end());
-    return values;
-  }
-  for (const double bound : mapper.bounds())
-    values.push_back(bound == -RAMET_ZERO ? std::nextafter(bound, -1) : std::min(bound, kHighest));
-  values[mapper.bin_of(0)] = 0;
-  values.resize(mapper.bins(), std::nan(""));
-  return values;
-}
-
-// Its columns are the dataset's binned features.
-class BinnedBatch final : public RowBatch {
- public:
-  explicit BinnedBatch(const Dataset& data) : data_(data) {
-    for (const BinnedFeature& feature : data.features())
-      values_.push_back(values_of_bins(feature.mapper));
-  }
-
-  size_t rows() const override { return data_.rows; }
-  void read_numbers(size_t column, size_t first, std::span<double> values) const override {
-    for (double& value : values) {
-      value = data_.raw_values.empty()
-                  ? values_[column][read_bin(data_.bin_rows(), data_.layout.places[column], first)]
-                  : data_.raw_values[column * data_.rows + first];
-      ++first;
-    }
-  }
-
- private:
-  const Dataset& data_;
-  std::vector<std::vector<double>> values_;
-};
 
 bool keeps_bins_whole(const Tree& tree, const TreeNode& node, const BinMapper& mapper) {
   if (node.is_categorical() != mapper.is_categorical()) return false;
@@ -57,7 +18,7 @@ bool keeps_bins_whole(const Tree& tree, const TreeNode& node, const BinMapper& m
     return std::ranges::all_of(tree.categories(node),
                                [&](u32 code) { return mapper.bin_of(code) != 0; });
   return node.decision >> 2 == static_cast<int>(mapper.missing_type()) &&
-         (node.threshold >= kHighest ||
+         (node.threshold >= kHighestThreshold ||
           std::ranges::binary_search(mapper.bounds(), node.threshold));
 }
 
@@ -66,6 +27,20 @@ bool keeps_bins_whole(const Tree& tree, const TreeNode& node, const BinMapper& m
        "the dataset's bins of the feature {} are not those that the model was trained on; predict "
        "from the raw values",
        in_quotes(schema.feature_name(feature)));
+}
+
+// Whether the dataset tells all that a derivation asks of one of its columns.
+bool can_derive(const Derivation& derivation, size_t column, const Dataset& data) {
+  if (reads_tokens(derivation.kind)) return data.sources.texts.contains(column);
+  if (data.sources.dates.contains(column)) return true;
+  const size_t number = data.binning->number_of(column);
+  if (number == data.features().size() || data.features()[number].index != column) return false;
+  const BinMapper& mapper = data.features()[number].mapper;
+  if (!data.raw_values.empty()) return true;
+  if (derivation.kind == kSteps) return std::ranges::includes(mapper.bounds(), derivation.keys);
+  return derivation.kind == kLookup && mapper.is_categorical() &&
+         std::ranges::all_of(derivation.keys,
+                             [&](double code) { return mapper.bin_of(code) != 0; });
 }
 
 void check_bins(const CompiledModel& model, const Dataset& data) {
@@ -81,14 +56,21 @@ void check_bins(const CompiledModel& model, const Dataset& data) {
   }
   const std::vector<bool> is_binned = binning.needed_features();
   for (const u32 feature : model.plan.features) {
-    if (!is_binned[feature]) refuse_bins(schema, feature);
+    if (!schema.is_derived(feature) && !is_binned[feature]) refuse_bins(schema, feature);
+  }
+  for (const Derivation& derivation : schema.derived) {
+    for (const u32 operand : derivation.operands()) {
+      if (!schema.is_derived(operand) && !can_derive(derivation, operand, data))
+        refuse_bins(schema, operand);
+    }
   }
   if (!data.raw_values.empty()) return;
   if (model.forest.terms.size() > 1)
     fail(ErrorKind::kData, "linear leaves need a dataset that was binned with linear_tree");
   for (const Tree& tree : request.trees) {
     for (const TreeNode& node : tree.nodes) {
-      if (!keeps_bins_whole(tree, node, binning.features[binning.number_of(node.feature)].mapper))
+      if (!schema.is_derived(node.feature) &&
+          !keeps_bins_whole(tree, node, binning.features[binning.number_of(node.feature)].mapper))
         refuse_bins(schema, node.feature);
     }
   }
@@ -111,6 +93,14 @@ u64 hash_of(const Tree& tree) {
   return hash.value();
 }
 
+}  // namespace
+
+HostRows binned_rows(const CompiledModel& model, const Dataset& data) {
+  check_bins(model, data);
+  const auto batch = std::make_shared<BinnedBatch>(data);
+  return {model, {batch}, batch->columns(), nullptr};
+}
+
 void predict_bins(const Model& model, const Config& config, const Dataset& data,
                   const MatrixView& margins, double* results) {
   const Predictor predictor(model, config);
@@ -119,20 +109,12 @@ void predict_bins(const Model& model, const Config& config, const Dataset& data,
   predictor.predict(rows, 0, data.rows, results);
 }
 
-}  // namespace
-
-HostRows binned_rows(const CompiledModel& model, const Dataset& data) {
-  check_bins(model, data);
-  std::vector<size_t> columns(data.binning->schema.features, kNoColumn);
-  for (size_t i = 0; i < data.features().size(); ++i) columns[data.features()[i].index] = i;
-  return {model, {std::make_shared<BinnedBatch>(data)}, columns, nullptr};
-}
-
 size_t DatasetScores::predict(const Model& model, const Config& config, const Dataset& data,
                               double* results) {
   const Request request(model, config);
   request.report_missing_offsets("a binned dataset");
-  if (request.output > Output::kRawScores || request.stop_rounds > 0 || request.trees.empty()) {
+  if (request.output > Output::kRawScores || request.stop_rounds > 0 || request.trees.empty() ||
+      !model.schema.derived.empty()) {
     predict_bins(model, config, data, {}, results);
     return request.trees.size();
   }

@@ -11,6 +11,10 @@ namespace ramet {
 // of a value that its bin does not tell.
 HostRows binned_rows(const CompiledModel& model, const Dataset& data);
 
+// Of all those rows, from the margins if there are any.
+void predict_bins(const Model& model, const Config& config, const Dataset& data,
+                  const MatrixView& margins, double* results);
+
 // Predicts one dataset with model after model. A model that starts with the trees of the last costs
 // only its new ones.
 class DatasetScores {

@@ -147,7 +147,7 @@ void CpuEngine::write_contributions(HostRows& rows, Block& block, double* result
   const ShapTables tables{shap.factors.data(), shap.steps.data(), shap.points.data(),
                           model_.plan.sets.data()};
   const std::vector<u32>& used = model_.plan.features;
-  const size_t features = model_.request.model.schema.features;
+  const size_t features = model_.request.model.schema.all_features();
   const size_t width = model_.request.width();
   std::fill_n(results, block.rows * width, 0);
   for (size_t output = 0, segment = 0; output < shap.expected.size();

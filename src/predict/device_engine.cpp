@@ -152,8 +152,8 @@ void DeviceEngine::add_paths(ocl::Launcher& launcher, const Pass& pass) const {
   }
   launcher.run(sum_, blocks, pass.scratch, used_features_, columns, expected_,
                static_cast<u32>(shap.expected.size()), static_cast<u32>(shap.segments_per_output),
-               static_cast<u32>(model_.request.model.schema.features), pass.rows, pass.results,
-               pass.first_result);
+               static_cast<u32>(model_.request.model.schema.all_features()), pass.rows,
+               pass.results, pass.first_result);
 }
 
 void DeviceEngine::run(ocl::Launcher& launcher, const Pass& pass) const {

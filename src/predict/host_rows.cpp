@@ -12,19 +12,34 @@ constexpr u32 kUnused = static_cast<u32>(-1);
 
 HostRows::HostRows(const CompiledModel& model, RowBatches batches, std::span<const size_t> columns,
                    const CategoryCoder* coder)
-    : model_(model), batches_(std::move(batches)), coder_(coder) {
+    : model_(model),
+      batches_(std::move(batches)),
+      columns_(columns.begin(), columns.end()),
+      coder_(coder) {
   const CellPlan& plan = model.plan;
+  const InputSchema& schema = model.request.model.schema;
   for (const auto& batch : batches_) starts_.push_back(starts_.back() + batch->rows());
-  for (const u32 feature : plan.features) columns_.push_back(columns[feature]);
-  if (batches_.empty() || !batches_[0]->is_sparse()) return;
+
+  if (batches_.empty() || !batches_[0]->is_sparse() || !schema.derived.empty()) {
+    readers_.resize(batches_.size());
+    const auto make_reader = [&](size_t i) {
+      readers_[i].emplace(schema, *batches_[i], columns_, coder);
+    };
+    parallel_ranges(batches_.size(), schema.reads_free_text() ? 1 : batches_.size() + 1,
+                    [&](size_t begin, size_t end) {
+                      for (size_t i = begin; i < end; ++i) make_reader(i);
+                    });
+    return;
+  }
   zeros_.resize(plan.block_bytes);
-  for (size_t column = 0; column < columns_.size(); ++column) {
+  for (size_t place = 0; place < plan.features.size(); ++place) {
     const std::vector zeros(std::min<size_t>(kLanes, size()),
-                            coder->encode(plan.features[column], 0));
-    plan.store(column, zeros, zeros_.data(), 0);
-    if (columns_[column] == kNoColumn) continue;
-    plan_columns_.resize(std::max(plan_columns_.size(), columns_[column] + 1), kUnused);
-    plan_columns_[columns_[column]] = column;
+                            coder->encode(plan.features[place], 0));
+    plan.store(place, zeros, zeros_.data(), 0);
+    const size_t column = columns[plan.features[place]];
+    if (column == kNoColumn) continue;
+    plan_columns_.resize(std::max(plan_columns_.size(), column + 1), kUnused);
+    plan_columns_[column] = place;
   }
 }
 
@@ -40,27 +55,21 @@ void HostRows::write_block(size_t first, size_t rows, u8* block) {
     const RowBatch& batch = *batches_[index];
     const size_t skipped = first + lane - starts_[index];
     const size_t count = std::min(rows - lane, batch.rows() - skipped);
-    if (batch.is_sparse()) {
+    if (readers_.empty()) {
       write_sparse(batch, skipped, count, block, lane);
     } else {
-      write_dense(batch, skipped, count, block, lane);
+      write_dense(readers_[index].value(), skipped, count, block, lane);
     }
     lane += count;
   }
 }
 
-void HostRows::write_dense(const RowBatch& batch, size_t first, size_t rows, u8* block,
+void HostRows::write_dense(const FeatureReader& reader, size_t first, size_t rows, u8* block,
                            size_t lane) const {
   std::array<double, kLanes> room;
   const std::span values(room.data(), rows);
-  for (size_t column = 0; column < columns_.size(); ++column) {
-    if (columns_[column] == kNoColumn) {
-      std::ranges::fill(values, 0);
-    } else if (coder_ == nullptr) {
-      batch.read_numbers(columns_[column], first, values);
-    } else {
-      coder_->read(batch, model_.plan.features[column], columns_[column], first, values);
-    }
+  for (size_t column = 0; column < model_.plan.features.size(); ++column) {
+    reader.read(model_.plan.features[column], first, values);
     model_.plan.store(column, values, block, lane);
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/parallel.h"
+#include "features/feature_reader.h"
 #include "io/column_view.h"
 #include "predict/compiled_model.h"
 
@@ -13,6 +14,8 @@ class HostRows {
   // gives each feature's column in them; one with none reads as 0.
   HostRows(const CompiledModel& model, RowBatches batches, std::span<const size_t> columns,
            const CategoryCoder* coder);
+
+  HostRows(HostRows&&) = default;
 
   size_t size() const { return starts_.back(); }
   // Fills the first lanes of a block. The workers of one parallel_for may call it at once.
@@ -31,13 +34,16 @@ class HostRows {
     const RowBatch* of = nullptr;
     SparseRows rows;
   };
-  void write_dense(const RowBatch& batch, size_t first, size_t rows, u8* block, size_t lane) const;
+  void write_dense(const FeatureReader& reader, size_t first, size_t rows, u8* block,
+                   size_t lane) const;
   void write_sparse(const RowBatch& batch, size_t first, size_t rows, u8* block, size_t lane);
 
   const CompiledModel& model_;
   RowBatches batches_;
   std::vector<size_t> starts_{0};
-  std::vector<size_t> columns_;  // for each feature of the plan
+  std::vector<size_t> columns_;
+  std::vector<std::optional<FeatureReader>>
+      readers_;  // of each batch, unless they are read as sparse
   const CategoryCoder* coder_;
   std::shared_ptr<const std::vector<double>> offsets_;
   // For sparse batches.

@@ -42,8 +42,40 @@ bool Predictor::repays_device(size_t rows) const {
          ocl::has_gpu_for_auto(ocl::DeviceSettings(config_));
 }
 
+size_t Predictor::width() const {
+  const Request& request = compiled_.request;
+  return request.width() -
+         (compiled_.shap ? request.outputs() * request.model.schema.derived.size() : 0);
+}
+
 void Predictor::predict(HostRows& rows, size_t first, size_t count, double* results) const {
   if (count == 0 || width() == 0) return;
+  const Request& request = compiled_.request;
+  if (width() == request.width()) return run_engine(rows, first, count, results);
+
+  // A derived feature's contribution goes to its columns, in equal shares.
+  const InputSchema& schema = request.model.schema;
+  std::vector<std::vector<size_t>> sources;
+  for (size_t feature = schema.features; feature < schema.all_features(); ++feature)
+    sources.push_back(schema.sources_of(feature));
+  constexpr size_t kValuesAtOnce = size_t{8} << 20;
+  const size_t step = round_up(kValuesAtOnce / request.width() + 1, kLanes);
+  for (size_t done = 0; done < count; done += step) {
+    std::vector<double> all(std::min(step, count - done) * request.width());
+    run_engine(rows, first + done, all.size() / request.width(), all.data());
+    for (auto from = all.begin(); from != all.end(); results += schema.features + 1) {
+      std::copy_n(from, schema.features, results);
+      from += static_cast<std::ptrdiff_t>(schema.features);
+      for (const std::vector<size_t>& columns : sources) {
+        const double share = *from++ / static_cast<double>(columns.size());
+        for (const size_t column : columns) results[column] += share;
+      }
+      results[schema.features] = *from++;
+    }
+  }
+}
+
+void Predictor::run_engine(HostRows& rows, size_t first, size_t count, double* results) const {
   const ocl::DeviceSettings device(config_);
   if (device.insists_on_opencl() || repays_device(count)) {
     const std::lock_guard lock(mutex_);

@@ -26,13 +26,14 @@ class Predictor {
   const CompiledModel& compiled() const { return compiled_; }
   const ModelInput& input() const { return input_; }
   // Of a row's results.
-  size_t width() const { return compiled_.request.width(); }
+  size_t width() const;
   // Throws unless the margins are absent, or have a row for each row and a column for each output.
   void check_margins(const MatrixView& margins, size_t rows) const;
 
   void predict(HostRows& rows, size_t first, size_t count, double* results) const;
   // These find the model's features among the table's. Margins take the place of its offsets.
   void predict(Table table, const MatrixView& margins, double* results) const;
+  // Only for a model without derived features.
   void predict_in_place(ocl::Launcher& launcher, const DeviceTable& table) const;
 
   // Where rows in host memory went, such as "the CPU".
@@ -40,6 +41,7 @@ class Predictor {
 
  private:
   bool repays_device(size_t rows) const;
+  void run_engine(HostRows& rows, size_t first, size_t count, double* results) const;
 
   Config config_;
   CompiledModel compiled_;

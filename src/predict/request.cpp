@@ -64,7 +64,7 @@ void Request::report_missing_offsets(std::string_view source) const {
 
 size_t Request::width() const {
   if (output == Output::kLeaves) return trees.size();
-  return outputs() * (output == Output::kContributions ? model.schema.features + 1 : 1);
+  return outputs() * (output == Output::kContributions ? model.schema.all_features() + 1 : 1);
 }
 
 void Request::finish_in_parallel(std::span<double> scores) const {

@@ -16,7 +16,7 @@ struct Request {
 
   size_t outputs() const { return model.outputs; }
   size_t rounds() const { return trees.size() / outputs(); }
-  // Of a row's results.
+  // Of a row's results as the engines give them, with contributions of derived features too.
   size_t width() const;
   bool checks_margin_at(size_t round) const {
     return stop_rounds > 0 && round > 0 && round % stop_rounds == 0;

@@ -6,7 +6,9 @@
 #include <map>
 #include <numeric>
 
+#include "common/error.h"
 #include "common/parallel.h"
+#include "features/feature_reader.h"
 #include "features/preparation.h"
 
 namespace ramet {
@@ -209,16 +211,23 @@ void RowScorer::add_trees(const ValueOf& value_of, double* scores) const {
 template <typename Value>
 void RowScorer::score(const Value* row, double* results) const {
   const Request& request = model_.request;
-  if (takes_values_as_they_are_) {
+  const InputSchema& schema = request.model.schema;
+  const auto coded = [&](size_t feature) {
+    return model_.coder.encode(feature,
+                               prepare_value(schema, request.preparation, feature, row[feature]));
+  };
+  if (!schema.derived.empty()) {
+    if (schema.reads_free_text())
+      fail(ErrorKind::kArgument,
+           "the model reads free text, which a row of numbers cannot hold; give it a table");
+    std::vector<double> values(schema.all_features());
+    for (size_t feature = 0; feature < schema.features; ++feature) values[feature] = coded(feature);
+    derive_row(schema, values);
+    add_trees([&](size_t feature) { return values[feature]; }, results);
+  } else if (takes_values_as_they_are_) {
     add_trees([row](size_t feature) -> double { return row[feature]; }, results);
   } else {
-    add_trees(
-        [&](size_t feature) {
-          return model_.coder.encode(
-              feature,
-              prepare_value(request.model.schema, request.preparation, feature, row[feature]));
-        },
-        results);
+    add_trees(coded, results);
   }
   if (request.output != Output::kLeaves) request.finish_scores({results, request.outputs()});
 }

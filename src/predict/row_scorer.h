@@ -10,7 +10,7 @@
 
 namespace ramet {
 
-// Scores one row at a time, with no lock and no allocation.
+// Scores one row at a time, with no lock, and with no allocation unless features are derived.
 //
 // Small trees are not walked. Each has a word with a bit for each leaf, from the left, and a node
 // that sends the row right clears the bits of its left subtree; the lowest bit that stays is the

@@ -121,7 +121,8 @@ Table resident_table(Table names, std::span<const SourceColumn> columns, size_t 
         "the feature " + in_quotes(names.schema.feature_name(resident->columns.size()));
     if (!is_plain_numbers(column))
       fail(ErrorKind::kData,
-           "{}: a table on a device can be trained on only if it has plain numbers", name);
+           "{}: for training, or for derived features, a table on a device must have plain numbers",
+           name);
     resident->columns.emplace_back(*launcher, column.view, rows, name);
   }
   resident->launcher = std::move(launcher);

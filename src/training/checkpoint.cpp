@@ -109,10 +109,9 @@ void Checkpoints::save(const std::string& path, const LearningCurves& curves) {
   const size_t first = appends ? saved_rounds_ : 0;
 
   // Numbers in a model's text read back exactly, so it serves for the trees.
-  Model grown = appends ? Model() : member_.model(0);
-  grown.trees.clear();
+  Model grown;
   if (!appends) grown.parameters = parameters_;
-  grown.schema.features = member_.ensemble().header().schema.features;
+  grown.schema.features = member_.ensemble().header().schema.all_features();
   grown.feature_infos.resize(grown.schema.features, std::string(kUnusedFeatureInfo));
   for (size_t round = first; round < marked_rounds_; ++round) {
     std::ranges::copy(member_.ensemble().rounds()[round].trees, std::back_inserter(grown.trees));
@@ -137,8 +136,14 @@ void Checkpoints::save(const std::string& path, const LearningCurves& curves) {
   saved_bytes_ = file.size();
 }
 
+Settings parameters_of_checkpoint(const std::string& path) {
+  return SavedRun(path).grown.parameters;
+}
+
 Config with_columns_of_checkpoint(Config config) {
-  if (config.resume.empty() || !config.input_model.empty()) return config;
+  if (config.resume.empty() || !config.input_model.empty() ||
+      !has_signature(config.resume, kFormat))
+    return config;
   const SavedRun saved(config.resume);
   if (saved.file.version() == 1) {
     config.categorical_feature = saved.grown.parameter("categorical_feature");

@@ -50,6 +50,9 @@ class Checkpoints {
   size_t saved_bytes_ = 0;
 };
 
+// As the run's model would list them.
+Settings parameters_of_checkpoint(const std::string& path);
+
 // If `resume` is a checkpoint of format 1, the config that reads and bins its data as it was then.
 // Dates and booleans were categories, and zero-padded codes were numbers.
 Config with_columns_of_checkpoint(Config config);

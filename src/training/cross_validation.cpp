@@ -20,28 +20,32 @@ std::vector<Member*> add_fold_members(std::span<const Fold> folds, const Config&
   return added;
 }
 
+void add_mean_of(std::vector<std::vector<Tree>> forests, Model& model) {
+  size_t most_trees = 0;
+  for (const std::vector<Tree>& trees : forests) most_trees = std::max(most_trees, trees.size());
+  // Round by round, so that the first rounds of the model are those of all forests.
+  for (size_t start = 0; start < most_trees; start += model.outputs) {
+    for (std::vector<Tree>& trees : forests) {
+      for (size_t index = start; index < std::min(trees.size(), start + model.outputs); ++index) {
+        if (!model.averages_rounds) trees[index].scale(1 / static_cast<double>(forests.size()));
+        model.trees.push_back(std::move(trees[index]));
+      }
+    }
+  }
+}
+
 Model average_model(const Job& job) {
   const Member& first = *job.members()[0];
   Model model = first.ensemble().header();
   std::vector<std::vector<Tree>> folds;
-  size_t most_trees = 0;
   for (const Member* member : job.members()) {
     if (member->setup().objective->description() != model.objective ||
         member->setup().is_forest != model.averages_rounds ||
         !member->setup().data().binning->gives_same_bins(*first.setup().data().binning))
       fail(ErrorKind::kArgument, "only folds of one dataset, with one objective, can be averaged");
     folds.push_back(member->ensemble().model_trees(job.kept_rounds_of(*member), member->setup()));
-    most_trees = std::max(most_trees, folds.back().size());
   }
-  // Round by round, so that the first rounds of the model are those of all folds.
-  for (size_t start = 0; start < most_trees; start += model.outputs) {
-    for (std::vector<Tree>& trees : folds) {
-      for (size_t index = start; index < std::min(trees.size(), start + model.outputs); ++index) {
-        if (!model.averages_rounds) trees[index].scale(1 / static_cast<double>(folds.size()));
-        model.trees.push_back(std::move(trees[index]));
-      }
-    }
-  }
+  add_mean_of(std::move(folds), model);
   model.forget_unused_values();
   return model;
 }

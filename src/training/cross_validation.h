@@ -12,6 +12,9 @@ std::vector<Member*> add_fold_members(std::span<const Fold> folds, const Config&
                                       const Model* earlier, Collective& collective,
                                       std::deque<Member>& members);
 
+// Adds trees to the model whose sum is the mean of those forests'.
+void add_mean_of(std::vector<std::vector<Tree>> forests, Model& model);
+
 // Of a finished job: one model whose raw score is the mean of its members'.
 Model average_model(const Job& job);
 

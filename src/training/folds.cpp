@@ -246,13 +246,13 @@ std::vector<u32> rows_in_parts(const RowSet& rows, std::span<const u16> part_of,
 }  // namespace
 
 std::vector<Fold> make_folds(const RowSet& rows, const FoldSettings& settings,
-                             Collective& collective) {
+                             Collective& collective, size_t most) {
   const HostBuffer<u16> part_of = Dealer(rows, settings, collective).deal();
   const bool in_time = settings.style == "time";
-  std::vector<Fold> folds(settings.folds, {rows, rows});
+  std::vector<Fold> folds(std::min(settings.folds, most), {rows, rows});
   const auto make_set = [&](size_t index) {
     Fold& fold = folds[index % folds.size()];
-    const size_t own = index % folds.size() + (in_time ? 1 : 0);
+    const size_t own = settings.folds - folds.size() + index % folds.size() + (in_time ? 1 : 0);
     const auto set_of = [&](const auto& is_wanted) {
       return RowSet(rows.data(), rows_in_parts(rows, part_of, is_wanted), collective);
     };

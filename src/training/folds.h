@@ -31,7 +31,8 @@ struct Fold {
 
 // Queries, and rows with the same value of `cv_group_column`, stay together. The folds are the same
 // however the rows are shared out among ranks.
+// With `most`, only the last so many are made.
 std::vector<Fold> make_folds(const RowSet& rows, const FoldSettings& settings,
-                             Collective& collective);
+                             Collective& collective, size_t most = SIZE_MAX);
 
 }  // namespace ramet

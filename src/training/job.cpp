@@ -26,9 +26,9 @@ Job::Job(std::vector<Member*> members, Observer observer, JobOptions options)
       observer_(std::move(observer)),
       options_(options),
       rounds_(members_[0]->rounds()),
-      last_round_(config().num_iterations),
+      last_round_(members_[0]->wanted_rounds()),
       curves_(config()) {
-  const bool stops_early = config().early_stopping_round > 0;
+  const bool stops_early = config().early_stopping_round > 0 && last_round_ > 0;
   const bool has_validation =
       std::ranges::any_of(members_[0]->watched(), [&](const WatchedSet& set) {
         return set.is_validation && (!set.metrics.empty() || observer_.custom_metrics);

@@ -27,7 +27,7 @@ struct SplitSettings {
 };
 
 // A parameter's list, which has a value for each feature of the schema, cut down to the binned
-// ones.
+// ones. A derived feature has the value of its column.
 template <typename Value>
 std::vector<Value> per_binned_feature(std::string_view name, const std::vector<Value>& values,
                                       const Dataset& data) {
@@ -37,7 +37,8 @@ std::vector<Value> per_binned_feature(std::string_view name, const std::vector<V
     fail(ErrorKind::kArgument, "{} has {} values, but the data has {} features", name,
          values.size(), data.binning->schema.features);
   }
-  for (const BinnedFeature& feature : data.features()) picked.push_back(values[feature.index]);
+  for (const BinnedFeature& feature : data.features())
+    picked.push_back(values[data.binning->schema.sources_of(feature.index)[0]]);
   return picked;
 }
 

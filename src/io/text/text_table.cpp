@@ -125,6 +125,8 @@ std::vector<CellType> guess_types(const TextLayout& layout, const Table& table,
       types[column] = input.holds_ids() ? CellType::kText : CellType::kNumber;
     } else if (schema.preparation.is_hashed(feature)) {
       types[column] = CellType::kId;
+    } else if (input.content == ColumnContent::kFreeText) {
+      types[column] = CellType::kText;
     } else if (input.type == ColumnType::kCategory) {
       guess(column, CellType::kCode, &CellCensus::textual_codes);
       if (config.resumes_format_1 && layout.heads[column].booleans > 0)

@@ -9,21 +9,23 @@ namespace ramet {
 namespace {
 
 std::vector<BitSet> parse_interactions(const std::string& text, const Binning& binning) {
-  const std::vector<u32> numbers = binned_numbers(binning);
+  const InputSchema& schema = binning.schema;
   return read_json("[" + text + "]", "interaction_constraints", [&](const Json& lists) {
     const bool has_outer_brackets =
         lists.size() == 1 && lists[0].is_array() && !lists[0].empty() && lists[0][0].is_array();
     std::vector<BitSet> sets;
     for (const Json& list : has_outer_brackets ? lists[0] : lists) {
       BitSet& set = sets.emplace_back(binning.features.size());
+      std::set<size_t> columns;
       for (const Json& index : list.get<std::vector<Json>>()) {
-        if (!index.is_number_unsigned() || index.get<size_t>() >= numbers.size()) {
+        if (!index.is_number_unsigned() || index.get<size_t>() >= schema.features) {
           fail(ErrorKind::kArgument, "interaction_constraints: {} is not an index below {}",
-               index.dump(), numbers.size());
+               index.dump(), schema.features);
         }
-        // Categories and their label means may both be there.
-        for (size_t number = numbers[index.get<size_t>()];
-             number < binning.features.size() && binning.features[number].index == index; ++number)
+        columns.insert(index.get<size_t>());
+      }
+      for (size_t number = 0; number < binning.features.size(); ++number) {
+        if (std::ranges::includes(columns, schema.sources_of(binning.features[number].index)))
           set.insert(number);
       }
     }

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "presets/feature_maker.h"
+#include "presets/recipes.h"
+#include "training/folds.h"
+#include "training/training_loop.h"
+
+namespace ramet {
+
+// Thrown when a preset's Progress breaks it off.
+struct BrokenOff {};
+
+// What a preset works with.
+struct PresetTask {
+  PresetTask(const Member& member, Config wanted, const Model* earlier_model, Progress on_progress);
+
+  // Trains the jobs together, logging nothing unless the verbosity is 2. Throws BrokenOff.
+  void run(std::span<Job> jobs) const;
+  // The same for a member on each of the sets, with no rows held out.
+  std::deque<Member> train(std::span<const RowSet> sets, std::span<const Config> configs) const;
+
+  Config config;
+  const Model* earlier;
+  Collective& collective;
+  Progress progress;
+  RowSet rows;  // a whole dataset
+  TableFacts facts;
+  FeatureMaker features;
+};
+
+// Up to `most` folds of the task's rows, or none if they are too few. Under `cv_folds=time` they
+// are the last ones.
+std::vector<Fold> folds_for(const PresetTask& task, size_t most);
+
+// The metric that recipes are compared by: the objective's own loss, which is less noisy than
+// accuracy or AUC, and is what all members minimise.
+Settings judging_metric(const Config& config, const Objective& objective);
+
+// The gain of each feature in a quick model, for FeatureMaker::rich.
+std::vector<std::vector<double>> scout_gains(const PresetTask& task, std::span<const RowSet> rows);
+
+// Trains recipes on folds, all at once, until their held-out loss stops falling.
+class RecipeTrials {
+ public:
+  // A fold's held-out rows may be of a validation set.
+  RecipeTrials(const PresetTask& task, std::span<const Fold> folds, std::span<const Recipe> recipes,
+               const Settings& metric, int most_rounds);
+
+  size_t size() const { return jobs_.size(); }
+  const Job& job(size_t recipe) const { return jobs_[recipe]; }
+  size_t rounds(size_t recipe) const { return std::max<size_t>(jobs_[recipe].kept().round, 1); }
+  const MetricValue& result(size_t recipe) const { return jobs_[recipe].kept().values[0]; }
+  // The first of those with the best result.
+  size_t winner() const;
+
+ private:
+  std::deque<Member> members_;
+  std::vector<Job> jobs_;
+};
+
+// Lower is better, and NaN is worst.
+double as_loss(double value, bool higher_is_better);
+
+}  // namespace ramet
