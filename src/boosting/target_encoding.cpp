@@ -149,7 +149,10 @@ TargetEncoding::TargetEncoding(const Dataset& data, EncodingSettings settings,
         is_wanted(feature) && has_interactions(data, number, responses, ~settings_.key, collective);
     if (interacts || !is_wanted(feature)) binning->features.push_back(feature);
     if (!is_wanted(feature)) continue;
-    log(LogLevel::kInfo, "column {} is ordered by out-of-fold label means{}",
+    const bool is_free_text =
+        data.binning->schema.column(feature.index).content == ColumnContent::kFreeText;
+    log(is_free_text ? LogLevel::kDebug : LogLevel::kInfo,
+        "column {} is ordered by out-of-fold label means{}",
         in_quotes(data.binning->schema.feature_name(feature.index)),
         interacts ? ", and by gradients too, since it interacts with others" : "");
     EncodedFeature encoded = encode(data, number, terms, settings_, collective);

@@ -219,7 +219,14 @@ Binning find_binning(const Table& table, const Config& config, Collective& colle
       fail(ErrorKind::kArgument, "{}: feature {} is categorical and has no bounds to force",
            config.forcedbins_filename, feature);
     }
-    report(table.schema.feature_name(feature), categories[i]);
+    if (table.schema.column(feature).content == ColumnContent::kFreeText) {
+      log(LogLevel::kInfo,
+          "column {} is free text: preset=good and best use its words, and lightgbm takes it as "
+          "categories",
+          in_quotes(table.schema.feature_name(feature)));
+    } else {
+      report(table.schema.feature_name(feature), categories[i]);
+    }
     InputColumn& column = binning.schema.columns[feature];
     column.dictionary = std::move(categories[i].dictionary);
     column.seen = std::move(categories[i].seen);

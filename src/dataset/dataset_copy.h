@@ -13,6 +13,7 @@ struct NewFeature {
   BinnedFeature feature;
   std::vector<u16> bins;             // of each row
   std::vector<double> raw_values{};  // if the dataset has those, and they are not its column's
+  bool is_sparse = false;            // only if it comes after all of the dataset's own
 };
 
 // Each feature of the binning is one of `news`, which are in the same order, or else one of the

@@ -84,6 +84,10 @@ Dataset derive_dataset(const Dataset& base, const FeaturePlan& plan, const Confi
     sample = collective.gather_items(std::move(sample));
     added[i] = bin_values({feature, EdgeFinder().find(sample, sample.size(), rules)},
                           std::move(values), base);
+    // Most rows lack any given word.
+    const bool is_word = plan.schema.derivation(feature).kind == kTokenCount;
+    added[i].is_sparse = is_word && config.is_enable_sparse &&
+                         8 * static_cast<size_t>(std::ranges::count(sample, 0)) > 7 * sample.size();
   };
   // Ranks must gather in one order, and many rows leave room for only one feature's values.
   constexpr size_t kFewRows = 1 << 20;

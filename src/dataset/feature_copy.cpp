@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "common/parallel.h"
 #include "dataset/dataset_copy.h"
 
@@ -41,7 +43,8 @@ std::vector<Bundle> bundles_of(const Layout& old, const Origins& origins) {
     if (!kept.empty()) bundles.push_back(std::move(kept));
   }
   for (u32 number = 0; number < origins.fresh.size(); ++number) {
-    if (origins.fresh[number] != nullptr) bundles.push_back({number});
+    if (origins.fresh[number] != nullptr && !origins.fresh[number]->is_sparse)
+      bundles.push_back({number});
   }
   return bundles;
 }
@@ -92,24 +95,36 @@ void copy_records(const Dataset& data, const Origins& origins, Dataset& copy) {
 
 void copy_sparse_values(const Dataset& data, const Origins& origins, Dataset& copy) {
   if (copy.layout.sparse_values == 0) return;
-  std::vector<u32> features;
+  std::vector<u32> old_features;
+  std::vector<u32> fresh_features;
   for (u32 feature = 0; feature < copy.layout.places.size(); ++feature) {
-    if (copy.layout.column_of[feature] == Layout::kSparse) features.push_back(feature);
+    if (copy.layout.column_of[feature] == Layout::kSparse)
+      (origins.fresh[feature] == nullptr ? old_features : fresh_features).push_back(feature);
   }
   const std::vector<u32> values =
-      new_values(data, copy, origins, features, data.layout.sparse_values, kAbsent);
-  const auto is_kept = [&](u32 value) { return values[value] != kAbsent; };
-  copy.sparse_values = HostBuffer<u32>(std::ranges::count_if(data.sparse_values, is_kept),
-                                       data.sparse_values.is_on_disk());
-  copy.sparse_starts = HostBuffer<u64>(data.rows + 1);
-  u64 next = copy.sparse_starts[0] = 0;
-  for (size_t row = 0; row < data.rows; ++row) {
-    for (u64 i = data.sparse_starts[row]; i < data.sparse_starts[row + 1]; ++i) {
-      if (is_kept(data.sparse_values[i]))
-        copy.sparse_values[next++] = values[data.sparse_values[i]];
+      new_values(data, copy, origins, old_features, data.layout.sparse_values, kAbsent);
+  // Each row's values come in increasing order.
+  const auto for_each_value = [&](const auto& visit) {
+    for (size_t row = 0; !old_features.empty() && row < data.rows; ++row) {
+      for (u64 i = data.sparse_starts[row]; i < data.sparse_starts[row + 1]; ++i) {
+        if (values[data.sparse_values[i]] != kAbsent) visit(row, values[data.sparse_values[i]]);
+      }
     }
-    copy.sparse_starts[row + 1] = next;
-  }
+    for (const u32 feature : fresh_features) {
+      const FeaturePlace& place = copy.layout.places[feature];
+      const std::vector<u16>& bins = origins.fresh[feature]->bins;
+      for (size_t row = 0; row < data.rows; ++row) {
+        if (bins[row] != place.implied_bin) visit(row, stored_value(place, bins[row]));
+      }
+    }
+  };
+  std::vector<u64> next(data.rows + 1);
+  for_each_value([&](size_t row, u32) { ++next[row]; });
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), u64{0});
+  copy.sparse_starts = HostBuffer<u64>(next.size());
+  std::ranges::copy(next, copy.sparse_starts.begin());
+  copy.sparse_values = HostBuffer<u32>(next.back(), data.sparse_values.is_on_disk());
+  for_each_value([&](size_t row, u32 value) { copy.sparse_values[next[row]++] = value; });
 }
 
 void copy_raw_values(const Dataset& data, const Origins& origins, Dataset& copy) {

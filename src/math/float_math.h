@@ -14,22 +14,24 @@ RAMET_SHARED_BEGIN
 
 RAMET_FUNCTION float size_of(float x) { return float_from_bits(float_bits(x) & 0x7fffffffU); }
 
+// Like ?:, of which compilers would make branches, and then not vectorise the CPU's loops.
+RAMET_FUNCTION float either(bool is_first, float first, float second) {
+  const u32 mask = 0 - (u32)is_first;
+  return float_from_bits((float_bits(first) & mask) | (float_bits(second) & ~mask));
+}
+
 RAMET_FUNCTION float clamped_float(float x, float low, float high) {
-  return x < low ? low : x > high ? high : x;
+  return either(x < low, low, either(x > high, high, x));
 }
 
 // Finite, and either zero or far from subnormal. NaN becomes zero.
 RAMET_FUNCTION float flushed(float x) {
-  return size_of(x) > RAMET_FLOAT_ZERO ? clamped_float(x, -RAMET_LARGEST_FLOAT, RAMET_LARGEST_FLOAT)
-                                       : 0.0F;
+  return either(size_of(x) > RAMET_FLOAT_ZERO,
+                clamped_float(x, -RAMET_LARGEST_FLOAT, RAMET_LARGEST_FLOAT), 0.0F);
 }
 
 // The same for a Real.
-RAMET_FUNCTION float storable(Real x) {
-  return is_less(real(RAMET_FLOAT_ZERO), absolute(x))
-             ? nearest_float(clamped(x, real(-RAMET_LARGEST_FLOAT), real(RAMET_LARGEST_FLOAT)))
-             : 0.0F;
-}
+RAMET_FUNCTION float storable(Real x) { return flushed(nearest_float(x)); }
 
 // Within two roundings. Gaming cards convert 64-bit integers slowly, so this takes the halves.
 RAMET_FUNCTION float float_of_size(i64 x) {
@@ -79,7 +81,7 @@ RAMET_FUNCTION ExpParts exp_parts(float x) {
 
 // exp(x) for x up to 0. It stays above 2^-99.
 RAMET_FUNCTION float decay(float x) {
-  const ExpParts parts = exp_parts(x < -68 ? -68 : x);
+  const ExpParts parts = exp_parts(either(x < -68, -68, x));
   return float_from_bits(float_bits(parts.factor) + ((u32)parts.twos << 23));
 }
 
@@ -99,7 +101,8 @@ RAMET_FUNCTION Chances chances_of(float log_odds) {
   const float odds = decay(-size_of(log_odds));
   const float likelier = reciprocal(1 + odds);
   const float rarer = odds * likelier;
-  const Chances chances = {log_odds < 0 ? rarer : likelier, log_odds < 0 ? likelier : rarer};
+  const Chances chances = {either(log_odds < 0, rarer, likelier),
+                           either(log_odds < 0, likelier, rarer)};
   return chances;
 }
 

@@ -53,7 +53,7 @@ RAMET_FUNCTION Real percentage_weight(Real label) {
 RAMET_FUNCTION GradientPair logistic_gradients(float slope, Real score, bool is_label, float weight,
                                                float class_weight) {
   const Chances chances = chances_of(flushed(slope * storable(score)));
-  const GradientPair pair = {slope * (is_label ? -chances.no : chances.yes),
+  const GradientPair pair = {slope * either(is_label, -chances.no, chances.yes),
                              slope * flushed(slope * (chances.yes * chances.no))};
   return weighted_pair(pair, flushed(weight) * class_weight);
 }
@@ -70,7 +70,7 @@ RAMET_FUNCTION GradientPair softmax_gradients(float redundancy, float odds, floa
   const float share = reciprocal(1 + others);
   const float p = flushed(odds * share);
   const float rest = ((1 - odds) + others) * share;
-  const GradientPair pair = {is_label ? -rest : p, redundancy * flushed(p * rest)};
+  const GradientPair pair = {either(is_label, -rest, p), redundancy * flushed(p * rest)};
   return weighted_pair(pair, weight);
 }
 

@@ -29,7 +29,14 @@ RAMET_FUNCTION Real real_from_bits(u64 bits) { return bits; }
 RAMET_FUNCTION u64 real_bits(Real x) { return x; }
 RAMET_FUNCTION Real real(float x) { return soft_from_float(float_bits(x)); }
 RAMET_FUNCTION Real real_of_integer(i64 x) { return soft_from_integer(x); }
-RAMET_FUNCTION float nearest_float(Real x) { return float_from_bits(soft_to_float(x)); }
+// Zero in place of a subnormal one.
+RAMET_FUNCTION float nearest_float(Real x) {
+  const u32 exponent = (u32)(soft_abs(x) >> 52);
+  const u32 beyond = soft_is_nan(x) ? 0x7fc00000U : (u32)(x >> 63 << 31) | 0x7f800000U;
+  return float_from_bits(exponent <= 1023 - 127  ? 0
+                         : exponent > 1023 + 127 ? beyond
+                                                 : soft_to_float(x));
+}
 RAMET_FUNCTION i64 whole_part(Real x) { return soft_to_integer(x); }
 RAMET_FUNCTION Real plus(Real a, Real b) { return soft_add(a, b); }
 RAMET_FUNCTION Real times(Real a, Real b) { return soft_multiply(a, b); }

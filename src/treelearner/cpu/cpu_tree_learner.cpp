@@ -6,6 +6,7 @@
 
 #include "treelearner/cpu/host_gradients.h"
 #include "treelearner/cpu/host_leaf_sums.h"
+#include "treelearner/cpu/tree_walk.h"
 
 namespace ramet {
 namespace {
@@ -171,15 +172,8 @@ void CpuTreeLearner::add_grown_trees(std::span<const std::vector<TreeUpdate>> up
   const size_t stretch = std::clamp<size_t>(ceil_div(data().rows, thread_count()), 4096, 65536);
   parallel_ranges(data().rows, stretch, [&](size_t begin, size_t end) {
     const auto add = [&](const RoutedTree& tree, i32 entry, RowSpan all_rows) {
-      const RoutingNode* nodes = forest.nodes.data() + tree.first_node;
-      const RoutedLeaves leaves = forest.leaves();
-      double* scores = &boards_[0].scores()[tree.output * data().rows];
-      const RowSpan rows = all_rows.within(begin, end);
-      for (size_t i = 0; i < rows.size; ++i) {
-        const i32 leaf = find_leaf(nodes, forest.bitsets.data(), entry, bins, rows[i]);
-        scores[rows[i]] +=
-            score_step(leaves, tree, leaf, data().raw_values.data(), rows[i], data().rows);
-      }
+      add_tree_to_rows(forest, tree, entry, data(), bins, all_rows.within(begin, end),
+                       boards_[0].scores().data());
     };
     for (const RowRegion& region : grower().grown_regions())
       add(forest.trees[region.tree], region.entry, order_.rows_of(region.node));

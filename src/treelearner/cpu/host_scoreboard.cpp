@@ -8,30 +8,12 @@
 #include "common/parallel.h"
 #include "metric/ranked_sums.h"
 #include "objective/ranking_objective.h"
+#include "treelearner/cpu/tree_walk.h"
 
 namespace ramet {
 namespace {
 
 constexpr size_t kRowsPerTask = 4096;
-
-// Takes the rows from `first` on down one level at a time. Row by row, each step would wait for the
-// last, and each way out would be mispredicted.
-void find_leaves(const RoutingNode* nodes, const u32* bitsets, i32 root, BinRows bins, u32 first,
-                 std::span<i32> places) {
-  std::array<u16, kRowsPerTask> walking;
-  std::iota(walking.begin(), walking.begin() + std::ssize(places), 0);
-  std::ranges::fill(places, root);
-  for (size_t count = root < 0 ? 0 : places.size(); count > 0;) {
-    for (const u16 row : std::span(walking.data(), std::exchange(count, 0))) {
-      const RoutingNode& node = nodes[places[row]];
-      const i32 is_left =
-          goes_left(node.rule, bitsets, read_bin(bins, node.rule.place, first + row)) ? 1 : 0;
-      places[row] = node.right + is_left * (node.left - node.right);
-      walking[count] = row;
-      count += places[row] >= 0 ? 1 : 0;
-    }
-  }
-}
 
 template <typename Result>
 Later<Result> ready(Result result) {
@@ -53,19 +35,10 @@ HostScoreboard::HostScoreboard(std::shared_ptr<const Dataset> data, size_t outpu
 
 void HostScoreboard::add_trees(std::span<const TreeUpdate> updates) {
   const RoutedForest forest(*data_, updates);
-  const BinRows bins = data_->bin_rows();
-  const RoutedLeaves leaves = forest.leaves();
   parallel_ranges(data_->rows, kRowsPerTask, [&](size_t begin, size_t end) {
-    for (const RoutedTree& tree : forest.trees) {
-      double* scores = &scores_[tree.output * data_->rows];
-      const RoutingNode* nodes = forest.nodes.data() + tree.first_node;
-      std::array<i32, kRowsPerTask> places;
-      find_leaves(nodes, forest.bitsets.data(), tree.root, bins, begin,
-                  {places.data(), end - begin});
-      for (size_t row = begin; row < end; ++row)
-        scores[row] += score_step(leaves, tree, ~places[row - begin], data_->raw_values.data(), row,
-                                  data_->rows);
-    }
+    const RowSpan rows{nullptr, static_cast<u32>(begin), static_cast<u32>(end - begin)};
+    for (const RoutedTree& tree : forest.trees)
+      add_tree_to_rows(forest, tree, tree.root, *data_, data_->bin_rows(), rows, scores_.data());
   });
 }
 
