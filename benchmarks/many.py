@@ -15,6 +15,7 @@ import numpy as np
 import ramet
 import workloads
 from measuring import median_seconds, peak_device_megabytes, print_heading, print_row
+from train import log_loss
 from trainers import import_peer
 from workloads import Rows
 
@@ -129,6 +130,24 @@ class Jobs:
                 ours,
                 theirs,
                 theirs / ours,
+            )
+
+    def good(self) -> None:
+        training, test = workloads.load(
+            workloads.WORKLOADS["tall"].scaled(self.options.share), self.options
+        )
+        for name, given in (
+            ("100 rounds of 255 leaves", {"num_trees": 100, "num_leaves": 255}),
+            ("`preset=good`", {}),
+        ):
+            data = ramet.Dataset(training.features, training.labels)
+            seconds, model = seconds_of(partial(ramet.train, self.base | given, data))
+            loss = log_loss(test.labels, model.predict(test.features))
+            print_row(
+                f"`tall` from raw rows, {name} ({model.num_trees()} trees, loss {loss:.4f})",
+                seconds,
+                "",
+                "",
             )
 
     def busy_cores(self) -> None:
@@ -253,7 +272,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     workloads.add_options(parser)
     add = parser.add_argument
-    add("jobs", nargs="+", choices=["small-cv", "tall-cv", "trials", "search", "few-rows", "busy"])
+    add(
+        "jobs",
+        nargs="+",
+        choices=["small-cv", "tall-cv", "trials", "search", "few-rows", "busy", "good"],
+    )
     add("--device", default="gpu")
     add("--searchers", nargs="*", choices=list(PEERS), default=list(PEERS))
     options = parser.parse_args()
@@ -265,6 +288,7 @@ def main() -> None:
         "search": lambda: jobs.search(64, 100),
         "few-rows": lambda: jobs.trials(16, 100, 10000),
         "busy": jobs.busy_cores,
+        "good": jobs.good,
     }
     print_heading("job", "first, s", "second, s", "ratio")
     for name in options.jobs:

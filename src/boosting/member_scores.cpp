@@ -5,7 +5,14 @@
 namespace ramet {
 
 SeatRequest MemberScores::request_seat(const MemberSetup& setup, std::span<const WatchedSet> sets) {
-  SeatRequest request{&setup.grower, {}, {}, static_cast<size_t>(setup.config.num_iterations)};
+  // Under early stopping the rounds are only a limit, and the patience says more of the run's
+  // length.
+  constexpr size_t kPatiencesInRun = 5;
+  const int patience = setup.config.early_stopping_round;
+  const size_t likely_rounds =
+      patience > 0 ? std::max<size_t>(100, kPatiencesInRun * patience) : SIZE_MAX;
+  SeatRequest request{
+      &setup.grower, {}, {}, std::min<size_t>(setup.config.num_iterations, likely_rounds)};
   for (const WatchedSet& set : sets) {
     if (!set.uses_training_scores) {
       request.other_data.push_back(set.scored_rows.data());

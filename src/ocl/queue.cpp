@@ -148,7 +148,8 @@ PinnedMemory Queue::pin(size_t bytes) {
 Kernel Queue::kernel(std::string_view file, std::string_view name, const std::string& defines,
                      size_t group_size) {
   const Kernel& made = build(file, name, defines, group_size);
-  if (made.local_bytes > device().local_bytes) {
+  // Mesa adds up the local memory of all kernels of the program.
+  if (made.local_bytes > device().local_bytes && device().platform != "rusticl") {
     fail(ErrorKind::kDevice, "{}: the kernel {} needs {} bytes of local memory, but there are {}",
          device().name, name, made.local_bytes, device().local_bytes);
   }

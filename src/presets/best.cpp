@@ -110,8 +110,11 @@ void train_best(const PresetTask& task, PresetCheckpoint& checkpoint, Member& me
       fail(ErrorKind::kData, "{} is damaged: a member is out of range", config.resume);
   }
   const Model model = train_members(task, recipes, checkpoint.picks);
+  // An earlier model's derived features may need other bins than these rows have.
+  Model own = model;
+  own.forget_unused_values();
   member.take_finished(model, config, task.earlier,
-                       [&](const RowSet& rows) { return scored_by(model, rows, config); });
+                       [&](const RowSet& rows) { return scored_by(own, rows, config); });
 }
 
 }  // namespace ramet

@@ -55,8 +55,11 @@ Config choose_parameters(const PresetTask& task, const Member& member) {
   const Config& given = task.config;
   const auto valid = std::ranges::find_if(member.watched(), &WatchedSet::is_validation);
   const bool has_valid = valid != member.watched().end();
-  const bool stops_itself =
-      has_valid && !valid->metrics.empty() && !given.is_given("num_iterations");
+  // Metrics such as AUC stop rising long before the chances are right, so unless the user asks for
+  // early stopping, only the objective's own loss may end the run.
+  const bool stops_itself = has_valid && !valid->metrics.empty() &&
+                            !given.is_given("num_iterations") &&
+                            (!given.is_given("metric") || given.early_stopping_round > 0);
   const Settings metric = judging_metric(given, *member.setup().objective);
   const std::vector<Recipe> recipes = different_recipes(task);
   Config config = recipes[0].applied_to(given);

@@ -4,7 +4,7 @@
 
 #include "common/text.h"
 #include "math/elementary.h"
-#include "objective/objective.h"
+#include "network/exact_sum.h"
 
 namespace ramet {
 namespace {
@@ -27,30 +27,79 @@ bool has_few_different_rows(const RowSet& rows, Collective& collective) {
   return std::set(all.begin(), all.end()).size() < kFewest;
 }
 
+ExactSum sum_of_log_weights(const RowSet& rows) {
+  const std::vector<float>& weights = rows.targets().weights;
+  return sum_over_rows(weights.size(), [&](size_t row) {
+    return weights[row] > 0 ? portable_log(weights[row]) : 0;
+  });
+}
+
 struct Shape {
   const char* name;
-  bool is_rich;
-  double leaves;  // as a factor on the number that suits the table
-  double rate;    // likewise
-  double features_per_node;
-  double leaf_rows;
-  double l2;
-  bool has_random_cuts;
+  bool is_rich = false;
+  double leaves = 1;  // as a factor on the number that suits the table
+  double rate = 1;    // likewise
+  double features_per_node = 0.5;
+  double leaf_rows = 10;
+  double l2 = 2;
+  bool has_random_cuts = false;
+  int most_onehot = 16;  // a feature with more categories is split into two sets of them
+  int depth = -1;
 };
 
-constexpr Shape kGoodShapes[] = {
-    {"medium trees", false, 1, 1, 0.4, 10, 2, false},
-    {"small trees", false, 0.15, 1.5, 0.3, 20, 5, false},
-    {"random cuts", false, 1, 1.5, 0.7, 2, 0.5, true},
-};
+constexpr Shape kMedium{.name = "medium trees", .most_onehot = 3};
+constexpr Shape kSmallRandom{.name = "small trees with random cuts",
+                             .leaves = 0.35,
+                             .rate = 1.5,
+                             .leaf_rows = 5,
+                             .has_random_cuts = true};
+constexpr Shape kShallow{.name = "shallow trees",
+                         .leaves = 1.3,
+                         .features_per_node = 0.4,
+                         .leaf_rows = 3,
+                         .l2 = 10,
+                         .most_onehot = 256,
+                         .depth = 5};
+constexpr Shape kSmall{.name = "small trees",
+                       .leaves = 0.15,
+                       .rate = 1.5,
+                       .features_per_node = 0.3,
+                       .leaf_rows = 20,
+                       .l2 = 5};
+constexpr Shape kForLargeTables{
+    .name = "large trees", .features_per_node = 1, .leaf_rows = 100, .l2 = 5, .most_onehot = 4};
+
+constexpr Shape kGoodShapes[] = {kMedium, kSmallRandom, kShallow, kSmall};
 
 constexpr Shape kBestShapes[] = {
-    {"medium trees", false, 1, 1, 0.4, 10, 2, false},
-    {"small trees on rich features", true, 0.15, 1.5, 0.25, 20, 5, false},
-    {"random cuts on rich features", true, 1, 1, 0.5, 4, 1, true},
-    {"random cuts", false, 1, 1.5, 0.7, 2, 0.5, true},
-    {"medium trees on rich features", true, 0.7, 1, 0.2, 10, 2, false},
-    {"small trees", false, 0.15, 1.5, 0.3, 20, 5, false},
+    kMedium,
+    {.name = "small trees with random cuts, on rich features",
+     .is_rich = true,
+     .leaves = 0.25,
+     .rate = 1.5,
+     .l2 = 5,
+     .has_random_cuts = true},
+    {.name = "medium trees on rich features",
+     .is_rich = true,
+     .leaves = 0.7,
+     .features_per_node = 0.2},
+    kSmallRandom,
+    {.name = "deep trees with random cuts, on rich features",
+     .is_rich = true,
+     .leaves = 1.6,
+     .rate = 1.2,
+     .features_per_node = 0.4,
+     .l2 = 6,
+     .has_random_cuts = true},
+    kShallow,
+    kSmall,
+    {.name = "small trees on rich features",
+     .is_rich = true,
+     .leaves = 0.15,
+     .rate = 1.5,
+     .features_per_node = 0.25,
+     .leaf_rows = 20,
+     .l2 = 5},
 };
 
 Recipe recipe_of(const Shape& shape, const TableFacts& facts, double rate) {
@@ -60,17 +109,18 @@ Recipe recipe_of(const Shape& shape, const TableFacts& facts, double rate) {
   const auto whole = [](double value, double least) {
     return std::llround(std::max(value, least));
   };
-  const double leaf_rows = std::min(shape.leaf_rows, rows / 20) * (facts.is_large() ? 5 : 1);
-  return {
-      shape.name, shape.is_rich,
-      parse_parameter_string(fmt::format(
-          "learning_rate={} num_leaves={} min_data_in_leaf={} lambda_l2={} "
-          "min_sum_hessian_in_leaf={} feature_fraction_bynode={} extra_trees={} "
-          "bagging_fraction={} bagging_freq={} max_cat_to_onehot=16 cat_l2=2 min_data_per_group={}",
-          rounded(rate * shape.rate), whole(leaves * shape.leaves, 4), whole(leaf_rows, 1),
-          rounded(shape.l2 * facts.mean_weight), rounded(1e-3 * facts.mean_weight),
-          rounded(shape.features_per_node), shape.has_random_cuts, facts.is_large() ? 1 : 0.8,
-          facts.is_large() ? 0 : 1, whole(std::min(20.0, rows / 20), 1)))};
+  const double leaf_rows = std::min(shape.leaf_rows, rows / 20);
+  return {shape.name, shape.is_rich,
+          parse_parameter_string(fmt::format(
+              "max_depth={} max_cat_to_onehot={} learning_rate={} num_leaves={} "
+              "min_data_in_leaf={} lambda_l2={} "
+              "min_sum_hessian_in_leaf={} feature_fraction_bynode={} extra_trees={} "
+              "bagging_fraction={} bagging_freq={} cat_l2=2 min_data_per_group={}",
+              shape.depth, shape.most_onehot, rounded(rate * shape.rate),
+              whole(leaves * shape.leaves, 4), whole(leaf_rows, 1),
+              rounded(shape.l2 * facts.typical_weight), rounded(1e-3 * facts.typical_weight),
+              rounded(shape.features_per_node), shape.has_random_cuts, facts.is_large() ? 1 : 0.8,
+              facts.is_large() ? 0 : 1, whole(std::min(20.0, rows / 20), 1)))};
 }
 
 Shape drawn_shape(u64 key) {
@@ -79,24 +129,26 @@ Shape drawn_shape(u64 key) {
     const double share = static_cast<double>(mix(key, draws++) >> 11) * 0x1p-53;
     return low * portable_exp(share * portable_log(high / low));
   };
-  const bool is_rich = mix(key, draws++) % 2 == 0;
-  const bool has_random_cuts = mix(key, draws++) % 2 == 0;
+  const auto is_heads = [&] { return mix(key, draws++) % 2 == 0; };
+  const bool is_rich = is_heads();
   const double leaves = between(0.1, 3);
-  return {is_rich ? "drawn, on rich features" : "drawn",
-          is_rich,
-          leaves,
-          (leaves < 0.3 ? 1.5 : 1) * (has_random_cuts ? 1.3 : 1),
-          between(0.15, 1),
-          between(1, 60),
-          between(0.1, 30),
-          has_random_cuts};
+  return {.name = is_rich ? "drawn, on rich features" : "drawn",
+          .is_rich = is_rich,
+          .leaves = leaves,
+          .rate = leaves < 0.4 ? 1.5 : 1,
+          .features_per_node = between(0.15, 1),
+          .leaf_rows = between(1, 60),
+          .l2 = between(0.1, 30),
+          .has_random_cuts = is_heads(),
+          .most_onehot = static_cast<int>(between(2, 256))};
 }
 
 }  // namespace
 
 TableFacts::TableFacts(const RowSet& set, Collective& collective)
     : rows(collective.total(set.size() - std::ranges::count(set.targets().weights, 0))),
-      mean_weight(weight_of_rows(set, collective) / static_cast<double>(rows)),
+      typical_weight(
+          portable_exp(sum_of_log_weights(set).total(collective) / static_cast<double>(rows))),
       is_tiny(has_few_different_rows(set, collective)) {}
 
 double rounded(double value) {
@@ -111,6 +163,7 @@ Config Recipe::applied_to(const Config& config) const {
   Settings chosen = settings;
   std::erase_if(chosen, [&](const Setting& setting) {
     return config.is_given(setting.key) || (samples_rows && setting.key.starts_with("bagging")) ||
+           (config.is_given("num_leaves") && setting.key == "max_depth") ||
            (config.is_given("feature_fraction") && setting.key == "feature_fraction_bynode");
   });
   Config applied = config;
@@ -119,8 +172,7 @@ Config Recipe::applied_to(const Config& config) const {
 }
 
 std::vector<Recipe> good_recipes(const TableFacts& facts) {
-  if (facts.is_large())
-    return {recipe_of({"large trees", false, 1, 1, 0.8, 20, 5, false}, facts, 0.15)};
+  if (facts.is_large()) return {recipe_of(kForLargeTables, facts, 0.15)};
   std::vector<Recipe> recipes;
   for (const Shape& shape : kGoodShapes) recipes.push_back(recipe_of(shape, facts, 0.08));
   return recipes;
@@ -128,22 +180,6 @@ std::vector<Recipe> good_recipes(const TableFacts& facts) {
 
 std::vector<Recipe> best_recipes(const TableFacts& facts, size_t count, u64 key) {
   std::vector<Recipe> recipes;
-  if (const char* x = getenv("X_SHAPES")) {  // XX
-    for (auto line : split(x, ';')) {        // XX
-      auto w = split(line, ' ');
-      auto n = [&](int i) { return *parse_number<double>(w[i]); };  // XX
-      recipes.push_back(recipe_of(
-          {strdup(std::string(line).c_str()), n(0) > 0, n(1), n(2), n(3), n(4), n(5), n(6) > 0},
-          facts, 0.05));  // XX
-      for (size_t i = 7; i < w.size(); ++i)
-        recipes.back().settings.insert(recipes.back().settings.begin(),
-                                       parse_parameter_string(w[i])[0]);  // XX
-      std::set<std::string> seen;
-      std::erase_if(recipes.back().settings,
-                    [&](auto& s) { return !seen.insert(s.key).second; });  // XX
-    }                                                                      // XX
-    return recipes;                                                        // XX
-  }                                                                        // XX
   for (size_t i = 0; i < count; ++i) {
     recipes.push_back(
         recipe_of(i < std::size(kBestShapes) ? kBestShapes[i] : drawn_shape(mix(key, i)), facts,

@@ -16,8 +16,8 @@ struct TableFacts {
   // Here a round is costly and noise is small, so presets try less and take longer steps.
   bool is_large() const { return rows > 1'000'000; }
 
-  size_t rows;  // that have weight
-  double mean_weight;
+  size_t rows;            // that have weight
+  double typical_weight;  // their geometric mean, which a few huge ones hardly move
   // With so few different rows, none can be held out to any purpose.
   bool is_tiny;
 };

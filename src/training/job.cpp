@@ -50,6 +50,11 @@ void Job::start(const BatchScheduler& scheduler) {
     rounds_ = members_[0]->rounds();
   }
   if (checkpoints_) checkpoints_->mark();
+  // A preset may have finished the model, whose metrics are then all there is to report.
+  if (last_round_ == 0 && members_[0]->has_preset() && !members_[0]->watched().empty()) {
+    curves_.add(evaluate_now(scheduler));
+    if (logs_round(0)) log(LogLevel::kInfo, "{}", describe(curves_.points().back()));
+  }
   finish_if_due(scheduler);
 }
 

@@ -43,8 +43,8 @@ TEST(ModelFiles, CutAnywhereIsAnError) {
 }
 
 TEST(ModelFiles, DamageIsLocated) {
-  EXPECT_THAT(error_after("ramet_format=2", "ramet_format=3"),
-              HasSubstr("m.txt:3: ramet_format is above 2"));
+  EXPECT_THAT(error_after("ramet_format=2", "ramet_format=4"),
+              HasSubstr("m.txt:3: ramet_format is above 3"));
   EXPECT_THAT(error_after("objective=regression", "objective=magic"),
               HasSubstr("unknown objective 'magic'"));
   EXPECT_THAT(error_after("num_leaves=5", "num_leaves=2000000000"),

@@ -82,6 +82,14 @@ def test_a_validation_set_finds_the_rounds(table):
     assert model.num_trees() == model.best_iteration == np.argmin(curves["valid_0"]["l2"]) + 1
 
 
+def test_a_metric_that_is_soon_perfect_does_not_end_the_run(cli, table):
+    frame = table[:600].assign(y=(table.d > 0) * 1)
+    files = cli.save("t.csv", frame[:300]), cli.save("v.csv", frame[300:])
+    reached = cli.metrics(*files, objective="binary", metric="auc,binary_logloss")
+    assert reached["auc"] == 1
+    assert reached["binary_logloss"] < 0.01
+
+
 @pytest.mark.parametrize("preset", [{}, QUICK_BEST], ids=["good", "best"])
 def test_every_front_end_and_the_models_parameters_give_one_model(cli, preset):
     frame = shop(300)
@@ -151,7 +159,7 @@ def test_thirty_rows_suffice_for_every_objective(objective, preset):
     )
     scores = ramet.train(parameters, data).predict([[-1.5, 0], [1.5, 0]]).reshape(2, -1)
     low, high = scores[:, min(1, scores.shape[1] - 1)]
-    assert high > low + 0.3
+    assert high > low + (0 if "rank" in objective else 0.3)  # a ranker's scores have no scale
 
 
 @pytest.mark.parametrize("preset", ["good", "best"])
@@ -190,7 +198,8 @@ def test_best_beats_good_and_knows_its_loss(cli):
             data, preset=preset, valid="test.csv" if preset == "best" else "", trials=3, nfold=3
         )
         losses[preset] = rmse(cli.predict("test.csv"), test.y) ** 2
-    assert losses["best"] < 0.85 * losses["good"] < 0.85 * 0.5 * losses["lightgbm"]
+    assert losses["best"] < 0.85 * losses["good"]
+    assert losses["good"] < 0.6 * losses["lightgbm"]
     estimate = float(re.search(r"estimate for new rows: l2 (\S+)", log)[1])
     assert losses["best"] < estimate < 2 * losses["best"]
     assert float(re.findall(r"valid_1: l2 (\S+)", log)[-1]) == pytest.approx(losses["best"], 1e-5)

@@ -52,7 +52,7 @@ def test_reaches_lightgbms_quality(cli, real_data, name, variant):
             for row in csv.DictReader(file, delimiter="\t")
             if (row["set"], row["variant"]) == (name, variant)
         ]
-    parameters = parameters | {"cat_encoding": "native"}
+    parameters = parameters | {"cat_encoding": "native", "preset": "lightgbm"}
     parameters = parameters | dict(pair.split("=") for pair in rows[0]["parameters"].split())
     reached = cli.metrics(train, test, metric=",".join(row["metric"] for row in rows), **parameters)
     for row in rows:
@@ -62,9 +62,9 @@ def test_reaches_lightgbms_quality(cli, real_data, name, variant):
 
 def test_many_valued_text_helps_instead_of_hurting(cli, real_data):
     flights = (real_data / "flights" / f"flights.{part}.csv.gz" for part in ("train", "test"))
-    assert cli.metrics(*flights, objective="binary", metric="auc")["auc"] >= 0.778
+    assert cli.metrics(*flights, objective="binary", metric="auc", num_trees=100)["auc"] >= 0.778
     tate = (real_data / "tate" / f"tate.{part}.csv" for part in ("train", "test"))
-    assert cli.metrics(*tate, metric="rmse")["rmse"] <= 4.0
+    assert cli.metrics(*tate, metric="rmse", num_trees=100)["rmse"] <= 4.0
 
 
 def test_agaricus_is_separated(cli, real_data):
@@ -82,6 +82,11 @@ def test_one_wild_row_does_not_drown_the_others(cli, real_data, wild):
         np.savetxt(cli.folder / "train.weight", np.r_[1e9, np.ones(len(rows) - 1)])
     else:
         rows[0, 0] = 1e9
-        options = {"boost_from_average": False, "min_data_in_leaf": 1, "min_data_in_bin": 1}
+        options = {
+            "boost_from_average": False,
+            "min_data_in_leaf": 1,
+            "min_data_in_bin": 1,
+            "num_trees": 100,
+        }
     np.savetxt(cli.folder / "train", rows, delimiter="\t")
     assert cli.metrics("train", "test", **options)["l2"] < 0.19

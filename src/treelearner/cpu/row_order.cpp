@@ -4,32 +4,9 @@
 #include <array>
 
 #include "common/parallel.h"
+#include "treelearner/cpu/split_rows.h"
 
 namespace ramet {
-namespace {
-
-// Both ends are written each time, since a branch on the side would be unpredictable.
-template <typename IsLeft>
-size_t split_with(RowSpan rows, u32* out, const IsLeft& is_left) {
-  u32* left = out;
-  u32* right = out + rows.size;
-  const auto place = [&](u32 row) {
-    const size_t goes = is_left(row);
-    *left = row;
-    right[-1] = row;
-    left += goes;
-    right -= 1 - goes;
-  };
-  if (rows.list == nullptr) {
-    for (u32 row = rows.first; row < rows.first + rows.size; ++row) place(row);
-  } else {
-    for (const u32 row : std::span(rows.list + rows.first, rows.size)) place(row);
-  }
-  return left - out;
-}
-
-}  // namespace
-
 RowOrder::RowOrder(const RowSet& rows, size_t trees)
     : columns_(ColumnBins::of(*rows.data())),
       bins_(columns_->bins()),
