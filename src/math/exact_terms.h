@@ -27,7 +27,10 @@ RAMET_FUNCTION ExactTerm exact_term(Real x) {
   const u32 exponent = (u32)(bits >> 52) & 0x7ff;
   const u64 fraction = bits & 0xfffffffffffffUL;
   const i32 sign = bits >> 63 != 0 ? -1 : 1;
-  ExactTerm term = {(i32)(exponent >> 4), {0, 0, 0, 0, 0}};
+  // Mesa 22's compiler crashes on an initialiser here.
+  ExactTerm term;
+  term.first = (i32)(exponent >> 4);
+  for (i32 i = 0; i < kTermDigits; ++i) term.digits[i] = 0;
   if (exponent == 0x7ff) {
     term.first = kValueDigits;
     term.digits[0] = fraction == 0 && sign > 0 ? 1 : 0;

@@ -4,7 +4,9 @@
 #define SEARCH_PARAMETERS                                                              \
   __global u8 *mail, u32 tasks_at, __global const u8 *feature_mail, __global u8 *pool, \
       u32 entries, __global u8 *results, u32 results_at, u32 results_per_job
-#define FEATURE_MAIL(type, offset) ((__global const type*)(feature_mail + (offset)))
+// In words, since Mesa 22's compiler crashes on copying a struct from an offset in bytes.
+#define FEATURE_MAIL(type, offset) \
+  ((__global const type*)((__global const u64*)feature_mail + (offset) / 8))
 
 static inline SearchLists lists_of(__global u8* mail, __global const SearchTask* task) {
   return (SearchLists){MAIL(const u32, task->words_at), MAIL(const Real, task->numbers_at)};
