@@ -288,16 +288,18 @@ RAMET_API ramet_status ramet_trainer_add_validation(ramet_trainer* trainer,
 
 /* Trains until there are `num_iterations` rounds or a validation metric stops it early, with the
  * checkpoints and report files that the parameters name. `progress` may be NULL. It is told after
- * each round how many are done, and cancels by returning other than 0; the trainer keeps them. */
+ * each round how many are done, and cancels by returning other than 0; the trainer keeps them.
+ * If the trainer has no rounds yet, its `preset` first chooses what the parameters leave open;
+ * meanwhile `progress` is told 0. */
 typedef int32_t (*ramet_progress_callback)(void* context, int64_t rounds);
 RAMET_API ramet_status ramet_trainer_run(ramet_trainer* trainer, ramet_progress_callback progress,
                                          void* context, ramet_model** model);
 
-/* Trains one round, and leaves stopping and files to the caller. Under `objective=custom`,
- * `gradients` and `hessians` have a row for each training row and a column for each class;
- * otherwise both are NULL. `*has_split`, unless NULL, becomes 0 if no tree found a split and no
- * other sample of rows or features could; such a round is kept only if it is the first. After a
- * device's failure, only the model can be taken. */
+/* Trains one round, under no preset, and leaves stopping and files to the caller. Under
+ * `objective=custom`, `gradients` and `hessians` have a row for each training row and a column for
+ * each class; otherwise both are NULL. `*has_split`, unless NULL, becomes 0 if no tree found a
+ * split and no other sample of rows or features could; such a round is kept only if it is the
+ * first. After a device's failure, only the model can be taken. */
 RAMET_API ramet_status ramet_trainer_step(ramet_trainer* trainer, const ramet_matrix* gradients,
                                           const ramet_matrix* hessians, int32_t* has_split);
 

@@ -113,7 +113,14 @@ RAMET_FUNCTION u64 soft_multiply(u64 a, u64 b) {
   return soft_round(sign, top | is_inexact, x.exponent + y.exponent + 42);
 }
 
-RAMET_FUNCTION u64 soft_divide(u64 a, u64 b) {
+// Inlined all over the split search, it would make Intel's GPUs spill registers.
+#ifdef cl_intel_subgroups
+#define RAMET_DIVISION static __attribute__((noinline))
+#else
+#define RAMET_DIVISION RAMET_FUNCTION
+#endif
+
+RAMET_DIVISION u64 soft_divide(u64 a, u64 b) {
   const u64 sign = (a ^ b) & RAMET_SIGN_BIT;
   const bool overflows = soft_abs(a) == RAMET_INFINITY_BITS || soft_abs(b) == 0;
   const bool vanishes = soft_abs(a) == 0 || soft_abs(b) == RAMET_INFINITY_BITS;

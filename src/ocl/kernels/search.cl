@@ -51,6 +51,32 @@ LOCAL_FUNCTION Sums running_sums_at(__local const i64* running, u32 item) {
   return (Sums){running[item], running[GROUP_SIZE + item], running[2 * GROUP_SIZE + item]};
 }
 
+// Where a work-item's scan starts.
+typedef struct {
+  BinInScan first;
+  Sums implied;  // of the bin that the histogram leaves out, if there is one
+} SegmentStart;
+
+LOCAL_FUNCTION SegmentStart start_of_segment(__local const i64* running, u32 lanes,
+                                             Histogram histogram, const FeatureTraits* feature,
+                                             Sums total, u32 begin) {
+  const u32 item = get_local_id(0);
+  SegmentStart start = {{begin, no_sums(), no_sums(), no_sums()}, no_sums()};
+  if (item >= lanes) start.first.below = running_sums_at(running, item - lanes);
+  if (feature->implied_bin != kNoBin) {
+    start.implied =
+        subtract_sums(total, running_sums_at(running, GROUP_SIZE - lanes + item % lanes));
+    if ((u32)feature->implied_bin < begin)
+      start.first.below = add_sums(start.first.below, start.implied);
+  }
+  if (feature->missing_bin != kNoBin) {
+    start.first.missing = load_bin(histogram, feature, start.implied, feature->missing_bin);
+    if ((u32)feature->missing_bin < begin)
+      start.first.below = subtract_sums(start.first.below, start.first.missing);
+  }
+  return start;
+}
+
 // The cut with the highest bound among a work-item's, and the next highest bound.
 typedef struct {
   Cut cut;
@@ -124,25 +150,17 @@ KERNEL scan_features(SEARCH_PARAMETERS, u32 job_count) {
 
   FeatureScan scan = start_scan(&rules, &leaf, &feature, no_split(), threshold_choices(&feature));
   float bar = as_float(shared_bar);
-  Sums implied = no_sums();
-  BinInScan first = {begin, no_sums(), subtract_sums(running_sums_at(running, item), own),
-                     no_sums()};
   Favourite favourite = {{no_sums(), 0, kNone}, -1, -1};
   if (begin < end && !sorts_categories(&leaf, &feature) &&
       has_feature(lists, leaf.allowed, feature.feature)) {
-    if (feature.implied_bin != kNoBin) {
-      implied = subtract_sums(leaf.total, running_sums_at(running, GROUP_SIZE - lanes + lane));
-      if ((u32)feature.implied_bin < begin) first.below = add_sums(first.below, implied);
-    }
-    if (feature.missing_bin != kNoBin) {
-      first.missing = load_bin(histogram, &feature, implied, feature.missing_bin);
-      if ((u32)feature.missing_bin < begin) first.below = subtract_sums(first.below, first.missing);
-    }
-    const bool has_cuts_after = first.missing.count > 0 || feature.style != kByThreshold;
-    Sums next = load_bin(histogram, &feature, implied, begin);
-    for (BinInScan at = first; at.bin < end; at.below = sums_through(&feature, at), ++at.bin) {
+    const SegmentStart start =
+        start_of_segment(running, lanes, histogram, &feature, leaf.total, begin);
+    const bool has_cuts_after = start.first.missing.count > 0 || feature.style != kByThreshold;
+    Sums next = load_bin(histogram, &feature, start.implied, begin);
+    for (BinInScan at = start.first; at.bin < end;
+         at.below = sums_through(&feature, at), ++at.bin) {
       at.sums = next;
-      next = load_bin(histogram, &feature, implied, min(at.bin + 1, end - 1));
+      next = load_bin(histogram, &feature, start.implied, min(at.bin + 1, end - 1));
       const Cut before = cut_at(&feature, scan.only_threshold, at, false);
       weigh_cut(&favourite, before, cut_bound(&rules, &leaf, filter, before));
       if (!has_cuts_after) continue;
@@ -164,15 +182,24 @@ KERNEL scan_features(SEARCH_PARAMETERS, u32 job_count) {
   bar = max(bar, as_float(shared_bar));
   if (item == 0 && shared_bar > job_bar) atomic_max(&task->bar, shared_bar);
   if (favourite.bound >= bar) {
-    for (BinInScan at = first; at.bin < end; at.below = sums_through(&feature, at), ++at.bin) {
-      at.sums = load_bin(histogram, &feature, implied, at.bin);
+    // The best so far waits in local memory, or Intel's GPUs would run out of registers.
+    __local SplitCandidate* own_best = &finalists.splits[item];
+    *own_best = scan.best;
+    const SegmentStart start =
+        start_of_segment(running, lanes, histogram, &feature, leaf.total, begin);
+    for (BinInScan at = start.first; at.bin < end;
+         at.below = sums_through(&feature, at), ++at.bin) {
+      at.sums = load_bin(histogram, &feature, start.implied, at.bin);
 #pragma unroll 1
       for (u32 side = 0; side < 2; ++side) {
         const Cut cut = cut_at(&feature, scan.only_threshold, at, side == 1);
-        if (cut_bound(&rules, &leaf, filter, cut) >= bar)
-          try_cut(&rules, &leaf, lists, &feature, &scan, cut);
+        if (cut_bound(&rules, &leaf, filter, cut) < bar) continue;
+        scan.best = no_split();
+        try_cut(&rules, &leaf, lists, &feature, &scan, cut);
+        if (is_better(scan.best, *own_best)) *own_best = scan.best;
       }
     }
+    scan.best = *own_best;
   }
   const SplitCandidate best = best_in_group(&finalists, scan.best, item == 0);
   if (item == 0)
