@@ -98,6 +98,16 @@ void tune_device(const Config& config) {
   ocl::Tuning best = device.tuning;
   double least = seconds_with(best);
   fmt::print("  tuning from {}: {:.2f} ms\n", best.text(), 1e3 * least);
+  const auto consider = [&](const ocl::Tuning& trial) {
+    if (trial == best || seconds_with(trial) > kLeastGain * least) return;
+    // Timed again, so that one lucky run does not set a bar that no other can pass.
+    if (const double seconds = seconds_with(trial); seconds < kLeastGain * least) {
+      best = trial;
+      least = seconds;
+    }
+  };
+  // Sizes depend on each other, so a start far from the best can end where no single change helps.
+  consider(ocl::tuning_of_vendor(device));
   // One size at a time, until none changes.
   ocl::Tuning before;
   int sweeps = 0;
@@ -107,12 +117,7 @@ void tune_device(const Config& config) {
       for (const int value : knob.candidates) {
         ocl::Tuning trial = best;
         trial.*knob.field = value;
-        if (trial == best || seconds_with(trial) > kLeastGain * least) continue;
-        // Timed again, so that one lucky run does not set a bar that no other can pass.
-        if (const double seconds = seconds_with(trial); seconds < kLeastGain * least) {
-          best = trial;
-          least = seconds;
-        }
+        consider(trial);
       }
     }
   } while (best != before && ++sweeps < kMostSweeps);

@@ -6,8 +6,8 @@
 
 namespace ramet {
 
-int train(const Config& config, Collective& collective);
-int cross_validate(const Config& config, Collective& collective);
-int tune(const Config& config, Collective& collective);
+int train(const Config& wanted, Collective& collective);
+int cross_validate(const Config& wanted, Collective& collective);
+int tune(const Config& wanted, Collective& collective);
 
 }  // namespace ramet

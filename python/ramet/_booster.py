@@ -57,7 +57,9 @@ class Booster:
             if not isinstance(train_set, Dataset):
                 raise InputError(f"train_set must be a Dataset, not {type(train_set).__name__}")
             earlier = earlier_booster(init_model)
-            self._trainer = Trainer(self.params, train_set, earlier and earlier._model(), comm)
+            self._trainer = Trainer(
+                self.params, train_set, earlier._model() if earlier else None, comm
+            )
             self.params = self._trainer.parameters
         elif model_file is not None:
             self._load(Model.made_by("model_load", os.fspath(model_file)))

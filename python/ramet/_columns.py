@@ -95,7 +95,8 @@ def _object_column(values: NDArray[Any]) -> HostColumn:
     if not all(issubclass(each, _NUMBERS + _SPELLED) for each in types):
         return _unreadable_column(len(values))
     if types == {np.timedelta64}:  # which passes for an integer
-        return _temporal_column(np.array(np.where(is_present, values, None).tolist(), "m8[ns]"))
+        present = np.where(is_present, values, np.array(None))
+        return _temporal_column(np.array(present.tolist(), "m8[ns]"))
     dtype: Any = np.float64 if all(issubclass(each, _NUMBERS) for each in types) else None
     if types and all(issubclass(each, _INTEGERS) for each in types):
         # They stay integers, since ids may be too long for a double.

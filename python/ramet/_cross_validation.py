@@ -79,7 +79,7 @@ def cv(
     if "output_result" in parameters:
         warn("output_result has no effect here; pass return_predictions=True")
     earlier = earlier_booster(init_model)
-    basis = with_named_objective(parameters), earlier and earlier._model().handle, comm
+    basis = with_named_objective(parameters), earlier._model().handle if earlier else None, comm
     whole = train_set._for_training(*basis)
     if folds is not None:
         if {"cv_folds", "cv_group_column"} & parameters.keys():

@@ -15,7 +15,7 @@ Config with_parameters_of(const Model& model, Config config);
 
 // The model's schema, with the config's roles on top, for reading rows that the model goes on with.
 // `given` is the table, or null for a file. Throws if the config contradicts the model.
-InputSchema schema_to_continue(const Model& model, const Config& config, const Table* given);
+InputSchema schema_to_continue(const Model& model, const Config& wanted, const Table* given);
 
 // Makes datasets read their tables as the model did, keep its codes for categories and classes, and
 // add its raw predictions to their initial scores. The model must outlive it.

@@ -35,7 +35,7 @@ class Member {
   bool has_preset() const { return has_preset_; }
 
   // Keeps only the first rounds. The scores are replayed from those when they are next needed.
-  void roll_back_to(size_t rounds);
+  void roll_back_to(size_t kept);
 
   // Forgets what a round has changed that was left unfinished, or has been taken back. It had
   // started with these position biases.
@@ -60,18 +60,18 @@ class Member {
   // The same for those of training, or of a watched set, without a copy of them all where it can.
   void read_scores(std::optional<size_t> set, TakePiece take);
   // Of a watched set, by the model of that many rounds.
-  std::vector<double> watched_scores(size_t set, size_t rounds);
+  std::vector<double> watched_scores(size_t set, size_t kept);
   // The same from the trees alone, on the host. Threads may call it at once.
-  std::vector<double> replayed_scores(size_t set, size_t rounds) const;
+  std::vector<double> replayed_scores(size_t set, size_t kept) const;
   // For watched scores.
-  Link link(size_t rounds) const;
+  Link link(size_t kept) const;
   Link link() const { return link(rounds()); }
 
   size_t rounds() const { return ensemble_.rounds().size(); }
   // In a whole run.
   size_t wanted_rounds() const { return is_finished_ ? 0 : config().num_iterations; }
-  // Of the first `rounds` rounds.
-  Model model(size_t rounds) const;
+  // Of the first `kept` rounds.
+  Model model(size_t kept) const;
   Model model() const { return model(rounds()); }
 
   const MemberSetup& setup() const { return *setup_; }

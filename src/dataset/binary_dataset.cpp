@@ -229,6 +229,7 @@ void read_sources(SectionReader& file, const InputSchema& schema, size_t rows,
 template <typename Map>
 std::vector<size_t> keys_of(const Map& map) {
   std::vector<size_t> keys;
+  keys.reserve(map.size());
   for (const auto& entry : map) keys.push_back(entry.first);
   return keys;
 }

@@ -52,7 +52,8 @@ void note_seen_values(const Counts& counts, CategoryBins& bins) {
 template <typename Value, typename Stored>
 BinMapper mapper_of_codes(const std::vector<Value>& kept, const Dictionary& dictionary,
                           std::vector<Stored>& entries) {
-  const Dictionary earlier = dictionary;
+  // The index points into its words, which `entries` may move as it grows.
+  const Dictionary earlier = dictionary;  // NOLINT(performance-unnecessary-copy-initialization)
   const CategoryIndex index(earlier);
   std::vector<i32> codes;
   std::set<i32> taken;  // two spellings may find one entry

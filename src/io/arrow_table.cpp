@@ -102,9 +102,9 @@ double decimal(const u8* bytes, size_t size, int scale) {
   std::string digits;
   while (std::ranges::any_of(limbs, std::identity())) {
     u64 rest = 0;
-    for (u32& limb : limbs | std::views::reverse) {
-      const u64 part = rest << 32 | limb;
-      limb = part / kNineDigits;
+    for (size_t i = limbs.size(); i-- > 0;) {
+      const u64 part = rest << 32 | limbs[i];
+      limbs[i] = part / kNineDigits;
       rest = part % kNineDigits;
     }
     digits.insert(0, fmt::format("{:09}", rest));

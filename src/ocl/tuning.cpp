@@ -12,18 +12,6 @@
 namespace ramet::ocl {
 namespace {
 
-// Only NVIDIA's row has been measured. The others follow from the makers' descriptions: two
-// histogram tables should fit in a compute unit, so that one adds while the other merges.
-Tuning tuning_of_vendor(const DeviceInfo& device) {
-  if (device.kind == DeviceKind::kCpu) return {.histogram_group = 256, .table_kb = 48};
-  switch (device.vendor) {
-    case Vendor::kNvidia: return {.histogram_group = 512, .table_kb = 48};
-    case Vendor::kAmd: return {.histogram_group = 256, .table_kb = 32};
-    case Vendor::kIntel: return {.histogram_group = 512, .table_kb = 32};
-    default: return {};
-  }
-}
-
 // It names the candidates, so that a result is dropped when those change.
 std::string cache_subject() {
   std::string subject = "tuning";
@@ -43,6 +31,18 @@ KnownTunings& known_tunings() {
 }
 
 }  // namespace
+
+// Only NVIDIA's row has been measured. The others follow from the makers' descriptions: two
+// histogram tables should fit in a compute unit, so that one adds while the other merges.
+Tuning tuning_of_vendor(const DeviceInfo& device) {
+  if (device.kind == DeviceKind::kCpu) return {.histogram_group = 256, .table_kb = 48};
+  switch (device.vendor) {
+    case Vendor::kNvidia: return {.histogram_group = 512, .table_kb = 48};
+    case Vendor::kAmd: return {.histogram_group = 256, .table_kb = 32};
+    case Vendor::kIntel: return {.histogram_group = 512, .table_kb = 32};
+    default: return {};
+  }
+}
 
 const std::vector<TuningKnob>& tuning_knobs() {
   static const std::vector<TuningKnob> knobs{

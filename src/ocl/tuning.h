@@ -35,8 +35,9 @@ struct TuningKnob {
 
 const std::vector<TuningKnob>& tuning_knobs();
 
-// What `ramet selftest tune=true` has measured on this device and driver, or else what suits its
-// vendor's devices in general.
+// What suits its vendor's devices in general.
+Tuning tuning_of_vendor(const DeviceInfo& device);
+// What `ramet selftest tune=true` has measured on this device and driver, or else that.
 Tuning known_tuning(const DeviceInfo& device);
 void remember_tuning(const DeviceInfo& device, const Tuning& tuning);
 

@@ -71,6 +71,24 @@ def test_opencl_buffers(model_and_rows, output, device):
     np.testing.assert_array_equal(found, expected)
 
 
+def test_a_blend_takes_opencl_buffers_and_single_rows(model_and_rows):
+    x = model_and_rows[1][:400]
+    parameters = {"preset": "best", "trials": 3, "num_trees": 20, "verbosity": -1}
+    model = ramet.train(parameters, ramet.Dataset(x, x[:, 0] * x[:, 1], categorical_feature=[3]))
+    assert model.dump_model()["derived_features"]
+    caller, expected = OpenCl(), model.predict(x)
+    target = caller.upload(np.zeros_like(expected))
+    predict_in_place(caller, model, caller.upload(x), x, target, "")
+    found = caller.copy("clEnqueueReadBuffer", target, np.zeros_like(expected))
+    np.testing.assert_array_equal(found, expected)
+
+    predictor = _library.Handle("predictor", "predictor_create", model._model().handle, "")
+    results = np.empty((len(x), 1))
+    for row, result in zip(x, results, strict=True):
+        _library.call("predictor_run_row", predictor, row, ctypes.c_int32(0), len(row), result, 1)
+    np.testing.assert_array_equal(results[:, 0], expected)
+
+
 def test_foreign_and_short_opencl_buffers_are_refused(model_and_rows):
     model, x = model_and_rows
     caller = OpenCl()

@@ -159,6 +159,23 @@ def test_released_models_predict_as_they_did_and_their_runs_resume(cli, root, st
     assert ramet.Booster(model_str=cli.model).feature_importance()[3] == 0
 
 
+def test_a_released_blend_and_its_files_open(cli, root):
+    path = root / "tests" / "released" / "format3"
+    expected = np.loadtxt(f"{path}.predictions")
+    for data in (f"{path}.csv", f"{path}.bin"):
+        np.testing.assert_array_equal(cli.predict(data, input_model=f"{path}.model"), expected)
+    job = {"preset": "best", "trials": 2, "nfold": 2, "num_trees": 2, "num_leaves": 4}
+    assert "resuming after the search" in cli.train(
+        f"{path}.bin", resume=f"{path}.checkpoint", **job
+    )
+
+
+def test_a_released_search_resumes(cli, root):
+    folder = root / "tests" / "released"
+    job = {"trials": 3, "nfold": 2, "num_trees": 3, "resume": folder / "search1.checkpoint"}
+    assert "resuming after 3 trials" in cli.train(folder / "format3.csv", task="tune", **job)
+
+
 def test_released_pickles_open(root):
     with warnings.catch_warnings(action="ignore"):  # scikit-learn's, of its own version
         stored = pickle.loads((root / "tests" / "released" / "format1.pickle").read_bytes())
