@@ -250,11 +250,12 @@ RAMET_API ramet_status ramet_dataset_folds(const ramet_dataset* whole, const cha
 
 typedef int32_t ramet_field;
 enum {
-  RAMET_FIELD_LABEL = 0,         /* a column, with a value for each row */
-  RAMET_FIELD_WEIGHT = 1,        /* the same */
-  RAMET_FIELD_INITIAL_SCORE = 2, /* a column for each class, or one */
+  RAMET_FIELD_LABEL = 0,  /* a column for each target; with several, NaN is a missing label */
+  RAMET_FIELD_WEIGHT = 1, /* a column, with a value for each row */
+  RAMET_FIELD_INITIAL_SCORE = 2, /* a column for each output */
   RAMET_FIELD_QUERY_SIZE = 3,    /* a column, with the number of rows of each query in turn */
-  RAMET_FIELD_POSITION = 4 /* a column, with the position from 0 at which each row was shown */
+  RAMET_FIELD_POSITION = 4, /* a column, with the position from 0 at which each row was shown */
+  RAMET_FIELD_EVENT = 5 /* a column: 1 where the label is an event's time, 0 where it is censored */
 };
 
 /* Copies `values` into the dataset. A matrix of no rows removes the field. It fails while a trainer

@@ -164,7 +164,9 @@ class Booster:
         return int(self._model().summary["rounds"])
 
     def num_model_per_iteration(self) -> int:
-        return self._trainer.outputs if self._trainer else int(self._model().summary["outputs"])
+        if self._trainer is not None and not self._trainer.has_interval:
+            return self._trainer.outputs
+        return int(self._model().summary["outputs"])
 
     def num_trees(self) -> int:
         return self.current_iteration() * self.num_model_per_iteration()

@@ -98,9 +98,8 @@ def cv(
             booster.add_valid(training, "train")
         model.boosters.append(booster.add_valid(held_out, "valid"))
     job = Job(model, model.boosters, callbacks)
-    predictions = (
-        np.empty((train_set.num_data(), job.trainer.outputs)) if return_predictions else None
-    )
+    width = 3 if job.trainer.has_interval else job.trainer.outputs
+    predictions = np.empty((train_set.num_data(), width)) if return_predictions else None
     average = Handle("model")
     wants_average = return_cvbooster or "output_model" in parameters
     with observing([job], feval) as run:
@@ -119,7 +118,7 @@ def cv(
         if "output_model" in parameters:
             model.average.save_model(parameters["output_model"])
     if predictions is not None:
-        results["predictions"] = predictions if job.trainer.outputs > 1 else predictions[:, 0]
+        results["predictions"] = predictions if width > 1 else predictions[:, 0]
     if return_cvbooster:
         model.best_iteration = result["best_iteration"]
         for booster in model.boosters:

@@ -45,10 +45,33 @@ def _numbered(columns: Any, names: list[str] | None) -> Any:
     return [numbers[name] if isinstance(name, str) else name for name in columns]
 
 
+def _names_columns(field: Any) -> bool:
+    is_listed = isinstance(field, list | tuple) and len(field) > 0
+    return isinstance(field, str) or (is_listed and all(isinstance(item, str) for item in field))
+
+
+def _choice_of(argument: str, names: str | Sequence[str], data: Any) -> str:
+    listed = [names] if isinstance(names, str) else names
+    for name in listed:
+        if name not in getattr(data, "column_names", getattr(data, "columns", listed)):
+            raise InputError(f"{argument}={name!r}: there is no such column")
+    return "name:" + ",".join(listed)
+
+
+def _without_labels(names: list[str], choice: Any) -> list[str]:
+    """Column numbers do not count the labels."""
+    listed = choice if is_list(choice) else []
+    if isinstance(choice, str) and choice.startswith("name:"):
+        listed = [choice[5:]] if choice[5:] in names else choice[5:].split(",")
+    return [name for name in names if name not in listed]
+
+
 class Dataset:
     """`data` is a file's path, an array, a sparse matrix, a frame, or a dictionary of columns.
 
-    `label` may be the name of one of its columns. `base_margin` is another name for `init_score`.
+    `label` has a column for each target. `event` is 1 where the label is the time of an event, and
+    0 where it is censored. Both may name columns of `data` instead. `base_margin` is another name
+    for `init_score`.
     """
 
     _device_sample: Any = None  # an empty array beside the features, if they were on a GPU
@@ -67,21 +90,23 @@ class Dataset:
         free_raw_data: bool = False,
         position: Any = None,
         base_margin: Any = None,
+        event: Any = None,
     ) -> None:
         if base_margin is not None and init_score is not None:
             raise InputError("base_margin and init_score are the same thing; give only one")
         init_score = init_score if base_margin is None else base_margin
-        if isinstance(label, str):
-            if label not in getattr(data, "column_names", getattr(data, "columns", [label])):
-                raise InputError(f"label={label!r}: there is no such column")
-            params, label = merged(params, {"label_column": f"name:{label}"}), None
+        if _names_columns(label):
+            params, label = merged(params, {"label_column": _choice_of("label", label, data)}), None
+        if isinstance(event, str):
+            params, event = merged(params, {"event_column": _choice_of("event", event, data)}), None
         self.reference = reference
         listed = None if _is_auto(categorical_feature) else categorical_feature
         self.params = merged(params, {"categorical_feature": listed})
         self._data = data
         self._names = None if _is_auto(feature_name) else feature_name
         self._frees_data = free_raw_data
-        self._fields = dict(zip(FIELDS, (label, weight, init_score, group, position), strict=True))
+        fields = label, weight, init_score, group, position, event
+        self._fields = dict(zip(FIELDS, fields, strict=True))
         self._whole: Dataset | None = None
         self._handle: Handle | None = None
         self._recipe: Recipe | None = None
@@ -115,7 +140,7 @@ class Dataset:
         return list(self._describe()["feature_names"])
 
     def get_field(self, field_name: str) -> Any:
-        """Of `label`, `weight`, `init_score`, `group` (the sizes of the queries) or `position`.
+        """Of `label`, `weight`, `init_score`, `group` (the queries' sizes), `position` or `event`.
 
         A field that was given on a GPU comes back as it was given.
         """
@@ -124,9 +149,9 @@ class Dataset:
         arguments = "dataset_get_field", self._native(), self._field_code(field_name)
         values = np.empty(call_for_count(*arguments, None, 0))
         call_for_count(*arguments, values, values.size)
-        if field_name == "init_score" and values.size > self.num_data():
+        if field_name in ("label", "init_score") and values.size > self.num_data():
             return values.reshape(-1, self.num_data()).T
-        is_whole = field_name in ("group", "position")
+        is_whole = field_name in ("group", "position", "event")
         return values.astype(np.int64 if is_whole else np.float64) if values.size else None
 
     def set_field(self, field_name: str, data: Any) -> "Dataset":
@@ -250,9 +275,7 @@ class Dataset:
             table = table_of(self._data)
             if self._names is not None:
                 table.rename(self._names)
-            # Numbers do not count the label.
-            label = parameters.get("label_column")
-            names = table.names and [name for name in table.names if f"name:{name}" != label]
+            names = table.names and _without_labels(table.names, parameters.get("label_column"))
             for key in parameters.keys() & COLUMN_LISTS:
                 parameters[key] = _numbered(parameters[key], names)
             if self._fields["weight"] is not None:

@@ -53,6 +53,12 @@ def _validation_pairs(eval_set: Any, features: Any, labels: Any) -> list[tuple[A
     return [(features, labels)] if is_one else list(zip(features, labels, strict=True))
 
 
+def _label_array(y: Any, warn: bool = False) -> Any:
+    """With a column for each target, if there are several."""
+    labels = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
+    return labels if labels.ndim == 2 and labels.shape[1] > 1 else column_or_1d(y, warn=warn)
+
+
 def _asks_for_other_output(options: Parameters) -> bool:
     names = ("raw_score", "pred_leaf", "pred_contrib", "predict_leaf_index", "predict_contrib")
     given = merged(options) | options
@@ -146,33 +152,44 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         eval_y: Any = None,
         eval_at: Sequence[int] | None = None,
         base_margin: Any = None,
+        event: Any = None,
+        eval_event: Sequence[Any] | None = None,
     ) -> Any:
-        """A custom objective or metric takes `y_true, y_pred`, and may take weights and groups."""
+        """A custom objective or metric takes `y_true, y_pred`, and may take weights and groups.
+
+        `y` may have a column for each target. `event` is as in `Dataset`.
+        """
         if y is None:
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        features, labels = self._features(X, reset=True), column_or_1d(y, warn=True)
+        features, labels = self._features(X, reset=True), _label_array(y, warn=True)
         suited = self._learn_labels(labels, init_model)
         parameters = merged(suited, self._parameters(), {"eval_at": eval_at})
         fields = self._weights(labels, sample_weight), group, init_score
         columns = feature_name, categorical_feature
         data = Dataset(
-            features, self._encode(labels), None, *fields, *columns, base_margin=base_margin
+            features,
+            self._encode(labels),
+            None,
+            *fields,
+            *columns,
+            base_margin=base_margin,
+            event=event,
         )
 
         pairs = _validation_pairs(eval_set, eval_X, eval_y)
         valid_sets = []
-        for (x, truth), weight, sizes, scores in zip(
+        for (x, truth), weight, sizes, scores, events in zip(
             pairs,
             _for_each_set("eval_sample_weight", eval_sample_weight, len(pairs)),
             _for_each_set("eval_group", eval_group, len(pairs)),
             _for_each_set("eval_init_score", eval_init_score, len(pairs)),
+            _for_each_set("eval_event", eval_event, len(pairs)),
             strict=True,
         ):
-            valid = Dataset(
-                self._features(x), self._encode(column_or_1d(truth)), data, weight, sizes, scores
-            )
+            encoded = self._encode(_label_array(truth))
+            valid = Dataset(self._features(x), encoded, data, weight, sizes, scores, event=events)
             is_same = weight is None or weight is sample_weight
             valid_sets.append(data if x is X and truth is y and is_same else valid)
         if named := [metric for metric in _listed(eval_metric) if not callable(metric)]:
@@ -232,8 +249,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _weights(self, labels: Any, given: Any) -> Any:
         weights = None if given is None else as_numbers(given, "sample_weight")
-        if weights is not None and weights.shape != labels.shape:
-            raise InputError(f"sample_weight has the shape {weights.shape}, not {labels.shape}")
+        if weights is not None and weights.shape != labels.shape[:1]:
+            raise InputError(f"sample_weight has the shape {weights.shape}, not {labels.shape[:1]}")
         if self.class_weight is None:
             return weights
         return compute_sample_weight(self.class_weight, labels) * (1 if given is None else weights)
@@ -243,11 +260,17 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         return {}
 
     def _encode(self, labels: Any) -> Any:
-        return check_array(labels, ensure_2d=False, input_name="y")
+        finite = "allow-nan" if labels.ndim == 2 else True
+        return check_array(labels, ensure_2d=False, ensure_all_finite=finite, input_name="y")
 
 
 class RametRegressor(RegressorMixin, _Estimator):  # type: ignore[misc]
-    """Gradient-boosted regression trees."""
+    """Gradient-boosted regression trees, for one target or several."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
 
 
 class RametRanker(_Estimator):
@@ -258,13 +281,24 @@ class RametRanker(_Estimator):
 
 
 class RametClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
-    """Gradient-boosted trees for two or more classes."""
+    """Gradient-boosted trees for two or more classes, or for several labels of 0 and 1."""
+
+    _label_type: Any = None  # of a `y` with several labels
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = tags.classifier_tags.multi_label = True
+        return tags
 
     def predict(self, X: Any, **options: Any) -> Any:
         """The likeliest class, unless the options ask for scores, leaves or contributions."""
         if _asks_for_other_output(options):
             return super().predict(X, **options)
         chances = self.predict_proba(X, **options)
+        if self._label_type is not None:
+            return (
+                chances > 0.5 if is_on_device(chances) else (chances > 0.5).astype(self._label_type)
+            )
         best = chances.argmax(1)
         return self.classes_[best.tolist() if is_on_device(best) else best]
 
@@ -276,7 +310,8 @@ class RametClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         if callable(self.objective):
             from scipy.special import expit, softmax
 
-            scores = expit(scores) if scores.ndim == 1 else softmax(scores, axis=1)
+            are_apart = scores.ndim == 1 or self._label_type is not None
+            scores = expit(scores) if are_apart else softmax(scores, axis=1)
         if scores.ndim == 2:
             # One against the rest, each class has a chance of its own.
             is_apart = self.booster_._model().summary["objective"].startswith("multiclassova")
@@ -291,9 +326,15 @@ class RametClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
     def decision_function(self, X: Any, **options: Any) -> Any:
         """For two classes, how far the second is ahead."""
         scores = super().predict(X, **options | {"raw_score": True})
-        return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
+        is_pair = scores.shape[1:] == (2,) and self._label_type is None
+        return scores[:, 1] - scores[:, 0] if is_pair else scores
 
     def _learn_labels(self, labels: Any, earlier: Any) -> Parameters:
+        self._label_type = labels.dtype if labels.ndim == 2 else None
+        if labels.ndim == 2:
+            self.n_classes_ = labels.shape[1]
+            self.classes_ = np.arange(self.n_classes_)
+            return {"objective": "binary"}
         check_classification_targets(labels)
         self.classes_ = earlier.classes_ if hasattr(earlier, "classes_") else np.unique(labels)
         self.n_classes_ = len(self.classes_)
@@ -304,6 +345,8 @@ class RametClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return {"objective": "multiclass", "num_class": self.n_classes_}
 
     def _encode(self, labels: Any) -> Any:
+        if self._label_type is not None:
+            return super()._encode(labels)
         if (unseen := ~np.isin(labels, self.classes_)).any():
             raise InputError(f"the class {labels[unseen][0]!r} is not among those of training")
         return np.searchsorted(self.classes_, labels)

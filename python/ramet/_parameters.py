@@ -74,7 +74,8 @@ def as_text(parameters: Parameters) -> str:
     words = []
     for key, value in sorted(parameters.items()):
         text = value_text(value)
-        if key in COLUMN_LISTS and is_list(value) and any(isinstance(i, str) for i in value):
+        lists_columns = key in (*COLUMN_LISTS, "label_column") and is_list(value)
+        if lists_columns and any(isinstance(item, str) for item in value):
             text = "name:" + text
         quote = "'" if '"' in text else '"'
         if quote in text or not key.isidentifier():

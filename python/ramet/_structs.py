@@ -7,7 +7,7 @@ NUMBER_TYPES = ("f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8")
 TEXT64 = 11
 AS_STORED, VALUES, ORDERED, DATE, TIME, UNREADABLE = range(6)  # ramet_kind
 CUDA_STREAM = 1
-FIELDS = ("label", "weight", "init_score", "group", "position")
+FIELDS = ("label", "weight", "init_score", "group", "position", "event")
 FORMATS = ("model", "dump", "code", "summary")
 
 LogCallback = CFUNCTYPE(None, c_void_p, c_int32, c_char_p)

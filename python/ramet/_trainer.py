@@ -49,7 +49,12 @@ class Trainer:
 
     @functools.cached_property
     def outputs(self) -> int:
-        return int(self.model().summary["outputs"])
+        """The scores of each row in training."""
+        return 1 if self.has_interval else int(self.model().summary["outputs"])
+
+    @property
+    def has_interval(self) -> bool:
+        return float(self.parameters.get("interval", 0)) > 0
 
     def model(self, rounds: int = 0) -> Model:
         return Model.made_by("trainer_model", self.handle, rounds)

@@ -99,12 +99,18 @@ Config with_parameters_of(const Model& model, Config config) {
   const auto inherit = [&](const char* key, const std::string& value) {
     if (!config.is_given(key) && !value.empty()) settings.push_back({key, value, "input_model"});
   };
-  const std::string objective = model.objective.substr(0, model.objective.find(' '));
+  if (model.link().is_interval != 0) {
+    fail(
+        ErrorKind::kArgument,
+        "input_model predicts intervals, which would no longer cover if it changed; train it anew");
+  }
+  const std::string objective = model.objective_name();
   if (!config.is_given("objective") || config.objective == objective) {
     inherit("objective", objective);
-    if (!objective.empty()) inherit("num_class", std::to_string(model.outputs));
+    if (model.has_classes()) inherit("num_class", std::to_string(model.outputs));
     for (const char* key : {"sigmoid", "reg_sqrt", "alpha", "fair_c", "poisson_max_delta_step",
-                            "tweedie_variance_power", "label_gain"})
+                            "tweedie_variance_power", "label_gain", "aft_loss_distribution",
+                            "aft_loss_distribution_scale"})
       inherit(key, objective.empty() ? "" : model.parameter(key));
   }
   inherit("monotone_constraints", join_numbers(model.monotone_constraints, ','));

@@ -5,7 +5,7 @@
 
 namespace ramet {
 
-// An objective's outputs, those of the commonest classes first.
+// An output for each target, or for each class with the commonest first.
 std::vector<size_t> outputs_by_frequency(const Objective& objective);
 
 // What label means are taken of: the label, or with several classes whether a row is of the class

@@ -1,6 +1,7 @@
 #include "boosting/leaf_fitting.h"
 
 #include "boosting/leaf_equations.h"
+#include "boosting/monotone_leaves.h"
 #include "common/error.h"
 
 namespace ramet {
@@ -8,17 +9,16 @@ namespace ramet {
 LeafFitter::LeafFitter(const Config& config, const TreeGrower& grower, Collective& collective)
     : grower_(grower),
       collective_(collective),
-      renews_from_gradients_(config.use_quantized_grad && config.quant_train_renew_leaf),
+      renews_from_gradients_(config.use_quantized_grad && config.quant_train_renew_leaf &&
+                             !grower.has_vector_leaves()),
       is_linear_(config.linear_tree),
       linear_lambda_(config.linear_lambda) {
   const bool percentiles = grower.objective()->percentile() != nullptr;
-  if (is_monotone(config) && (percentiles || renews_from_gradients_ || config.linear_tree)) {
+  if (is_monotone(config) && config.linear_tree)
     fail(ErrorKind::kArgument,
-         "monotone_constraints cannot hold with {}, which sets leaf values anew",
-         percentiles          ? "objective=" + config.objective
-         : config.linear_tree ? "linear_tree"
-                              : "quant_train_renew_leaf");
-  }
+         "monotone_constraints cannot hold with linear_tree, which sets leaf values anew");
+  if (is_monotone(config) && (percentiles || renews_from_gradients_ || grower.has_vector_leaves()))
+    directions_ = config.monotone_constraints;
   if (config.linear_tree && percentiles) {
     fail(ErrorKind::kArgument,
          "linear_tree cannot be used with objective={}, whose leaves are percentiles",
@@ -53,7 +53,13 @@ std::vector<double> percentile_steps(LeafSums& sums, size_t leaves, const Percen
 
 void LeafFitter::fit(SerialTreeLearner& learner, size_t member, Tree& tree, size_t output,
                      bool is_first_round) const {
-  const PercentileRule* percentile = grower_.objective()->percentile();
+  fit_values(learner, member, tree, output, is_first_round);
+  if (!directions_.empty()) enforce_monotone(directions_, tree.leaves, tree);
+}
+
+void LeafFitter::fit_values(SerialTreeLearner& learner, size_t member, Tree& tree, size_t output,
+                            bool is_first_round) const {
+  const PercentileRule* percentile = grower_.objective()->part_of(output).percentile;
   if (percentile == nullptr && !renews_from_gradients_ && !is_linear_) return;
   const std::unique_ptr<LeafSums> sums = learner.leaf_sums(member, tree, output);
   const size_t leaves = tree.leaves.size();

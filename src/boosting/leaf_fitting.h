@@ -31,7 +31,11 @@ class LeafFitter {
            bool is_first_round) const;
 
  private:
+  void fit_values(SerialTreeLearner& learner, size_t member, Tree& tree, size_t output,
+                  bool is_first_round) const;
+
   const TreeGrower& grower_;
+  std::vector<int> directions_;  // of the constraints that new values must be held to
   Collective& collective_;
   bool renews_from_gradients_;
   bool is_linear_;

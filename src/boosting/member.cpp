@@ -108,7 +108,8 @@ void Member::reconfigure(RowSet rows, Config config) {
     watched_ = std::move(watched);
   }
   if (!has_same_data) ensemble_.settle(*setup_);
-  if (!has_same_scores || collective_.any(next->device != setup_->device))
+  if (!has_same_scores || next->grower.channels() != setup_->grower.channels() ||
+      collective_.any(next->device != setup_->device))
     leave_seat(has_same_scores);
   Model& header = ensemble_.header();
   describe_training(next->config, *next->data().binning, *next->objective, header);
@@ -198,6 +199,7 @@ void Member::add_round(Ensemble::Round round, bool is_in_training_scores) {
     scores_->finish_round(ensemble_, *setup_, round, ensemble_.dart(), is_in_training_scores);
   for (const Tree& tree : round.trees) setup_->grower.policy().account_for(tree);
   ensemble_.add(std::move(round));
+  bounds_.clear();
 }
 
 void Member::replay_round(std::vector<Tree> trees) {
@@ -208,19 +210,27 @@ void Member::replay_round(std::vector<Tree> trees) {
 
 Later<std::vector<MetricValue>> Member::evaluate(std::optional<size_t> only_set) {
   std::vector<MetricValue> values;
-  std::vector<Later<double>> results;
+  std::vector<Later<double>> results;  // empty for a mean
   for (size_t set = 0; set < watched_.size(); ++set) {
     if (set != only_set.value_or(set)) continue;
     const double scale = link().scale;
-    for (const Metric& metric : watched_[set].metrics) {
+    const auto add = [&](const Metric& metric, bool is_part) {
       values.push_back({set, watched_[set].name, metric.name, 0, metric.higher_is_better,
-                        watched_[set].is_validation});
-      results.push_back(
-          metric.evaluate(scores().board(MemberScores::board_of(watched_, set)), scale));
+                        watched_[set].is_validation, is_part});
+      ScoreSource& board = scores().board(MemberScores::board_of(watched_, set));
+      results.push_back(metric.parts.empty() ? metric.evaluate(board, scale) : nullptr);
+    };
+    for (const Metric& metric : watched_[set].metrics) {
+      add(metric, false);
+      for (const Metric& part : metric.parts) add(part, true);
     }
   }
-  return [values = std::move(values), results = std::move(results)]() mutable {
-    for (size_t i = 0; i < values.size(); ++i) values[i].value = results[i]();
+  return [values = std::move(values), results = std::move(results),
+          parts = setup_->objective->parts()]() mutable {
+    std::vector<double> numbers(values.size());
+    for (size_t i = 0; i < values.size(); ++i) numbers[i] = results[i] ? results[i]() : 0;
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i].value = results[i] ? numbers[i] : mean_of_defined({&numbers[i + 1], parts});
     return values;
   };
 }
@@ -281,9 +291,15 @@ Link Member::link(size_t kept) const {
   return ensemble_.header().link(trees);
 }
 
-Model Member::model(size_t kept) const {
+Model Member::whole_model(size_t kept) const {
   Model model = ensemble_.header();
   std::ranges::move(ensemble_.model_trees(kept, *setup_), std::back_inserter(model.trees));
+  if (!bounds_.empty()) model.add_bounds(bounds_, config().interval);
+  return model;
+}
+
+Model Member::model(size_t kept) const {
+  Model model = whole_model(kept);
   if (!config().follows_lightgbm) model.forget_unused_values();
   return model;
 }

@@ -73,6 +73,14 @@ class Member {
   // Of the first `kept` rounds.
   Model model(size_t kept) const;
   Model model() const { return model(rounds()); }
+  // The same with all categories and derived features, whether its trees use them or not.
+  Model whole_model(size_t kept) const;
+  // Under `interval`, once its run has ended: the trees for Model::add_bounds. A new round drops
+  // them.
+  std::span<const Tree> bounds() const { return bounds_; }
+  void set_bounds(std::vector<Tree> bounds) { bounds_ = std::move(bounds); }
+  // For each row, by its finished model.
+  size_t predictions_per_row() const { return config().interval > 0 ? 3 : outputs(); }
 
   const MemberSetup& setup() const { return *setup_; }
   const Config& config() const { return setup_->config; }
@@ -111,6 +119,7 @@ class Member {
   Collective& collective_;
   std::unique_ptr<MemberSetup> setup_;
   Ensemble ensemble_;
+  std::vector<Tree> bounds_;
   std::vector<WatchedSet> watched_;
   std::optional<MemberScores> scores_;
   MemberScores::Parked parked_scores_;

@@ -77,15 +77,22 @@ MemberSetup::MemberSetup(RowSet training_rows, Config wanted, Collective& collec
       largest_step(ramet::largest_step(*objective, config)),
       is_forest(config.boosting == "rf") {
   check_initial_scores(rows, *this);
+  if (config.follows_lightgbm && (objective->parts() > 1 || config.interval > 0))
+    fail(ErrorKind::kArgument,
+         "LightGBM's API has no room for several quantiles, or for intervals");
 }
 
 void check_rows(const RowSet& rows, Collective& collective) {
   const Targets& targets = rows.targets();
-  if (targets.labels.size() != rows.size()) fail(ErrorKind::kArgument, "the dataset has no labels");
+  if (targets.labelled_rows() != rows.size())
+    fail(ErrorKind::kArgument, "the dataset has no labels");
+  if (count_targets(rows, collective) != targets.label_width && rows.size() > 0)
+    fail(ErrorKind::kData, "this shard has fewer targets than another");
   if (rows.first_rank() != collective.total_before(rows.size()))
     fail(ErrorKind::kArgument, "the dataset was not made by these ranks together");
   for (const auto& [name, size] : {std::pair("weights", targets.weights.size()),
                                    {"queries", targets.queries()},
+                                   {"events", targets.events.size()},
                                    {"initial scores", targets.initial_scores.size()},
                                    {"positions", targets.positions.size()}}) {
     if (collective.any(size > 0) && size == 0 && rows.size() > 0)

@@ -25,16 +25,16 @@ Settings column_settings(const Binning& binning, bool derives_features) {
   const auto add_choice = [&](const char* key, const std::vector<size_t>& features) {
     if (!features.empty()) add(key, choice_of(features, schema));
   };
-  if (schema.label_index != 0) {
-    const bool has_name = is_safe_in_parameters(schema.label_name) &&
-                          std::ranges::count(schema.feature_names, schema.label_name) == 0;
-    add("label_column",
-        has_name ? "name:" + schema.label_name : std::to_string(schema.label_index));
+  if (schema.label_columns() != std::vector<size_t>{0}) {
+    const bool has_names = std::ranges::all_of(schema.labels, [&](const LabelColumn& label) {
+      return is_safe_in_parameters(label.name) &&
+             std::ranges::count(schema.feature_names, label.name) == 0;
+    });
+    add("label_column", has_names ? "name:" + join(schema.label_names(), ",")
+                                  : join_numbers(schema.label_columns(), ','));
   }
-  add_choice("weight_column", schema.features_with(ColumnRole::kWeight));
-  add_choice("group_column", schema.features_with(ColumnRole::kGroup));
-  add_choice("offset_column", schema.features_with(ColumnRole::kOffset));
-  add_choice("cv_group_column", schema.features_with(ColumnRole::kFoldGroup));
+  for (const RoleParameter& parameter : kRoleParameters)
+    add_choice(parameter.name, schema.features_with(parameter.role));
   add_choice("ignore_column", schema.features_with(ColumnRole::kIgnored));
   const Preparation& preparation = schema.preparation;
   add_choice("hash_feature", preparation.hashed);
@@ -116,7 +116,7 @@ void describe_training(const Config& config, const Binning& binning, const Objec
   model.objective = objective.description();
   model.listed_importance = static_cast<Importance>(config.saved_feature_importance_type);
   Config effective = config;
-  effective.num_class = static_cast<int>(objective.outputs());
+  effective.num_class = static_cast<int>(objective.outputs() / objective.parts());
   effective.metric = MetricSettings(config, objective).names;
   std::erase_if(effective.interaction_constraints, [](char c) { return c <= ' '; });
   model.parameters = settings_with_role(effective, Role::kModel);
@@ -135,8 +135,10 @@ void describe_training(const Config& config, const Binning& binning, const Objec
   model.parameters.insert(model.parameters.end(), binning.settings.begin(), binning.settings.end());
   // LightGBM warns of parameters that it lacks, so they are listed only where they matter.
   std::erase_if(model.parameters, [](const Setting& setting) {
-    return (setting.key == "num_parallel_tree" || setting.key == "grow_policy" ||
-            setting.key == "cat_encoding") &&
+    constexpr std::string_view kOurs[] = {
+        "num_parallel_tree", "grow_policy", "cat_encoding",          "multi_strategy",
+        "max_channels",      "interval",    "aft_loss_distribution", "aft_loss_distribution_scale"};
+    return std::ranges::count(kOurs, setting.key) > 0 &&
            setting.value == find_parameter(setting.key)->default_text;
   });
   std::ranges::move(column_settings(binning.base ? *binning.base : binning, has_preset),
@@ -146,7 +148,8 @@ void describe_training(const Config& config, const Binning& binning, const Objec
 void continue_from(const Model& earlier, Model& model) {
   if (earlier.averages_rounds)
     fail(ErrorKind::kArgument, "input_model is a random forest, to which no trees can be added");
-  if (earlier.outputs != model.outputs || earlier.link().kind != model.link().kind) {
+  if (earlier.outputs != model.outputs || earlier.link().kind != model.link().kind ||
+      earlier.link().quantiles != model.link().quantiles) {
     fail(ErrorKind::kArgument, "input_model was trained for '{}', whose scores do not suit '{}'",
          earlier.objective, model.objective);
   }

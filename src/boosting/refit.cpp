@@ -6,6 +6,7 @@
 #include "boosting/earlier_model.h"
 #include "boosting/leaf_equations.h"
 #include "boosting/leaf_fitting.h"
+#include "boosting/monotone_leaves.h"
 #include "common/error.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -16,43 +17,6 @@
 
 namespace ramet {
 namespace {
-
-// Changes leaf values until the tree obeys the constraints. From the root down, where the two sides
-// of a monotone split overlap, both are cut off midway between their means.
-void enforce_monotone(const std::vector<int>& directions, const LeafRows& rows, Tree& tree) {
-  const LeafOrder order(tree);
-  std::vector<size_t> sizes(tree.nodes.size());  // in leaves
-  const auto size_of = [&](i32 child) { return child < 0 ? 1 : sizes[child]; };
-  for (auto fork = order.forks.rbegin(); fork != order.forks.rend(); ++fork)
-    sizes[fork->node] = fork->lefts + size_of(tree.nodes[fork->node].right);
-
-  const auto value_of = [&](u32 leaf) -> double& { return tree.leaves[leaf].value; };
-  const auto mean_of = [&](std::span<const u32> leaves) {
-    double sum = 0;
-    double count = 0;
-    for (const u32 leaf : leaves) {
-      sum += value_of(leaf) * static_cast<double>(rows[leaf].size() + 1);
-      count += static_cast<double>(rows[leaf].size() + 1);
-    }
-    return sum / count;
-  };
-  for (const LeafOrder::Fork& fork : order.forks) {
-    // Derived features come last, and none is monotone.
-    const size_t feature = tree.nodes[fork.node].feature;
-    const int direction = feature < directions.size() ? directions[feature] : 0;
-    if (direction == 0) continue;
-    const auto both = std::span(order.leaves).subspan(fork.first, sizes[fork.node]);
-    auto lower = both.first(fork.lefts);
-    auto upper = both.subspan(fork.lefts);
-    if (direction < 0) std::swap(lower, upper);
-    const double top = value_of(std::ranges::max(lower, {}, value_of));
-    const double bottom = value_of(std::ranges::min(upper, {}, value_of));
-    if (top <= bottom) continue;
-    const double middle = clamped((mean_of(lower) + mean_of(upper)) / 2, bottom, top);
-    for (const u32 leaf : lower) value_of(leaf) = smaller(value_of(leaf), middle);
-    for (const u32 leaf : upper) value_of(leaf) = larger(value_of(leaf), middle);
-  }
-}
 
 void blend(const Tree& fitted, double decay, Tree& tree) {
   const auto move = [&](double& value, double target) {
@@ -74,7 +38,7 @@ class Refitter {
   Refitter(const Model& model, const Targets& targets, const RefitRows& rows, const Config& config)
       : config_(config),
         rows_(rows),
-        data_(dataset_of(model, targets)),
+        data_(rows_with(targets, model.schema).data()),
         objective_(make_objective(ObjectiveSettings(config), RowSet(data_), single_process())),
         scores_(targets.initial_scores),
         pairs_(data_->rows * model.outputs),
@@ -104,8 +68,10 @@ class Refitter {
     for (size_t output = 0; output < trees.size(); ++output) {
       Tree& tree = trees[output];
       LeafRows leaves(tree.leaves.size());
-      for (u32 row = 0; row < data_->rows; ++row)
-        leaves[static_cast<size_t>(reached[row * trees.size() + output])].push_back(row);
+      for (u32 row = 0; row < data_->rows; ++row) {
+        if (!std::isnan(data_->targets.label(row, objective_->part_of(output).target)))
+          leaves[static_cast<size_t>(reached[row * trees.size() + output])].push_back(row);
+      }
       const bool has_start = round == 0 && !starts_.empty();
       const double start = has_start ? starts_[output] : 0;
       blend(fit(tree, leaves, output, has_start ? first_rate_ : tree.shrinkage, start),
@@ -121,19 +87,14 @@ class Refitter {
   }
 
  private:
-  static std::shared_ptr<const Dataset> dataset_of(const Model& model, const Targets& targets) {
-    auto data = std::make_shared<Dataset>(std::make_shared<Binning>(Binning{model.schema, {}, {}}),
-                                          Layout({}, {}), targets.labels.size());
-    data->targets = targets;
-    return data;
-  }
-
   // The tree that the rows alone would give. A leaf that none reaches stays as it is.
   Tree fit(const Tree& old, const LeafRows& leaves, size_t output, double rate,
            double start) const {
     const auto pairs = std::span(pairs_).subspan(output * data_->rows, data_->rows);
-    HostLeafSums sums(leaves, residuals_, pairs, rows_.values_of);
-    const PercentileRule* percentile = objective_->percentile();
+    const PercentileRule* percentile = objective_->part_of(output).percentile;
+    HostLeafSums sums(
+        leaves, std::span(residuals_).subspan(percentile != nullptr ? output * data_->rows : 0),
+        pairs, rows_.values_of);
     const std::vector<double> steps =
         percentile != nullptr
             ? percentile_steps(sums, leaves.size(), *percentile, single_process())
@@ -155,7 +116,10 @@ class Refitter {
       tree.leaves[leaf] = old.leaves[leaf];
       if (!tree.linear.empty()) tree.linear[leaf] = old.linear[leaf];
     }
-    if (is_monotone(config_)) enforce_monotone(config_.monotone_constraints, leaves, tree);
+    std::vector<NodeStats> reached(leaves.size());
+    for (size_t leaf = 0; leaf < leaves.size(); ++leaf)
+      reached[leaf].count = std::ssize(leaves[leaf]);
+    if (is_monotone(config_)) enforce_monotone(config_.monotone_constraints, reached, tree);
     return tree;
   }
 

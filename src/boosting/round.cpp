@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "boosting/seats.h"
+#include "boosting/vector_leaves.h"
 #include "common/error.h"
 #include "common/phase_times.h"
 #include "objective/ranking_objective.h"
@@ -53,6 +54,10 @@ class RoundDraft {
 
   // Gives grown trees their final values. Returns those that the learner should add to the scores.
   std::vector<TreeUpdate> take_trees(std::vector<Tree> trees, size_t copy) {
+    if (setup_.grower.has_vector_leaves()) {
+      trees = trees_of_outputs(trees[0], learner().sum_outputs(place_, trees[0]),
+                               setup_.grower.split_settings());
+    }
     for (size_t output = 0; output < trees.size(); ++output) {
       Tree& tree = round_.trees.emplace_back(std::move(trees[output]));
       set_leaf_values(tree, output);
@@ -142,6 +147,7 @@ std::vector<bool> take_turn(SerialTreeLearner& learner, std::span<Member* const>
   measure_phase("compute gradients", [&] {
     if (!drafts[0].has_custom_gradients()) learner.compute_gradients();
     std::ranges::for_each(drafts, &RoundDraft::complete_gradients);
+    if (members[0]->setup().grower.has_vector_leaves()) learner.build_channels();
   });
   for (size_t copy = 0; copy < drafts[0].copies(); ++copy) grow_copy(learner, drafts, copy);
   return measure_phase("update scores",

@@ -28,8 +28,8 @@ RowSampler::RowSampler(const Config& config, const RowSet& rows, size_t outputs,
   const auto require = [](bool holds, std::string_view problem) {
     if (!holds) fail(ErrorKind::kArgument, "{}", problem);
   };
-  require(!bags || !is_by_class || (config.objective == "binary" && !bags_queries_),
-          "pos_bagging_fraction and neg_bagging_fraction need objective=binary, and no "
+  require(!bags || !is_by_class || (config.objective == "binary" && outputs == 1 && !bags_queries_),
+          "pos_bagging_fraction and neg_bagging_fraction need objective=binary, one target, and no "
           "bagging_by_query");
   require(!bags || !bags_queries_ || rows.targets().queries() > 0 || rows.size() == 0,
           "bagging_by_query needs data with queries");

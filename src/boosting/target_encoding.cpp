@@ -121,7 +121,8 @@ std::shared_ptr<const TargetEncoding> TargetEncoding::of(const Dataset& data,
                                                          const EncodingSettings& settings,
                                                          const Objective& objective,
                                                          Collective& collective) {
-  const bool has_one_target = objective.outputs() == 1 && !objective.is_custom();
+  const bool has_one_target =
+      objective.outputs() == objective.link().quantiles && !objective.is_custom();
   if (!may_use_label_means(data) || !(has_one_target || settings.encodes_any_objective))
     return nullptr;
   using Kept = std::shared_ptr<const TargetEncoding>;

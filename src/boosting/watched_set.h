@@ -14,6 +14,7 @@ struct MetricValue {
   double value = 0;
   bool higher_is_better = false;
   bool is_validation = false;
+  bool is_part = false;  // of a mean over several outputs, which comes before its parts
 };
 
 // Rows on which a member reports its metrics.

@@ -90,8 +90,8 @@ Dataset bin_anywhere(const ramet_table& given, const Config& config,
 }
 
 Field field_of(ramet_field field) {
-  static_assert(static_cast<int>(Field::kPosition) == RAMET_FIELD_POSITION);
-  if (field < 0 || field > RAMET_FIELD_POSITION)
+  static_assert(static_cast<int>(Field::kEvent) == RAMET_FIELD_EVENT);
+  if (field < 0 || field > RAMET_FIELD_EVENT)
     fail(ErrorKind::kArgument, "{} is not a field", field);
   return static_cast<Field>(field);
 }

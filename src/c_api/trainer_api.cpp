@@ -138,6 +138,9 @@ ramet_status ramet_trainer_step(ramet_trainer* trainer, const ramet_matrix* grad
                                 const ramet_matrix* hessians, int32_t* has_split) {
   const ramet_status status = with_member(trainer, [&](Member& member) {
     if (!member.has_preset()) refuse_presets(member.config(), "single steps");
+    if (member.config().interval > 0)
+      fail(ErrorKind::kArgument,
+           "interval is calibrated at the end of a whole run, so it does not suit single steps");
     if (gradients != nullptr || hessians != nullptr) give_gradients(member, gradients, hessians);
     const bool goes_on = member.train_round();
     if (has_split != nullptr) *has_split = goes_on ? 1 : 0;

@@ -217,7 +217,8 @@ ramet_status ramet_cross_validate(ramet_trainer* const* folds, int64_t count,
   std::unique_ptr<ramet_model> made;
   const ramet_status status = with_trainers(folds, count, [&](Trainers all) {
     if (predictions != nullptr)
-      require_capacity(capacity, required(whole, "whole")->rows.size(), all[0]->member.outputs());
+      require_capacity(capacity, required(whole, "whole")->rows.size(),
+                       all[0]->member.predictions_per_row());
     std::optional<Model> model = std::move(run_jobs(all, true, observer, average != nullptr)[0]);
     if (average != nullptr) made = std::make_unique<ramet_model>(std::move(model.value()));
     if (predictions != nullptr)

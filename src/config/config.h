@@ -23,7 +23,8 @@ enum class RandomStream {
   kRounding,
   kEncoding,
   kFolds,
-  kSearch
+  kSearch,
+  kChannels
 };
 
 // The value of every parameter in parameters.def. Choices are held by their main name.

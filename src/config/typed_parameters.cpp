@@ -15,6 +15,7 @@ Json typed_value(const Parameter& parameter, const std::string& text, Config& sc
   } catch (const Error&) {
     return text;  // another version's value
   }
+  if (parameter.name == "alpha" && scratch.alpha.size() == 1) return scratch.alpha[0];
   return std::visit(
       [&]<typename Value>(Value Config::*field) -> Json {
         if constexpr (std::is_same_v<Value, Config::Switch>) {

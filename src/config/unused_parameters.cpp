@@ -87,6 +87,9 @@ void report_unused_options(const Config& c) {
   needs_loss("lambdarank_truncation_level lambdarank_norm", "lambdarank");
   needs_loss("lambdarank_position_bias_regularization", "lambdarank rank_xendcg");
   needs_loss("label_gain eval_at", "lambdarank rank_xendcg ndcg map");
+  needs_loss("aft_loss_distribution aft_loss_distribution_scale", "aft aft_nloglik");
+  needs("max_channels", c.multi_strategy == "multi_output_tree",
+        "multi_strategy=multi_output_tree");
   needs_loss("multi_error_top_k", "multi_error");
   needs_loss("auc_mu_weights", "auc_mu");
   needs("drop_rate max_drop skip_drop xgboost_dart_mode uniform_drop", c.boosting == "dart",

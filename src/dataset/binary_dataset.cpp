@@ -178,7 +178,7 @@ void check_sparse_values(const Dataset& dataset, const SectionReader& file) {
   });
 }
 
-Targets read_targets(SectionReader& file, size_t rows, const std::string& path) {
+Targets read_targets(SectionReader& file, size_t rows, bool has_events, const std::string& path) {
   Targets targets;
   if (file.version() == 1) {
     const auto labels = file.read<std::vector<float>>();
@@ -191,10 +191,14 @@ Targets read_targets(SectionReader& file, size_t rows, const std::string& path) 
   targets.query_starts = file.read<std::vector<u32>>();
   targets.positions = file.read<std::vector<i32>>();
   if (file.version() > 1) targets.fold_groups = file.read<std::vector<u64>>();
+  if (has_events) targets.events = file.read<std::vector<float>>();
+  targets.label_width = std::max<size_t>(targets.labels.size() / rows, 1);
   file.require(targets.fold_groups.size() == rows || targets.fold_groups.empty(),
                "the groups for folds do not match");
-  targets.locate_label = [path](size_t row) { return fmt::format("{}: row {}", path, row); };
-  file.require(targets.labels.size() == rows || targets.labels.empty(), "the labels do not match");
+  targets.locate_label = [path](size_t row, size_t) {
+    return fmt::format("{}: row {}", path, row);
+  };
+  file.require(targets.labels.size() % rows == 0, "the labels do not match");
   check_targets(targets, rows);
   return targets;
 }
@@ -245,6 +249,7 @@ void save_binary_dataset(const Dataset& dataset, const std::string& path) {
                     {"schema", schema_to_json(dataset.binning->schema)},
                     {"parameters", settings},
                     {"columns", dataset.layout.bundles},
+                    {"has_events", !dataset.targets.events.empty()},
                     {"dates", keys_of(dataset.sources.dates)},
                     {"texts", keys_of(dataset.sources.texts)}};
   SectionWriter file(path, kFormat);
@@ -260,6 +265,7 @@ void save_binary_dataset(const Dataset& dataset, const std::string& path) {
   file.write(dataset.targets.query_starts);
   file.write(dataset.targets.positions);
   file.write(dataset.targets.fold_groups);
+  if (!dataset.targets.events.empty()) file.write(dataset.targets.events);
   write_sources(dataset.sources, file);
   file.commit();
 }
@@ -272,10 +278,12 @@ Dataset load_binary_dataset(const std::string& path, bool maps) {
   };
   const auto binning = std::make_shared<Binning>();
   size_t rows = 0;
+  bool has_events = false;
   std::vector<Bundle> bundles;
   SourceColumns sources;
   read_json(file.read<std::string>(), path, [&](const Json& header) {
     header.at("rows").get_to(rows);
+    has_events = header.value("has_events", false);
     header.at("columns").get_to(bundles);
     for (const size_t feature : header.value("dates", std::vector<size_t>()))
       sources.dates[feature];
@@ -305,7 +313,7 @@ Dataset load_binary_dataset(const std::string& path, bool maps) {
   file.require(
       dataset.raw_values.empty() || dataset.raw_values.size() == rows * dataset.features().size(),
       "the raw values do not match");
-  dataset.targets = read_targets(file, rows, path);
+  dataset.targets = read_targets(file, rows, has_events, path);
   read_sources(file, binning->schema, rows, sources);
   dataset.sources = std::move(sources);
   file.require_end();

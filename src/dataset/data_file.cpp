@@ -47,7 +47,8 @@ struct Expectation {
 void assign_target_roles(Config config, Expectation& expected) {
   config.ignore_column.clear();
   assign_roles(config, expected.schema);
-  for (const ColumnRole role : {ColumnRole::kWeight, ColumnRole::kGroup, ColumnRole::kOffset}) {
+  for (const ColumnRole role :
+       {ColumnRole::kWeight, ColumnRole::kGroup, ColumnRole::kOffset, ColumnRole::kEvent}) {
     const std::optional<size_t> feature = expected.schema.feature_with(role);
     if (!feature) continue;
     if (expected.needs[*feature] == Need::kValues) {
@@ -58,24 +59,26 @@ void assign_target_roles(Config config, Expectation& expected) {
   }
 }
 
-// A caller's table has no label among its columns, unless `label_column` names one.
-size_t find_label(const InputSchema& given, const Config& config) {
-  const std::string& choice = config.label_column;
-  if (choice.empty()) return kNoColumn;
-  const auto found = choice.starts_with("name:")
-                         ? std::ranges::find(given.feature_names, trim(choice.substr(5)))
-                         : given.feature_names.end();
-  if (found != given.feature_names.end()) return found - given.feature_names.begin();
+// A caller's table has no labels among its columns, unless `label_column` names them.
+std::vector<size_t> find_labels(const InputSchema& given, const Config& config) {
+  const std::string_view choice = config.label_column;
+  if (choice.empty()) return {};
+  const auto is_column = [&](std::string_view name) {
+    return std::ranges::count(given.feature_names, trim(name)) > 0;
+  };
+  if (choice.starts_with("name:") &&
+      (is_column(choice.substr(5)) || std::ranges::any_of(split(choice.substr(5), ','), is_column)))
+    return choose_label_columns(choice, given.features, given.feature_names);
   alert("label_column={} has no effect: the table has no column of that name", choice);
-  return kNoColumn;
+  return {};
 }
 
 void read_training_columns(Table& table, const Config& config, Collective& collective) {
-  const size_t label = find_label(table.schema, config);
-  if (label != kNoColumn) set_label_column(label, table);
+  const std::vector<size_t> labels = find_labels(table.schema, config);
+  if (!labels.empty()) set_label_columns(labels, table);
   apply_column_choices(config, table);
-  settle_column_types(table, label, config, collective);
-  take_targets(table, label);
+  settle_column_types(table, labels, config, collective);
+  take_targets(table, labels);
 }
 
 void read_known_columns(Table& table, const Expectation& expected, const Config& config,
@@ -89,7 +92,7 @@ void read_known_columns(Table& table, const Expectation& expected, const Config&
   table.columns = match.columns;
   std::map<size_t, DateOrder> date_orders;
   convert_to_known_types(table, given, expected.schema, config, date_orders, collective);
-  take_targets(table, expected.schema.label_name.empty() ? kNoColumn : match.label);
+  take_targets(table, expected.schema.has_label_names() ? match.labels : std::vector<size_t>());
 }
 
 // Its columns were chosen when it was binned. The same choices again do no harm.
@@ -109,10 +112,8 @@ void require_same_columns(const std::string& path, const Config& config, const D
     };
   };
   require("ignore_column", config.ignore_column, [&](size_t i) { return !is_binned[i]; });
-  require("weight_column", config.weight_column, has_role(ColumnRole::kWeight));
-  require("group_column", config.group_column, has_role(ColumnRole::kGroup));
-  require("offset_column", config.offset_column, has_role(ColumnRole::kOffset));
-  require("cv_group_column", config.cv_group_column, has_role(ColumnRole::kFoldGroup));
+  for (const auto& [role, name, value] : kRoleParameters)
+    require(name, config.*value, has_role(role));
   require("hash_feature", config.hash_feature,
           [&](size_t i) { return !is_binned[i] || schema.preparation.is_hashed(i); });
   require("categorical_feature", config.categorical_feature, [&](size_t i) {
@@ -123,8 +124,8 @@ void require_same_columns(const std::string& path, const Config& config, const D
   require("date_feature", config.date_feature,
           [&](size_t i) { return data.sources.dates.contains(i); });
   const std::string& label = config.label_column;
-  const bool has_label = label.empty() || label == "name:" + schema.label_name ||
-                         label == std::to_string(schema.label_index);
+  const bool has_label = label.empty() || label == "name:" + join(schema.label_names(), ",") ||
+                         label == join_numbers(schema.label_columns(), ',');
   if (!has_label || with_missing_of(config, schema.preparation) != schema.preparation) {
     fail(ErrorKind::kArgument, "{} was binned with another {}; use its text file", path,
          has_label ? "value of missing" : "label_column");

@@ -105,6 +105,7 @@ u64 fingerprint_of(const RowSet& rows, Collective& collective, bool narrows_labe
   } else {
     add_targets(targets.labels);
   }
+  if (collective.any(!targets.events.empty())) add_targets(targets.events);
   add_targets(targets.weights);
   add_targets(targets.initial_scores);
   add_targets(targets.positions);

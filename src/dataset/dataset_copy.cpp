@@ -24,6 +24,8 @@ Items pick_rows(const Items& items, size_t all_rows, std::span<const u32> rows) 
 Targets pick_targets(const Targets& all, size_t all_rows, std::span<const u32> rows) {
   Targets targets;
   targets.labels = pick_rows(all.labels, all_rows, rows);
+  targets.label_width = all.label_width;
+  targets.events = pick_rows(all.events, all_rows, rows);
   targets.weights = pick_rows(all.weights, all_rows, rows);
   targets.initial_scores = pick_rows(all.initial_scores, all_rows, rows);
   targets.earlier_scores = pick_rows(all.earlier_scores, all_rows, rows);
@@ -61,9 +63,8 @@ Dataset copy_rows(const Dataset& data, std::span<const u32> rows, bool is_on_dis
   copy.sources = data.sources.pick(rows);
   copy.targets = pick_targets(data.targets, data.rows, rows);
   copy.targets.locate_label = [locate = data.targets.locate_label,
-                               kept = std::vector(rows.begin(), rows.end())](size_t row) {
-    return locate(kept[row]);
-  };
+                               kept = std::vector(rows.begin(), rows.end())](
+                                  size_t row, size_t target) { return locate(kept[row], target); };
   return copy;
 }
 

@@ -39,8 +39,10 @@ std::vector<u32> query_starts_of(const MatrixView& sizes) {
 }
 
 template <typename Values>
-void replace(Targets& targets, size_t rows, Values Targets::*field, Values values) {
+void replace(Targets& targets, size_t rows, Values Targets::*field, Values values,
+             size_t label_width = 1) {
   Targets checked;
+  checked.label_width = label_width;
   checked.*field = std::move(values);
   check_targets(checked, rows);
   targets.*field = std::move(checked.*field);
@@ -60,16 +62,21 @@ std::vector<double> with_earlier_scores(std::vector<double> offsets, const Targe
 
 void set_field(Targets& targets, size_t rows, Field field, const MatrixView& values) {
   const bool fits = values.rows == rows || (field == Field::kQuerySize && values.rows < rows);
-  const bool is_narrow =
-      values.columns == 1 || (field == Field::kInitialScore && values.columns > 0);
+  const bool may_be_wide = field == Field::kInitialScore || field == Field::kLabel;
+  const bool is_narrow = values.columns == 1 || (may_be_wide && values.columns > 0);
   if (values.rows != 0 && !(fits && is_narrow)) {
     fail(ErrorKind::kArgument,
          "values of {} rows and {} columns do not suit this field of a dataset of {} rows",
          values.rows, values.columns, rows);
   }
   switch (field) {
-    case Field::kLabel:
-      return replace(targets, rows, &Targets::labels, copy_values<double>(values));
+    case Field::kLabel: {
+      const size_t width = values.rows == 0 ? 1 : values.columns;
+      replace(targets, rows, &Targets::labels, copy_values<double>(values), width);
+      targets.label_width = width;
+      return;
+    }
+    case Field::kEvent: return replace(targets, rows, &Targets::events, copy_values<float>(values));
     case Field::kWeight:
       return replace(targets, rows, &Targets::weights, copy_values<float>(values));
     case Field::kInitialScore:
@@ -87,6 +94,7 @@ std::vector<double> field_values(const Targets& targets, Field field) {
     return std::vector<double>(values.begin(), values.end());
   };
   if (field == Field::kLabel) return doubles(targets.labels);
+  if (field == Field::kEvent) return doubles(targets.events);
   if (field == Field::kWeight) return doubles(targets.weights);
   if (field == Field::kInitialScore) return targets.initial_scores;
   if (field == Field::kPosition) return doubles(targets.positions);

@@ -6,7 +6,7 @@
 namespace ramet {
 
 // A dataset's targets, as a caller gives and takes them.
-enum class Field { kLabel, kWeight, kInitialScore, kQuerySize, kPosition };
+enum class Field { kLabel, kWeight, kInitialScore, kQuerySize, kPosition, kEvent };
 
 // A matrix of no rows removes the field. On failure nothing changes.
 void set_field(Targets& targets, size_t rows, Field field, const MatrixView& values);

@@ -13,7 +13,9 @@ RowSet::RowSet(std::shared_ptr<const Dataset> data, std::vector<u32> rows, Colle
   part_->rows = std::move(rows);
   part_->targets = pick_targets(data_->targets, data_->rows, part_->rows);
   part_->targets.locate_label = [locate = data_->targets.locate_label, own = part_.get()](
-                                    size_t rank) { return locate(own->rows[rank]); };
+                                    size_t rank, size_t target) {
+    return locate(own->rows[rank], target);
+  };
 }
 
 std::shared_ptr<const Dataset> RowSet::as_dataset() const {

@@ -51,19 +51,9 @@ size_t column_numbered(std::string_view text, size_t count) {
   return *index;
 }
 
-}  // namespace
-
-bool chooses_by_name(const Config& config) {
-  return std::ranges::any_of(
-      std::initializer_list<std::string_view>{
-          config.label_column, config.weight_column, config.group_column, config.offset_column,
-          config.cv_group_column, config.ignore_column, config.categorical_feature,
-          config.hash_feature, config.text_feature, config.date_feature},
-      [](std::string_view value) { return value.starts_with(kByName); });
-}
-
-std::vector<size_t> choose_columns(std::string_view parameter, std::string_view value, size_t count,
-                                   std::span<const std::string> names) {
+// In the order of the value.
+std::vector<size_t> list_columns(std::string_view parameter, std::string_view value, size_t count,
+                                 std::span<const std::string> names) {
   const bool by_name = value.starts_with(kByName);
   const std::string_view list = trim(by_name ? value.substr(kByName.size()) : value);
   // A lone name may hold commas.
@@ -77,6 +67,24 @@ std::vector<size_t> choose_columns(std::string_view parameter, std::string_view 
   } catch (const Error& error) {
     fail(ErrorKind::kArgument, "{}={}: {}", parameter, value, error.what());
   }
+  return columns;
+}
+
+}  // namespace
+
+bool chooses_by_name(const Config& config) {
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{
+          config.label_column, config.weight_column, config.group_column, config.offset_column,
+          config.cv_group_column, config.event_column, config.ignore_column,
+          config.categorical_feature, config.hash_feature, config.text_feature,
+          config.date_feature},
+      [](std::string_view value) { return value.starts_with(kByName); });
+}
+
+std::vector<size_t> choose_columns(std::string_view parameter, std::string_view value, size_t count,
+                                   std::span<const std::string> names) {
+  std::vector<size_t> columns = list_columns(parameter, value, count, names);
   std::ranges::sort(columns);
   columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
   return columns;
@@ -108,19 +116,34 @@ std::string choice_of(std::span<const size_t> features, const InputSchema& schem
   return std::string(kByName) + join(names, ",");
 }
 
-void set_label_column(size_t label, Table& table) {
+std::vector<size_t> choose_label_columns(std::string_view value, size_t count,
+                                         std::span<const std::string> names) {
+  std::vector<size_t> labels = list_columns("label_column", value, count, names);
+  if (choose_columns("label_column", value, count, names).size() < labels.size())
+    fail(ErrorKind::kArgument, "label_column={}: a column is listed twice", value);
+  if (labels.size() == count && count > 0)
+    fail(ErrorKind::kArgument, "label_column={}: no column is left for features", value);
+  return labels;
+}
+
+void set_label_columns(std::span<const size_t> labels, Table& table) {
   InputSchema& schema = table.schema;
-  const auto place = static_cast<std::ptrdiff_t>(label);
-  schema.label_index = label;
-  --schema.features;
-  table.columns.erase(table.columns.begin() + place);
-  if (schema.has_names()) {
-    schema.label_name = schema.feature_names[label];
-    schema.feature_names.erase(schema.feature_names.begin() + place);
+  const std::vector<std::string> names = std::exchange(schema.feature_names, {});
+  const std::vector<size_t> places = std::exchange(table.columns, {});
+  std::map<size_t, InputColumn> inputs = std::exchange(schema.columns, {});
+  std::vector<bool> is_label(schema.features);
+  schema.labels.clear();
+  for (const size_t label : labels) {
+    is_label[label] = true;
+    schema.labels.push_back({label, names.empty() ? "" : names[label]});
   }
-  for (auto& [column, input] : std::exchange(schema.columns, {})) {
-    if (column != label) schema.columns[column > label ? column - 1 : column] = std::move(input);
+  for (size_t column = 0; column < is_label.size(); ++column) {
+    if (is_label[column]) continue;
+    if (inputs.contains(column)) schema.columns[table.columns.size()] = std::move(inputs[column]);
+    if (!names.empty()) schema.feature_names.push_back(names[column]);
+    table.columns.push_back(places[column]);
   }
+  schema.features = table.columns.size();
 }
 
 void assign_roles(const Config& config, InputSchema& schema) {
@@ -128,19 +151,16 @@ void assign_roles(const Config& config, InputSchema& schema) {
        choose_columns("ignore_column", config.ignore_column, schema.features, schema.feature_names))
     schema.columns[feature].role = ColumnRole::kIgnored;
   std::map<size_t, std::string_view> taken;
-  const auto assign = [&](ColumnRole role, std::string_view parameter, std::string_view value) {
-    const auto feature = choose_column(parameter, value, schema.features, schema.feature_names);
-    if (!feature) return;
+  for (const auto& [role, parameter, value] : kRoleParameters) {
+    const auto feature =
+        choose_column(parameter, config.*value, schema.features, schema.feature_names);
+    if (!feature) continue;
     if (const auto [other, is_free] = taken.emplace(*feature, parameter); !is_free)
       fail(ErrorKind::kArgument, "{} and {} name the same column", other->second, parameter);
     if (const auto earlier = schema.feature_with(role))
       schema.columns[*earlier].role = ColumnRole::kIgnored;
     schema.columns[*feature].role = role;
-  };
-  assign(ColumnRole::kWeight, "weight_column", config.weight_column);
-  assign(ColumnRole::kGroup, "group_column", config.group_column);
-  assign(ColumnRole::kOffset, "offset_column", config.offset_column);
-  assign(ColumnRole::kFoldGroup, "cv_group_column", config.cv_group_column);
+  }
 }
 
 void apply_column_choices(const Config& config, Table& table) {

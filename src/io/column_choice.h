@@ -26,11 +26,26 @@ bool is_safe_in_parameters(const std::string& name);
 // The value of a column parameter that picks these features again.
 std::string choice_of(std::span<const size_t> features, const InputSchema& schema);
 
-// Makes a column of a table, whose columns are all features so far, its label.
-void set_label_column(size_t label, Table& table);
+// The columns that a value of `label_column` picks, in its order.
+std::vector<size_t> choose_label_columns(std::string_view value, size_t count,
+                                         std::span<const std::string> names);
+// Makes columns of a table, whose columns are all features so far, its labels.
+void set_label_columns(std::span<const size_t> labels, Table& table);
 
-// Applies `weight_column`, `group_column`, `offset_column`, `cv_group_column` and `ignore_column`
-// on top of the roles that the schema has.
+// The parameters that each give one column a role.
+struct RoleParameter {
+  ColumnRole role;
+  const char* name;
+  std::string Config::*value;
+};
+inline constexpr RoleParameter kRoleParameters[] = {
+    {ColumnRole::kWeight, "weight_column", &Config::weight_column},
+    {ColumnRole::kGroup, "group_column", &Config::group_column},
+    {ColumnRole::kOffset, "offset_column", &Config::offset_column},
+    {ColumnRole::kFoldGroup, "cv_group_column", &Config::cv_group_column},
+    {ColumnRole::kEvent, "event_column", &Config::event_column}};
+
+// Applies those and `ignore_column`, on top of the roles that the schema has.
 void assign_roles(const Config& config, InputSchema& schema);
 // Applies those, and `categorical_feature`, `hash_feature` and `missing`, to a training table.
 void apply_column_choices(const Config& config, Table& table);

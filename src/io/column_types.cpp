@@ -133,9 +133,9 @@ class TypeFinder {
     if (input == InputColumn()) table_.schema.columns.erase(feature);
   }
 
-  void settle_label(size_t column) {
+  void settle_label(size_t column, bool is_alone) {
     const auto [style, census] = survey(column);
-    if (!takes_class_labels(config_) ||
+    if (!is_alone || !takes_class_labels(config_) ||
         find_type(column, census, style, true) == ColumnType::kNumber)
       return conversions_.to_numbers(column, reader_of({}, style), std::string(kLabelAdvice));
     table_.schema.classes =
@@ -200,12 +200,14 @@ void require_readable(const Table& table, size_t column) {
   fail(ErrorKind::kData, "{}: {}", table.locate(fault->second.row, column), fault->second.cause);
 }
 
-void settle_column_types(Table& table, size_t label, const Config& config, Collective& collective) {
+void settle_column_types(Table& table, std::span<const size_t> labels, const Config& config,
+                         Collective& collective) {
   InputSchema& schema = table.schema;
-  // A rank with no rows cannot tell by itself. The last entry is for the label.
-  std::vector<size_t> ranks_with_text(schema.features + 1);
-  for (size_t feature = 0; feature <= schema.features; ++feature) {
-    const size_t column = feature < schema.features ? table.columns[feature] : label;
+  // A rank with no rows cannot tell by itself. The last entries are for the labels.
+  std::vector<size_t> ranks_with_text(schema.features + schema.labels.size());
+  for (size_t feature = 0; feature < schema.features + labels.size(); ++feature) {
+    const size_t column =
+        feature < schema.features ? table.columns[feature] : labels[feature - schema.features];
     require_readable(table, column);
     ranks_with_text[feature] = table.holds_text(column) ? 1 : 0;
   }
@@ -228,7 +230,10 @@ void settle_column_types(Table& table, size_t label, const Config& config, Colle
       finder.keep_long_ids_apart(feature);
     }
   }
-  if (ranks_with_text.back() > 0) finder.settle_label(label);
+  for (size_t target = 0; target < labels.size(); ++target) {
+    if (ranks_with_text[schema.features + target] > 0)
+      finder.settle_label(labels[target], labels.size() == 1);
+  }
   finder.convert();
   ignore_row_numbers(table);
 }

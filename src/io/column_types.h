@@ -20,8 +20,9 @@ CellCensus take_census(const Table& table, size_t column, NumberStyle style,
 std::optional<NumberStyle> known_style(const Table& table, const Config& config);
 
 // Gives each feature that is text, and not known to be categorical, its type, and converts those
-// that are numbers, dates or times. The label, unless kNoColumn, becomes numbers or else classes.
-void settle_column_types(Table& table, size_t label, const Config& config, Collective& collective);
+// that are numbers, dates or times. The labels become numbers, or a lone one else classes.
+void settle_column_types(Table& table, std::span<const size_t> labels, const Config& config,
+                         Collective& collective);
 
 // Throws if the column could not be read from its container.
 void require_readable(const Table& table, size_t column);

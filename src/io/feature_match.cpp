@@ -79,15 +79,23 @@ void ColumnMatch::keep_needed(const InputSchema& known, const Needs& needs,
 
 ColumnMatch match_by_name(std::span<const std::string> names, const InputSchema& known) {
   NamedColumns named(names);
-  ColumnMatch match{kNoColumn, std::vector(known.features, kNoColumn)};
+  ColumnMatch match{std::vector(known.labels.size(), kNoColumn),
+                    std::vector(known.features, kNoColumn)};
+  // Of columns with the same name, each gets the one at its own place.
+  std::multimap<size_t, size_t> targets_by_place;
+  for (const LabelColumn& label : known.labels)
+    targets_by_place.emplace(std::min(label.index, known.features), targets_by_place.size());
   for (const auto take : {&NamedColumns::take, &NamedColumns::take_respelled}) {
     for (size_t feature = 0; feature <= known.features; ++feature) {
-      if (feature == known.label_index && match.label == kNoColumn)
-        match.label = (named.*take)(known.label_name);
+      for (auto [at, end] = targets_by_place.equal_range(feature); at != end; ++at) {
+        size_t& column = match.labels[at->second];
+        if (column == kNoColumn) column = (named.*take)(known.labels[at->second].name);
+      }
       if (feature < known.features && match.columns[feature] == kNoColumn)
         match.columns[feature] = (named.*take)(known.feature_names[feature]);
     }
   }
+  if (std::ranges::count(match.labels, kNoColumn) > 0) match.labels.clear();
   return match;
 }
 
@@ -97,7 +105,7 @@ ColumnMatch match_features(const InputSchema& given, const InputSchema& known, b
     fail(ErrorKind::kData, "the table has {} columns, but the model has {} features",
          given.features, known.features);
   }
-  ColumnMatch match{kNoColumn, std::vector(known.features, kNoColumn)};
+  ColumnMatch match{{}, std::vector(known.features, kNoColumn)};
   std::iota(match.columns.begin(),
             match.columns.begin() + static_cast<i64>(std::min(given.features, known.features)), 0);
   return match;

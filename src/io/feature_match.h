@@ -34,13 +34,13 @@ class NamedColumns {
   std::multimap<std::string, size_t> respelled_;  // those left when take_respelled is first called
 };
 
-// Where a table has the label and each feature of a schema, or kNoColumn.
+// Where a table has the labels and each feature of a schema.
 struct ColumnMatch {
   // Throws if a needed feature has no column, and forgets the columns that are not to be read.
   void keep_needed(const InputSchema& known, const Needs& needs, std::string_view source);
 
-  size_t label = kNoColumn;
-  std::vector<size_t> columns;
+  std::vector<size_t> labels;   // empty unless it has all
+  std::vector<size_t> columns;  // kNoColumn for a feature that it lacks
 };
 
 ColumnMatch match_by_name(std::span<const std::string> names, const InputSchema& known);

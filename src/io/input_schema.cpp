@@ -28,6 +28,18 @@ std::string InputSchema::feature_name(size_t feature) const {
   return name;
 }
 
+std::vector<size_t> InputSchema::label_columns() const {
+  std::vector<size_t> indices(labels.size());
+  std::ranges::transform(labels, indices.begin(), &LabelColumn::index);
+  return indices;
+}
+
+std::vector<std::string> InputSchema::label_names() const {
+  std::vector<std::string> names(labels.size());
+  std::ranges::transform(labels, names.begin(), &LabelColumn::name);
+  return names;
+}
+
 std::vector<size_t> InputSchema::sources_of(size_t feature) const {
   if (!is_derived(feature)) return {feature};
   std::vector<size_t> sources;

@@ -47,8 +47,15 @@ struct Dictionary {
 // kSome or kNone: whether any of the words is a numeral.
 Dictionary::Numerals numerals_among(const std::vector<std::string>& words);
 
-// As in LightGBM, all columns but the label have a feature number, whatever their role.
-enum class ColumnRole { kFeature, kWeight, kGroup, kOffset, kIgnored, kFoldGroup };
+// As in LightGBM, all columns but the labels have a feature number, whatever their role.
+enum class ColumnRole { kFeature, kWeight, kGroup, kOffset, kIgnored, kFoldGroup, kEvent };
+
+struct LabelColumn {
+  bool operator==(const LabelColumn&) const = default;
+
+  size_t index = 0;  // among the columns of the file
+  std::string name{};
+};
 
 enum class ColumnType {
   kNumber,  // booleans too
@@ -109,6 +116,9 @@ struct InputSchema {
   bool operator==(const InputSchema&) const = default;
 
   bool has_names() const { return !feature_names.empty(); }
+  bool has_label_names() const { return !labels[0].name.empty(); }
+  std::vector<size_t> label_columns() const;
+  std::vector<std::string> label_names() const;
   std::string feature_name(size_t feature) const;
   const InputColumn& column(size_t feature) const;
   bool is_text(size_t feature) const { return column(feature).has_words(); }
@@ -131,8 +141,8 @@ struct InputSchema {
   size_t features = 0;
   std::vector<std::string> feature_names;  // empty if the table had none
   std::map<size_t, InputColumn> columns;   // by feature; plain numeric ones need no entry
-  size_t label_index = 0;                  // among the columns of the file
-  std::string label_name;
+  // One for each target. If the labels came apart from the table, there is one with no name.
+  std::vector<LabelColumn> labels{LabelColumn()};
   std::vector<std::string> classes;  // in order of class number, if the labels were text
   Preparation preparation;
   char decimal_mark = 0;     // of the training file, if it could be misread without

@@ -1,6 +1,7 @@
 #include "io/schema_json.h"
 
 #include <cmath>
+#include <set>
 
 #include "common/text.h"
 #include "io/derivation_json.h"
@@ -8,8 +9,8 @@
 namespace ramet {
 namespace {
 
-constexpr std::array<std::string_view, 6> kRoles{"feature", "weight",  "group",
-                                                 "offset",  "ignored", "cv_group"};
+constexpr std::array<std::string_view, 7> kRoles{"feature", "weight",   "group", "offset",
+                                                 "ignored", "cv_group", "event"};
 constexpr std::array<std::string_view, 5> kTypes{"number", "category", "ordered", "date", "time"};
 constexpr std::array<std::string_view, 3> kContents{"plain", "free_text", "date"};
 constexpr std::array<std::string_view, 3> kNumerals{"none", "some", "all"};
@@ -46,9 +47,8 @@ class SchemaReader {
 
   InputSchema read(const Json& json) {
     schema_.features = index(json.at("features"), kMostFeatures);
-    schema_.label_index = index(json.at("label_index"), schema_.features);
+    read_labels(json);
     json.at("feature_names").get_to(schema_.feature_names);
-    json.at("label_name").get_to(schema_.label_name);
     json.at("classes").get_to(schema_.classes);
     require(schema_.features > 0 &&
                 (!schema_.has_names() || schema_.feature_names.size() == schema_.features),
@@ -88,6 +88,17 @@ class SchemaReader {
     const auto found = std::ranges::find(names, json.value(key, std::string(names[0])));
     require(found != names.end(), fmt::format("a column's {} is unknown", key));
     return static_cast<Enum>(found - names.begin());
+  }
+
+  void read_labels(const Json& json) {
+    const Json more = json.value("more_labels", Json::array());
+    const size_t last_column = schema_.features + more.size();
+    schema_.labels = {{index(json.at("label_index"), last_column), json.at("label_name")}};
+    for (const Json& label : more)
+      schema_.labels.push_back({index(label.at("index"), last_column), label.at("name")});
+    const std::vector<size_t> columns = schema_.label_columns();
+    require(std::set(columns.begin(), columns.end()).size() == columns.size(),
+            "two labels have the same column");
   }
 
   InputColumn read_column(const Json& json) const {
@@ -167,6 +178,8 @@ Json schema_summary(const InputSchema& schema) {
   }
   summary["has_names"] = schema.has_names();
   summary["classes"] = schema.classes;
+  summary["label_names"] =
+      schema.has_label_names() ? schema.label_names() : std::vector<std::string>();
   return summary;
 }
 
@@ -174,9 +187,14 @@ Json schema_to_json(const InputSchema& schema) {
   Json columns = Json::array();
   for (const auto& [feature, column] : schema.columns)
     columns.push_back(column_to_json(feature, column));
-  Json json{{"features", schema.features},       {"feature_names", schema.feature_names},
-            {"label_index", schema.label_index}, {"label_name", schema.label_name},
-            {"classes", schema.classes},         {"columns", columns}};
+  Json json{{"features", schema.features},
+            {"feature_names", schema.feature_names},
+            {"label_index", schema.labels[0].index},
+            {"label_name", schema.labels[0].name},
+            {"classes", schema.classes},
+            {"columns", columns}};
+  for (const LabelColumn& label : std::span(schema.labels).subspan(1))
+    json["more_labels"].push_back({{"index", label.index}, {"name", label.name}});
   const Preparation& preparation = schema.preparation;
   if (!preparation.hashed.empty()) {
     json["hashing"] = {{"features", preparation.hashed},

@@ -58,6 +58,15 @@ std::vector<double> TargetReader::word_numbers(size_t column,
 }
 
 std::vector<double> TargetReader::finite_numbers(size_t column, std::string_view what) const {
+  return numbers(column, what, false);
+}
+
+std::vector<double> TargetReader::sparse_labels(size_t column) const {
+  return numbers(column, "label", true);
+}
+
+std::vector<double> TargetReader::numbers(size_t column, std::string_view what,
+                                          bool may_be_missing) const {
   Table converted;
   converted.batches = table_.batches;
   converted.locate = table_.locate;
@@ -74,6 +83,7 @@ std::vector<double> TargetReader::finite_numbers(size_t column, std::string_view
   }
   for (size_t row = 0; row < numbers.size(); ++row) {
     if (std::abs(numbers[row]) <= std::numeric_limits<float>::max()) continue;
+    if (may_be_missing && std::isnan(numbers[row])) continue;
     refuse(row, column,
            fmt::format("the {} is {}", what,
                        std::isnan(numbers[row]) ? "missing" : "infinite or beyond 3.4e38"));
@@ -88,6 +98,17 @@ std::vector<float> TargetReader::weights(size_t column) const {
   if (negative != numbers.end())
     refuse(negative - numbers.begin(), column, "the weight is negative");
   return numbers;
+}
+
+std::vector<float> TargetReader::events(size_t column) const {
+  const std::vector<double> marks = finite_numbers(column, "event");
+  const auto other =
+      std::ranges::find_if(marks, [](double mark) { return mark != 0 && mark != 1; });
+  if (other != marks.end()) {
+    refuse(other - marks.begin(), column,
+           fmt::format("the event is {}, but must be 1 if it was observed, or 0 if not", *other));
+  }
+  return {marks.begin(), marks.end()};
 }
 
 std::vector<u32> TargetReader::query_starts(size_t column) const {
@@ -125,22 +146,31 @@ void TargetReader::refuse(size_t row, size_t column, const std::string& problem)
   fail(ErrorKind::kData, "{}: {}", table_.locate(row, column), problem);
 }
 
-void take_targets(Table& table, size_t label) {
+void take_targets(Table& table, std::span<const size_t> labels) {
   const TargetReader reader(table);
   Targets& targets = table.targets;
-  if (label != kNoColumn) {
-    targets.locate_label = [locate = table.locate, label](size_t row) {
-      return locate(row, label);
-    };
-    const bool has_classes = !table.schema.classes.empty() && table.holds_text(label);
-    targets.labels = has_classes ? reader.word_numbers(label, table.schema.classes)
-                                 : reader.finite_numbers(label, "label");
+  if (!labels.empty()) {
+    targets.label_width = labels.size();
+    targets.labels.clear();
+    targets.locate_label = [locate = table.locate,
+                            columns = std::vector(labels.begin(), labels.end())](
+                               size_t row, size_t target) { return locate(row, columns[target]); };
+  }
+  if (labels.size() == 1) {
+    const bool has_classes = !table.schema.classes.empty() && table.holds_text(labels[0]);
+    targets.labels = has_classes ? reader.word_numbers(labels[0], table.schema.classes)
+                                 : reader.finite_numbers(labels[0], "label");
+  } else {
+    targets.labels.reserve(labels.size() * table.rows());
+    for (const size_t column : labels)
+      std::ranges::copy(reader.sparse_labels(column), std::back_inserter(targets.labels));
   }
   for (const auto& [feature, input] : table.schema.columns) {
     if (input.role == ColumnRole::kFeature) continue;
     const size_t column = std::exchange(table.columns[feature], kNoColumn);
     if (column == kNoColumn) continue;
     if (input.role == ColumnRole::kWeight) targets.weights = reader.weights(column);
+    if (input.role == ColumnRole::kEvent) targets.events = reader.events(column);
     if (input.role == ColumnRole::kGroup) targets.query_starts = reader.query_starts(column);
     if (input.role == ColumnRole::kFoldGroup) targets.fold_groups = reader.id_hashes(column);
     if (input.role == ColumnRole::kOffset)

@@ -21,13 +21,17 @@ class TargetReader {
   std::vector<double> word_numbers(size_t column, const std::vector<std::string>& words) const;
   // `what` names a value in messages.
   std::vector<double> finite_numbers(size_t column, std::string_view what) const;
+  // Of one of several targets, with NaN for those that are missing.
+  std::vector<double> sparse_labels(size_t column) const;
   std::vector<float> weights(size_t column) const;
+  std::vector<float> events(size_t column) const;
   // From a column of ids, in which a query's rows lie together.
   std::vector<u32> query_starts(size_t column) const;
   // Equal for rows with the same id.
   std::vector<u64> id_hashes(size_t column) const;
 
  private:
+  std::vector<double> numbers(size_t column, std::string_view what, bool may_be_missing) const;
   template <typename Visit>
   void for_each_cell(size_t column, const Visit& visit) const;
   [[noreturn]] void refuse(size_t row, size_t column, const std::string& problem) const;
@@ -35,9 +39,8 @@ class TargetReader {
   const Table& table_;
 };
 
-// Moves the label, unless kNoColumn, and the columns that have other roles into the table's
-// targets.
-void take_targets(Table& table, size_t label);
+// Moves the labels, if any, and the columns that have other roles into the table's targets.
+void take_targets(Table& table, std::span<const size_t> labels);
 
 // The distinct words of all ranks, sorted.
 std::vector<std::string> words_of_all_ranks(std::vector<std::string> own, Collective& collective);

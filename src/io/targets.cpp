@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
 
 #include "common/error.h"
 
@@ -34,10 +35,34 @@ void Targets::add_earlier_scores(std::span<const double> scores, size_t outputs)
   }
 }
 
+Targets Targets::of_target(size_t target) const {
+  Targets own;
+  const auto kept = std::make_shared<std::vector<u32>>();
+  for (u32 row = 0; row < labelled_rows(); ++row) {
+    if (std::isnan(label(row, target))) continue;
+    kept->push_back(row);
+    own.labels.push_back(label(row, target));
+    if (!weights.empty()) own.weights.push_back(weights[row]);
+  }
+  own.locate_label = [locate = locate_label, kept, target](size_t row, size_t) {
+    return locate((*kept)[row], target);
+  };
+  return own;
+}
+
 void check_targets(const Targets& targets, size_t rows) {
   const auto is_finite = [](double value) { return std::isfinite(value); };
-  check_values(targets.labels, rows, false, "label", "finite, and within 3.4e38",
-               [](double label) { return std::abs(label) <= std::numeric_limits<float>::max(); });
+  const bool has_several = targets.label_width > 1;
+  if (targets.label_width > kMostTargets)
+    fail(ErrorKind::kData, "there are {} targets, but the limit is {}", targets.label_width,
+         kMostTargets);
+  check_values(targets.labels, rows, has_several, "label", "finite, and within 3.4e38",
+               [&](double label) {
+                 return std::abs(label) <= std::numeric_limits<float>::max() ||
+                        (has_several && std::isnan(label));
+               });
+  check_values(targets.events, rows, false, "event", "1 if it was observed, or 0 if not",
+               [](float event) { return event == 0 || event == 1; });
   check_values(targets.initial_scores, rows, true, "initial score", "finite", is_finite);
   check_values(targets.weights, rows, false, "weight", "finite and not negative",
                [](float weight) { return std::isfinite(weight) && weight >= 0; });

@@ -2,6 +2,7 @@
 #ifndef RAMET_MATH_GRADIENTS_H
 #define RAMET_MATH_GRADIENTS_H
 
+#include "math/failure_time.h"
 #include "math/fixed_point.h"
 #include "math/link.h"
 
@@ -22,7 +23,9 @@ enum {
   kSoftmaxObjective,
   kCrossEntropyObjective,
   kIntensityObjective,
+  kFailureTimeObjective,
   // These take their gradients from elsewhere.
+  kCoxObjective,
   kLambdarankObjective,
   kXendcgObjective,
   kCustomObjective
@@ -30,11 +33,25 @@ enum {
 
 typedef struct {
   Link link;
-  Real parameter;     // alpha, fair_c, the Tweedie power, or the factor on Poisson's hessian
+  Real
+      parameter;  // alpha, fair_c, Tweedie's power, the factor on Poisson's hessian, or AFT's scale
   Real label_spread;  // for Huber and Fair, if the labels vary by much more than the parameter
   u32 kind;
-  u32 unused;
+  u32 noise;  // of AFT
 } GradientRule;
+
+// What is known of a row, for one target.
+typedef struct {
+  Real label;
+  float weight;   // 0 if the label is missing
+  bool is_event;  // false if the label is a time at which the event had not happened yet
+} Outcome;
+
+RAMET_FUNCTION Outcome outcome_of(Real label, float weight, float event) {
+  const Outcome outcome = {is_nan(label) ? real(1) : label, is_nan(label) ? 0.0F : weight,
+                           event != 0};
+  return outcome;
+}
 
 RAMET_FUNCTION float sign_of(Real x) {
   return is_positive(x) ? 1.0F : is_negative(x) ? -1.0F : 0.0F;
@@ -175,8 +192,10 @@ RAMET_FUNCTION GradientPair scalar_gradients(GradientRule rule, Real score, Real
 // Writes a row's pairs `scores.stride` apart. `class_weights` has two for each output: the weight
 // of a negative row, then of a positive one.
 RAMET_FUNCTION void row_gradients(GradientRule rule, RAMET_GLOBAL const Real* class_weights,
-                                  RowScores scores, Real label, float weight,
+                                  RowScores scores, Outcome outcome,
                                   RAMET_GLOBAL GradientPair* pairs) {
+  const Real label = outcome.label;
+  const float weight = outcome.weight;
   if (rule.kind == kBinaryObjective || rule.kind == kOneVersusAllObjective) {
     for (u32 k = 0; k < rule.link.outputs; ++k) {
       const bool is_label =
@@ -189,6 +208,10 @@ RAMET_FUNCTION void row_gradients(GradientRule rule, RAMET_GLOBAL const Real* cl
     softmax_row_gradients(rule.link.outputs, scores, label, weight, pairs);
   } else if (rule.kind == kIntensityObjective) {
     pairs[0] = intensity_gradients(score_at(scores, 0), label, real(flushed(weight)));
+  } else if (rule.kind == kFailureTimeObjective) {
+    const LossTerms terms = failure_time_terms(rule.noise, rule.parameter, score_at(scores, 0),
+                                               label, outcome.is_event);
+    pairs[0] = weighted_pair(gradient_pair(terms.slope, terms.curvature), weight);
   } else {
     pairs[0] = weighted_pair(scalar_gradients(rule, score_at(scores, 0), label), weight);
   }

@@ -13,10 +13,15 @@ typedef struct {
   Real scale;  // on the scores: a random forest averages its trees
   u32 kind;
   u32 outputs;
+  // Each run of this many outputs are quantiles of one target. They are sorted, so they never
+  // cross.
+  u32 quantiles;
+  // Whether the three outputs are a point, with the distances to its bounds before and after it.
+  u32 is_interval;
 } Link;
 
 RAMET_FUNCTION Link identity_link(u32 outputs) {
-  const Link link = {real(1), real(1), kIdentityLink, outputs};
+  const Link link = {real(1), real(1), kIdentityLink, outputs, 1, 0};
   return link;
 }
 
@@ -28,6 +33,23 @@ typedef struct {
 
 RAMET_FUNCTION Real score_at(RowScores scores, u32 output) {
   return scores.first[output * scores.stride];
+}
+
+// The score that an output's prediction follows from: its own, unless quantiles cross.
+RAMET_FUNCTION Real sorted_score(Link link, RowScores scores, u32 output) {
+  if (link.quantiles == 1) return score_at(scores, output);
+  const u32 first = output - output % link.quantiles;
+  Real found = score_at(scores, output);
+  for (u32 k = first; k < first + link.quantiles; ++k) {
+    u32 place = first;
+    for (u32 other = first; other < first + link.quantiles; ++other) {
+      const Real a = score_at(scores, other);
+      const Real b = score_at(scores, k);
+      if (is_less(a, b) || (other < k && is_equal(a, b))) ++place;
+    }
+    if (place == output) found = score_at(scores, k);
+  }
+  return found;
 }
 
 RAMET_FUNCTION Real softplus(Real x) {
@@ -66,11 +88,36 @@ RAMET_FUNCTION Real apply_link(Link link, SoftmaxBase base, Real raw_score) {
   }
 }
 
+// The bounds never pass the point, nor zero if no label can.
+RAMET_FUNCTION void link_interval(Link link, SoftmaxBase base, RAMET_GLOBAL Real* scores) {
+  const Real point = apply_link(link, base, scores[1]);
+  const Real lower = plus(point, smaller(times(scores[0], link.scale), real_zero()));
+  scores[0] = link.kind == kExpLink ? larger(lower, real_zero()) : lower;
+  scores[1] = point;
+  scores[2] = plus(point, larger(times(scores[2], link.scale), real_zero()));
+}
+
 // Turns the adjacent scores of one row into its predictions.
 RAMET_FUNCTION void link_row(Link link, RAMET_GLOBAL Real* scores) {
   const RowScores row = {scores, 1};
   const SoftmaxBase base = softmax_base(link, row);
+  if (link.is_interval != 0) {
+    link_interval(link, base, scores);
+    return;
+  }
+  for (u32 k = 1; link.quantiles > 1 && k < link.outputs; ++k) {
+    const Real score = scores[k];
+    u32 place = k;
+    for (; place % link.quantiles > 0 && is_less(score, scores[place - 1]); --place)
+      scores[place] = scores[place - 1];
+    scores[place] = score;
+  }
   for (u32 k = 0; k < link.outputs; ++k) scores[k] = apply_link(link, base, scores[k]);
+}
+
+RAMET_FUNCTION bool changes_scores(Link link) {
+  return link.kind != kIdentityLink || !is_equal(link.scale, real(1)) || link.quantiles > 1 ||
+         link.is_interval != 0;
 }
 
 RAMET_SHARED_END

@@ -15,6 +15,7 @@ enum {
   kHuberLoss,
   kFairLoss,
   kPoissonLoss,
+  kPoissonDeviance,
   kGammaLoss,
   kGammaDeviance,
   kTweedieLoss,
@@ -24,14 +25,18 @@ enum {
   kMultiError,
   kCrossEntropy,
   kIntensityLoss,
-  kDivergence
+  kDivergence,
+  kFailureTimeLoss
 };
 
 typedef struct {
   Link link;
-  Real parameter;  // alpha, fair_c, the Tweedie power, or top k
+  Real parameter;  // alpha, fair_c, the Tweedie power, top k, or AFT's scale
   u32 kind;
-  u32 unused;
+  u32 noise;  // of AFT
+  // Which score is judged by which labels. A loss of classes takes all scores.
+  u32 output;
+  u32 target;
 } LossRule;
 
 RAMET_FUNCTION Real log_at_least(Real x, Real floor) { return portable_log(larger(x, floor)); }
@@ -59,6 +64,9 @@ RAMET_FUNCTION Real scalar_loss(LossRule rule, Real prediction, Real label) {
     case kFairLoss:
       return minus(times(c, size), times(squared(c), portable_log(plus(real(1), over(size, c)))));
     case kPoissonLoss: return minus(rate, times(label, portable_log(rate)));
+    case kPoissonDeviance:
+      return times(real(2),
+                   plus(times(label, log_at_least(over(label, rate), tiny)), minus(rate, label)));
     case kGammaLoss: return plus(over(label, prediction), log_at_least(prediction, tiny));
     case kGammaDeviance: {
       const Real ratio = over(label, plus(prediction, real(1e-9F)));
@@ -83,11 +91,20 @@ RAMET_FUNCTION Real scalar_loss(LossRule rule, Real prediction, Real label) {
   }
 }
 
-RAMET_FUNCTION Real row_loss(LossRule rule, RowScores scores, Real label, Real weight) {
+RAMET_FUNCTION Real row_loss(LossRule rule, RowScores scores, Outcome outcome) {
+  const Real label = outcome.label;
+  const Real weight = real(outcome.weight);
+  if (rule.kind == kFailureTimeLoss) {
+    const Real score = times(score_at(scores, 0), rule.link.scale);
+    return times(
+        failure_time_terms(rule.noise, rule.parameter, score, label, outcome.is_event).loss,
+        weight);
+  }
   const SoftmaxBase base = softmax_base(rule.link, scores);
   const bool by_class = rule.kind == kMultiLogLoss || rule.kind == kMultiError;
   const Real prediction =
-      apply_link(rule.link, base, score_at(scores, by_class ? (u32)whole_part(label) : 0));
+      apply_link(rule.link, base,
+                 sorted_score(rule.link, scores, by_class ? (u32)whole_part(label) : rule.output));
   if (rule.kind == kMultiLogLoss)
     return times(negated(log_at_least(prediction, RAMET_EPSILON)), weight);
   if (rule.kind == kMultiError) {

@@ -18,6 +18,9 @@ typedef struct {
   i32 negative_class;
   u32 outputs;
   u32 wants_precision;
+  // With binary labels: which score is judged by which labels.
+  u32 output;
+  u32 target;
 } RankedRule;
 
 typedef struct {
@@ -28,8 +31,8 @@ typedef struct {
 
 RAMET_FUNCTION RankedRow ranked_row(RankedRule rule, RAMET_GLOBAL const Real* direction,
                                     RowScores scores, Real label, Real weight) {
-  const i64 whole = whole_part(times(weight, rule.weight_scale));
-  RankedRow row = {ordered_key(score_at(scores, 0)), is_positive(label) ? whole : 0,
+  const i64 whole = is_nan(label) ? 0 : whole_part(times(weight, rule.weight_scale));
+  RankedRow row = {ordered_key(score_at(scores, rule.output)), is_positive(label) ? whole : 0,
                    is_positive(label) ? 0 : whole};
   if (rule.positive_class == kBinaryLabels) return row;
   Real distance = real_zero();

@@ -58,6 +58,7 @@ RAMET_FUNCTION Real halved(Real x) { return times(x, real(0.5F)); }
 
 RAMET_FUNCTION bool is_positive(Real x) { return is_less(real_zero(), x); }
 RAMET_FUNCTION bool is_negative(Real x) { return is_less(x, real_zero()); }
+RAMET_FUNCTION bool is_nan(Real x) { return soft_is_nan(real_bits(x)); }
 RAMET_FUNCTION Real larger(Real a, Real b) { return is_less(b, a) ? a : b; }
 RAMET_FUNCTION Real smaller(Real a, Real b) { return is_less(a, b) ? a : b; }
 RAMET_FUNCTION Real clamped(Real x, Real low, Real high) {

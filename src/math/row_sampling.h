@@ -7,7 +7,7 @@
 
 RAMET_SHARED_BEGIN
 
-enum { kByRow, kByQuery, kByGradient };
+enum { kByRow, kByQuery, kByGradient, kHavingLabel };
 
 // GOSS ranks rows by the leading bits of a float: its exponent and four more.
 enum { kMagnitudeBuckets = 4096 };
@@ -37,11 +37,12 @@ RAMET_FUNCTION u32 magnitude_bucket(RAMET_GLOBAL const GradientPair* pairs, u64 
 }
 
 // `number` is the row's among all shards, or that of its query's first row.
-RAMET_FUNCTION bool sample_row(SampleRule rule, u64 number, bool has_positive_label, float weight,
+RAMET_FUNCTION bool sample_row(SampleRule rule, u64 number, Real label, float weight,
                                RAMET_GLOBAL GradientPair* pairs, u64 stride) {
   if (float_bits(weight) << 1 == 0) return false;  // by its bits, as devices may flush subnormals
+  if (rule.kind == kHavingLabel) return !is_nan(label);
   const bool drawn =
-      is_drawn(rule.key, number, has_positive_label ? rule.positive_odds : rule.negative_odds);
+      is_drawn(rule.key, number, is_positive(label) ? rule.positive_odds : rule.negative_odds);
   if (rule.kind != kByGradient) return drawn;
   const u32 bucket = magnitude_bucket(pairs, stride, rule.outputs);
   if (bucket > rule.edge_bucket ||

@@ -93,6 +93,12 @@ RAMET_FUNCTION Real gain_at(Moments leaf, Real l1, Real l2, Real output) {
                       times(times(plus(leaf.hessian, l2), output), output)));
 }
 
+// What the children of a leaf with that value must gain together, for a split to be of any use.
+RAMET_FUNCTION Real unsplit_gain(Moments leaf, const SplitRules* rules, Real output) {
+  return rules->adjusts_outputs != 0 ? gain_at(leaf, rules->lambda_l1, rules->lambda_l2, output)
+                                     : best_gain(leaf, rules->lambda_l1, rules->lambda_l2);
+}
+
 RAMET_SHARED_END
 
 #endif

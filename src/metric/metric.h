@@ -19,6 +19,8 @@ struct MetricSettings {
   double alpha;
   double fair_c;
   double tweedie_power;
+  u32 noise;
+  double noise_scale;
   int top_k;
   std::vector<double> class_costs;
   std::vector<double> label_gains;
@@ -31,7 +33,12 @@ struct Metric {
   bool higher_is_better = false;
   // `scale` is a factor on the scores.
   std::function<Later<double>(ScoreSource&, double scale)> evaluate;
+  // With several targets or quantiles, the metric of each. This one is then their mean.
+  std::vector<Metric> parts{};
 };
+
+// Of those that are not NaN.
+double mean_of_defined(std::span<const double> values);
 
 // Refuses labels that a metric cannot take. Metrics of queries need `rows` to be a whole dataset.
 std::vector<Metric> make_metrics(const MetricSettings& settings, const Objective& objective,

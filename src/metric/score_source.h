@@ -21,11 +21,12 @@ struct RankedSums {
 template <typename Result>
 using Later = std::function<Result()>;
 
-// A dataset's scores, wherever they are kept. Only sums come back from there.
+// A dataset's scores, wherever they are kept. For most metrics, only sums come back from there.
 class ScoreSource {
  public:
   virtual ~ScoreSource() = default;
 
+  virtual void read(std::span<double> scores) = 0;
   virtual Later<ExactSum> sum_losses(const LossRule& rule, const RowSet& rows) = 0;
   // Each query's, times its weight. The spans must last until the result has been taken.
   virtual Later<ExactSum> sum_query_quality(const QueryRule& rule, std::span<const double> gains,

@@ -101,12 +101,14 @@ Link Model::link(size_t summed_trees) const {
                                                      {"poisson", kExpLink},
                                                      {"gamma", kExpLink},
                                                      {"tweedie", kExpLink},
+                                                     {"cox", kExpLink},
+                                                     {"aft", kExpLink},
                                                      {"binary", kLogisticLink},
                                                      {"multiclassova", kLogisticLink},
                                                      {"cross_entropy", kLogisticLink},
                                                      {"cross_entropy_lambda", kSoftplusLink},
                                                      {"multiclass", kSoftmaxLink}};
-  Link link{1, 1, kIdentityLink, static_cast<u32>(outputs)};
+  Link link = identity_link(outputs);
   if (averages_rounds && summed_trees > 0)
     link.scale = static_cast<double>(outputs) / static_cast<double>(summed_trees);
   const std::vector<std::string_view> words = split(objective, ' ');
@@ -115,7 +117,14 @@ Link Model::link(size_t summed_trees) const {
   if (kind == kinds.end()) fail(ErrorKind::kData, "unknown objective {}", in_quotes(words[0]));
   link.kind = kind->second;
   constexpr std::string_view kSlope = "sigmoid:";
+  constexpr std::string_view kQuantiles = "quantiles:";
   for (const std::string_view word : words) {
+    if (word.starts_with(kQuantiles))
+      link.quantiles = parse_number<u32>(word.substr(kQuantiles.size())).value_or(0);
+    if (word.starts_with("interval:")) link.is_interval = 1;
+    if (link.quantiles == 0 || outputs % link.quantiles != 0 ||
+        (link.is_interval != 0 && outputs != 3))
+      fail(ErrorKind::kData, "{} does not suit {} outputs", in_quotes(word), outputs);
     if (word == "sqrt" && link.kind == kIdentityLink) link.kind = kSquareLink;
     if (!word.starts_with(kSlope)) continue;
     link.slope = parse_number<double>(word.substr(kSlope.size())).value_or(0);
@@ -178,6 +187,24 @@ void Model::forget_unused_values() {
     if (column.dictionary && (column.type == ColumnType::kCategory || !used[feature]))
       keep_only(codes, *column.dictionary);
   }
+}
+
+void Model::add_bounds(std::span<const Tree> bounds, double coverage) {
+  const std::vector<Tree> points = std::exchange(trees, {});
+  const size_t all_rounds = std::max(points.size(), bounds.size() / 2);
+  const auto add = [&](std::span<const Tree> from, size_t index, double factor) {
+    trees.push_back(index < from.size() ? from[index] : Tree::constant(0, 0));
+    if (factor != 1) trees.back().scale(factor);
+  };
+  // The bounds are sums, even beside a forest that is averaged.
+  const double factor = averages_rounds ? static_cast<double>(all_rounds) : 1;
+  for (size_t round = 0; round < all_rounds; ++round) {
+    add(bounds, 2 * round, factor);
+    add(points, round, 1);
+    add(bounds, 2 * round + 1, factor);
+  }
+  outputs = 3;
+  objective += fmt::format(" interval:{}", coverage);
 }
 
 std::string importance_as_csv(const Model& model) {

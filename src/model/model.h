@@ -22,6 +22,10 @@ struct Model {
   std::span<const Tree> trees_of(i64 first, i64 count) const;
   // With only those trees.
   Model slice(i64 first, i64 count) const;
+  // Without its options.
+  std::string objective_name() const { return objective.substr(0, objective.find(' ')); }
+  // Whether there is an output for each class.
+  bool has_classes() const { return objective.starts_with("multiclass"); }
   // For the sum of that many trees, which matters to a random forest. Throws if the objective is
   // unknown.
   Link link(size_t summed_trees = 0) const;
@@ -39,6 +43,10 @@ struct Model {
   // Categories are people's names as often as not. Those that no split lists go right, as unseen
   // ones do, so the model need not hold them. Nor does it hold derived features that no tree reads.
   void forget_unused_values();
+
+  // Makes a model of one output predict intervals. `bounds` has rounds of two trees, which give the
+  // distances from the point to the lower and the upper bound.
+  void add_bounds(std::span<const Tree> bounds, double coverage);
 
   InputSchema schema;
   std::string objective;  // with its options, such as "binary sigmoid:1"; empty if custom

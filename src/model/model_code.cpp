@@ -132,14 +132,14 @@ std::string model_to_code(const Model& model) {
   const Preparation& preparation = model.schema.preparation;
   const std::string constants = fmt::format(
       "static const size_t kFeatureCount = {}, kTreeCount = {}, kOffsetFeature = {};\n"
-      "static const Link kLink = {{{:.17g}, {:.17g}, {}, {}}};\n"
+      "static const Link kLink = {{{:.17g}, {:.17g}, {}, {}, {}, {}}};\n"
       "static const Hashing kHashing = {{{}u, {}u, {}u}};\n"
       "static const Sentinel kSentinel = {{0x{:x}u, 0x{:x}u}};\n",
       model.schema.features, model.trees.size(),
       model.schema.feature_with(ColumnRole::kOffset).value_or(model.schema.features), link.slope,
-      link.scale, link.kind, link.outputs, std::max(preparation.buckets, 1U), preparation.seed,
-      preparation.hashing().cleans_words, preparation.sentinel().bits,
-      preparation.sentinel().narrowed_bits);
+      link.scale, link.kind, link.outputs, link.quantiles, link.is_interval,
+      std::max(preparation.buckets, 1U), preparation.seed, preparation.hashing().cleans_words,
+      preparation.sentinel().bits, preparation.sentinel().narrowed_bits);
   std::string code = standalone_source("model/standalone.c");
   return code.replace(code.find(kPlace), kPlace.size(),
                       constants + tree_tables(model) + feature_tables(model.schema) +

@@ -9,9 +9,12 @@
 
 namespace ramet {
 
-// Format 3 is only for models with derived features, and LightGBM refuses it.
+// Format 3 is only for the models that LightGBM would misread, and it refuses that format.
 inline constexpr int kPlainModelFormat = 2;
 inline constexpr int kModelFormat = 3;
+// LightGBM predicts several binary targets rightly if it takes them for classes that each stand
+// against the rest. This word among that objective's options says what they really are.
+inline constexpr std::string_view kMultiLabelMark = " multi_label";
 
 std::string model_to_text(const Model& model);
 // `source` names the text in messages.

@@ -136,7 +136,7 @@ std::string model_to_json(const Model& model) {
   header["version"] = "v4";
   header["num_class"] = model.outputs;
   header["num_tree_per_iteration"] = model.outputs;
-  header["label_index"] = model.schema.label_index;
+  header["label_index"] = model.schema.labels[0].index;
   header["max_feature_idx"] = model.schema.features - 1;
   if (!model.objective.empty()) header["objective"] = model.objective;
   header["average_output"] = model.averages_rounds;

@@ -98,6 +98,8 @@ class ModelReader {
         header.integer(has_outputs ? "num_tree_per_iteration" : "num_class", 1, kMostOutputs);
     model_.averages_rounds = header.has("average_output");
     if (header.has("objective")) model_.objective = header.text("objective");
+    if (const size_t mark = model_.objective.find(kMultiLabelMark); mark != std::string::npos)
+      model_.objective = "binary" + model_.objective.substr(mark + kMultiLabelMark.size());
     try {
       model_.link();
     } catch (const Error& error) {
@@ -105,7 +107,7 @@ class ModelReader {
     }
     InputSchema& schema = model_.schema;
     schema.features = header.integer("max_feature_idx", 0, kMostFeatures - 1) + 1;
-    schema.label_index = header.integer("label_index", 0, schema.features);
+    schema.labels[0].index = header.integer("label_index", 0, schema.features);
     header.require(is_utf8(header.text("feature_names")), "feature_names", "is not UTF-8");
     const auto names = header.words("feature_names", schema.features);
     for (size_t feature = 0; feature < names.size() && !schema.has_names(); ++feature) {

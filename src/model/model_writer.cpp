@@ -72,16 +72,38 @@ std::vector<std::string> tree_texts(const Model& model) {
   return texts;
 }
 
+bool is_multi_label(const Model& model) {
+  return model.objective_name() == "binary" && model.outputs > 1;
+}
+
+// LightGBM has no derived features, sorts no quantiles, and links only the first of several
+// targets.
+bool suits_lightgbm(const Model& model) {
+  const Link link = model.link();
+  const bool is_linked_alike = model.outputs == 1 || link.kind == kIdentityLink ||
+                               model.has_classes() || is_multi_label(model);
+  return model.schema.derived.empty() && is_linked_alike && link.quantiles == 1 &&
+         link.is_interval == 0;
+}
+
+std::string objective_text(const Model& model) {
+  if (!is_multi_label(model)) return model.objective;
+  return fmt::format("multiclassova num_class:{}{}{}", model.outputs, kMultiLabelMark,
+                     model.objective.substr(model.objective_name().size()));
+}
+
 std::string header_text(const Model& model, std::span<const std::string> names) {
+  const InputSchema& schema = model.schema;
   // LightGBM needs the first line of a file, and `num_class` in any model.
-  std::string text = model.schema.derived.empty()
+  std::string text = suits_lightgbm(model)
                          ? fmt::format("tree\nversion=v4\nramet_format={}\nnum_class={}\n",
                                        kPlainModelFormat, model.outputs)
-                         : fmt::format("ramet\nramet_format={}\nnum_derived={}\n", kModelFormat,
-                                       model.schema.derived.size());
-  text += fmt::format("num_tree_per_iteration={}\nlabel_index={}\nmax_feature_idx={}\n",
-                      model.outputs, model.schema.label_index, model.schema.features - 1);
-  if (!model.objective.empty()) text += "objective=" + model.objective + '\n';
+                         : fmt::format("ramet\nramet_format={}\n", kModelFormat);
+  if (!schema.derived.empty()) text += fmt::format("num_derived={}\n", schema.derived.size());
+  text +=
+      fmt::format("num_tree_per_iteration={}\nlabel_index={}\nmax_feature_idx={}\n", model.outputs,
+                  std::min(schema.labels[0].index, schema.features), schema.features - 1);
+  if (!model.objective.empty()) text += "objective=" + objective_text(model) + '\n';
   if (model.averages_rounds) text += "average_output\n";
   text += "feature_names=" + join(names, " ") + '\n';
   if (!model.monotone_constraints.empty()) {

@@ -1,6 +1,7 @@
 #include "model/tree.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace ramet {
 namespace {
@@ -51,6 +52,14 @@ LeafOrder::LeafOrder(const Tree& tree) {
     fork.lefts = leaves.size() - fork.first;
     at = tree.nodes[fork.node].right;
   }
+}
+
+bool Tree::has_splits_of(const Tree& other) const {
+  const auto split_of = [](const TreeNode& node) {
+    return std::tuple(node.feature, node.decision, node.threshold, node.left, node.right);
+  };
+  return std::ranges::equal(nodes, other.nodes, {}, split_of, split_of) &&
+         bitset_starts == other.bitset_starts && bitset_words == other.bitset_words;
 }
 
 void Tree::scale(double factor) {

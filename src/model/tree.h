@@ -52,6 +52,9 @@ struct Tree {
   // Returns its number, for a node's threshold.
   size_t add_bitset(std::span<const i32> categories);
 
+  // Whether each row reaches the same leaf in both, as in the trees of one with vector leaves.
+  bool has_splits_of(const Tree& other) const;
+
   void scale(double factor);
   void add_bias(double bias);
 

@@ -14,7 +14,7 @@ void check_labels(const Targets& targets, LabelRange range, size_t classes, std:
     parallel_ranges(labels.size(), 1 << 16, [&](size_t begin, size_t end) {
       for (size_t row = begin; row < end; ++row) {
         if (is_valid(labels[row])) continue;
-        fail(ErrorKind::kData, "{}: the label is {}, but {} takes {}", targets.locate_label(row),
+        fail(ErrorKind::kData, "{}: the label is {}, but {} takes {}", targets.locate_label(row, 0),
              labels[row], user, allowed);
       }
     });

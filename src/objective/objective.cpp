@@ -10,6 +10,8 @@
 #include "objective/class_objective.h"
 #include "objective/ranking_objective.h"
 #include "objective/regression_objectives.h"
+#include "objective/several_outputs.h"
+#include "objective/survival_objectives.h"
 
 namespace ramet {
 namespace {
@@ -18,7 +20,14 @@ class CustomObjective final : public Objective {
  public:
   CustomObjective(const ObjectiveTraits& traits, const ObjectiveSettings& settings,
                   const RowSet& rows, Collective& collective)
-      : Objective(traits, rows, collective, settings.classes.value_or(1), "") {}
+      : Objective(traits, rows, collective,
+                  settings.classes.value_or(count_targets(rows, collective)), ""),
+        label_width_(count_targets(rows, collective)) {}
+
+  size_t label_width() const override { return label_width_; }
+
+ private:
+  size_t label_width_;
 };
 
 template <typename Kind>
@@ -52,6 +61,8 @@ constexpr ObjectiveEntry kObjectives[] = {
     {{"multiclassova", kOneVersusAllObjective, kClass, "multi_logloss"}, make<ClassObjective>},
     {{"lambdarank", kLambdarankObjective, kAny, "ndcg"}, make<RankingObjective>},
     {{"rank_xendcg", kXendcgObjective, kAny, "ndcg"}, make<RankingObjective>},
+    {{"cox", kCoxObjective, kNotNegative, "cox_nloglik"}, make<CoxObjective>},
+    {{"aft", kFailureTimeObjective, kPositive, "aft_nloglik"}, make<FailureTimeObjective>},
     {{"custom", kCustomObjective, kAny, "none"}, make<CustomObjective>},
 };
 
@@ -84,7 +95,8 @@ Objective::Objective(const ObjectiveTraits& traits, RowSet rows, Collective& col
   rule_.link = shape.link();
   rule_.kind = traits.kind;
   check_named_classes(rows_.data()->binning->schema, traits, outputs);
-  check_labels(rows_.targets(), traits.labels, outputs, fmt::format("objective={}", traits.name));
+  if (rows_.targets().label_width == 1)
+    check_labels(rows_.targets(), traits.labels, outputs, fmt::format("objective={}", traits.name));
   total_weight_ = weight_of_rows(rows_, collective);
 }
 
@@ -98,11 +110,26 @@ std::unique_ptr<Objective> make_objective(const ObjectiveSettings& settings, con
   }
   if (settings.fits_square_root && !entry.may_fit_square_root && !is_custom)
     fail(ErrorKind::kArgument, "reg_sqrt does not suit objective={}", settings.name);
-  return entry.make(entry.traits, settings, rows, collective);
+  if (settings.alphas.size() > 1 && entry.traits.kind != kQuantileObjective)
+    fail(ErrorKind::kArgument, "alpha has {} values, but only objective=quantile takes several",
+         settings.alphas.size());
+  const size_t targets = count_targets(rows, collective);
+  if (is_custom || targets * settings.alphas.size() == 1)
+    return entry.make(entry.traits, settings, rows, collective);
+  const bool takes_several = entry.make == make<MeanObjective> ||
+                             entry.make == make<PercentileObjective> ||
+                             entry.traits.kind == kBinaryObjective;
+  if (!takes_several) {
+    fail(ErrorKind::kArgument,
+         "there are {} targets, but objective={} takes one; regression and binary take several",
+         targets, settings.name);
+  }
+  return make_several_outputs(settings, rows, collective);
 }
 
 void settle_classes(Config& config, const RowSet& rows, Collective& collective) {
-  if (entry_of(config.objective).traits.labels != kClass) return;
+  if (entry_of(config.objective).traits.labels != kClass || count_targets(rows, collective) > 1)
+    return;
   config.num_class = static_cast<int>(count_classes(ObjectiveSettings(config), rows, collective));
   config.given.emplace("num_class");
 }
@@ -114,6 +141,18 @@ double weight_of_rows(const RowSet& rows, Collective& collective) {
       sum_over_rows(rows.size(), [&](size_t rank) { return weights[rank]; }).total(collective);
   if (total == 0) fail(ErrorKind::kData, "all weights are zero");
   return total;
+}
+
+size_t count_targets(const RowSet& rows, Collective& collective) {
+  return collective.largest(rows.targets().label_width);
+}
+
+RowSet rows_with(Targets targets, InputSchema schema) {
+  auto data =
+      std::make_shared<Dataset>(std::make_shared<Binning>(Binning{std::move(schema), {}, {}}),
+                                Layout({}, {}), targets.labelled_rows());
+  data->targets = std::move(targets);
+  return RowSet(std::move(data));
 }
 
 double log_odds(double probability) {

@@ -1,5 +1,7 @@
 #include "objective/objective_settings.h"
 
+#include "math/failure_time.h"
+
 namespace ramet {
 
 std::vector<double> label_gains(const Config& config) {
@@ -10,16 +12,23 @@ std::vector<double> label_gains(const Config& config) {
   return gains;
 }
 
+u32 noise_of(const Config& config) {
+  if (config.aft_loss_distribution == "normal") return kNormalNoise;
+  return config.aft_loss_distribution == "logistic" ? kLogisticNoise : kExtremeNoise;
+}
+
 ObjectiveSettings::ObjectiveSettings(const Config& config)
     : name(config.objective),
       classes(config.is_given("num_class") ? std::optional<size_t>(config.num_class)
                                            : std::nullopt),
       fits_square_root(config.reg_sqrt),
       sigmoid(config.sigmoid),
-      alpha(config.alpha),
+      alphas(config.alpha),
       fair_c(config.fair_c),
       poisson_max_delta_step(config.poisson_max_delta_step),
       tweedie_power(config.tweedie_variance_power),
+      noise(noise_of(config)),
+      noise_scale(config.aft_loss_distribution_scale),
       balances_classes(config.is_unbalance),
       positive_weight(config.scale_pos_weight),
       random_key(config.random_key(RandomStream::kObjective, config.objective_seed)),

@@ -18,7 +18,7 @@ void check_queries(const Targets& targets, size_t gains, std::string_view user) 
   for (size_t query = 0; query < targets.queries(); ++query) {
     if (targets.query_size(query) <= kLargestQuery) continue;
     fail(ErrorKind::kData, "{}: this query has {} rows; the limit is {}",
-         targets.locate_label(targets.query_starts[query]), targets.query_size(query),
+         targets.locate_label(targets.query_starts[query], 0), targets.query_size(query),
          kLargestQuery);
   }
   if (gains == 0) return;

@@ -15,7 +15,7 @@ double parameter_of(const ObjectiveSettings& settings, u32 kind) {
     case kFairObjective: return settings.fair_c;
     case kPoissonObjective: return portable_exp(settings.poisson_max_delta_step);
     case kTweedieObjective: return settings.tweedie_power;
-    default: return settings.alpha;
+    default: return settings.alphas[0];
   }
 }
 
@@ -31,7 +31,7 @@ void refuse_missing_labels(const RowSet& rows, Collective& collective) {
   const auto found = std::ranges::find(labels, mark);
   if (found == labels.end() || (has_lower && has_higher)) return;
   fail(ErrorKind::kData, "{}: the label is missing, since missing={}",
-       rows.targets().locate_label(found - labels.begin()), mark);
+       rows.targets().locate_label(found - labels.begin(), 0), mark);
 }
 
 }  // namespace
@@ -94,8 +94,8 @@ PercentileObjective::PercentileObjective(const ObjectiveTraits& traits,
                                          const ObjectiveSettings& settings, const RowSet& rows,
                                          Collective& collective)
     : RegressionObjective(traits, settings, rows, collective), percentile_(choose_percentile()) {
-  if (traits.kind == kQuantileObjective && settings.alpha >= 1)
-    fail(ErrorKind::kArgument, "alpha={}: a quantile must be below 1", settings.alpha);
+  if (traits.kind == kQuantileObjective && rule_.parameter >= 1)
+    fail(ErrorKind::kArgument, "alpha={}: a quantile must be below 1", rule_.parameter);
 }
 
 double PercentileObjective::weight_of(size_t rank) const {

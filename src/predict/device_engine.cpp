@@ -57,9 +57,7 @@ DeviceEngine::DeviceEngine(const CompiledModel& model, ocl::Launcher& launcher)
     find_values_ = launcher.kernel("predict.cl", "find_leaf_values", defines);
     add_values_ = launcher.kernel("predict.cl", "add_leaf_values", defines);
   }
-  const Link& link = model.request.link;
-  if (model.request.output == Output::kPredictions &&
-      (link.kind != kIdentityLink || link.scale != 1))
+  if (model.request.output == Output::kPredictions && changes_scores(model.request.link))
     link_ = launcher.kernel("predict.cl", "link_scores", defines);
 
   const size_t row_bytes =

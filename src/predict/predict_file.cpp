@@ -72,7 +72,7 @@ void predict_text_file(const Predictor& predictor, const Config& config, ResultW
   const TextLayout& layout = file.layout();
   ColumnMatch match = match_columns(file, known, config, false);
   // With a label, an empty row is a spreadsheet's filler. Without, it may be one of missing values.
-  if (std::exchange(match.label, kNoColumn) == kNoColumn) file.keep_empty_rows();
+  if (std::exchange(match.labels, {}).empty()) file.keep_empty_rows();
 
   const bool has_names = !layout.names.empty();
   const ModelInput::Reading reading = predictor.input().reading_for(has_names, [&](size_t feature) {

@@ -10,9 +10,8 @@ namespace ramet {
 namespace {
 
 bool has_margin(const Model& model) {
-  const std::string_view name =
-      std::string_view(model.objective).substr(0, model.objective.find(' '));
-  return name == "binary" || name.starts_with("multiclass") || name == "lambdarank" ||
+  const std::string name = model.objective_name();
+  return (name == "binary" && model.outputs == 1) || model.has_classes() || name == "lambdarank" ||
          name == "rank_xendcg";
 }
 

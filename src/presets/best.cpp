@@ -7,6 +7,7 @@
 #include "predict/binned_rows.h"
 #include "presets/blend.h"
 #include "training/cross_validation.h"
+#include "training/interval.h"
 
 namespace ramet {
 namespace {
@@ -21,7 +22,7 @@ std::vector<BlendPick> search(const PresetTask& task, std::span<const Recipe> re
   const Config& config = task.config;
   const std::vector<Fold> folds = task.facts.is_tiny
                                       ? std::vector<Fold>()
-                                      : folds_for(task, task.facts.is_large() ? 2 : config.nfold);
+                                      : task.folds(task.facts.is_large() ? 2 : config.nfold);
   if (folds.empty()) {
     log(LogLevel::kInfo, "no rows can be held out, so there is one member, and no estimate");
     return {{0, static_cast<u64>(config.num_iterations)}};
@@ -110,11 +111,22 @@ void train_best(const PresetTask& task, PresetCheckpoint& checkpoint, Member& me
       fail(ErrorKind::kData, "{} is damaged: a member is out of range", config.resume);
   }
   const Model model = train_members(task, recipes, checkpoint.picks);
+  std::vector<Tree> bounds;
+  if (config.interval > 0) {
+    // Folds of the whole blend would cost as much again. Its main recipe errs only a little more.
+    const BlendPick main = std::ranges::max(checkpoint.picks, {}, [&](const BlendPick& pick) {
+      return std::ranges::count(checkpoint.picks, pick.recipe, &BlendPick::recipe);
+    });
+    bounds = fit_bounds(RowSet(task.features.basic(task.rows).data),
+                        recipes[main.recipe].applied_to(config), main.rounds, task.collective,
+                        task.progress);
+  }
   // An earlier model's derived features may need other bins than these rows have.
   Model own = model;
   own.forget_unused_values();
   member.take_finished(model, config, task.earlier,
                        [&](const RowSet& rows) { return scored_by(own, rows, config); });
+  member.set_bounds(std::move(bounds));
 }
 
 }  // namespace ramet

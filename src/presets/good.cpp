@@ -69,7 +69,7 @@ Config choose_parameters(const PresetTask& task, const Member& member) {
   if (recipes.size() > 1 || !knows_pace) {
     const std::vector<Fold> folds =
         has_valid ? std::vector{Fold{task.rows, valid->given_rows}}
-                  : folds_for(task, ceil_div(kEnoughHeldOutRows * given.nfold, task.facts.rows));
+                  : task.folds(ceil_div(kEnoughHeldOutRows * given.nfold, task.facts.rows));
     if (folds.empty()) {
       log(LogLevel::kInfo, "no rows can be held out, so the rounds are not searched for");
       return config;

@@ -6,6 +6,7 @@
 #include "config/unused_parameters.h"
 #include "presets/best.h"
 #include "presets/good.h"
+#include "training/interval.h"
 
 namespace ramet {
 namespace {
@@ -35,6 +36,7 @@ std::string_view reason_for_lightgbm(const Config& config, const Settings& resum
 
 bool apply_preset(Member& member, const Model* earlier, const Progress& progress, bool is_alone) {
   if (member.rounds() > 0 || member.has_preset()) return true;
+  check_interval(member);
   Config config = member.config();
   const Settings resumed = resumed_parameters(config);
   const std::string_view reason =
@@ -44,8 +46,10 @@ bool apply_preset(Member& member, const Model* earlier, const Progress& progress
     log(LogLevel::kInfo, "preset={}{}{}", config.preset, reason.empty() ? "" : ", since ", reason);
   if (config.preset != "best") report_unused(config, "trials", "on task=train without preset=best");
   if (config.preset == "lightgbm") {
-    report_unused(config, "nfold cv_folds cv_shuffle cv_seed text_feature",
-                  "on task=train under preset=lightgbm");
+    report_unused(
+        config,
+        config.interval > 0 ? "text_feature" : "nfold cv_folds cv_shuffle cv_seed text_feature",
+        "on task=train under preset=lightgbm");
     return true;
   }
   if (config.objective == "custom")

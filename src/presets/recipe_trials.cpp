@@ -1,49 +1,9 @@
 #include "presets/recipe_trials.h"
 
-#include <set>
-
-#include "common/log.h"
 #include "training/cross_validation.h"
 
 namespace ramet {
 namespace {
-
-// The log of a hundred members would bury what the preset has to say.
-class QuietScope {
- public:
-  QuietScope() : outer_(exchange_verbosity(-1)) {
-    if (outer_ >= static_cast<int>(LogLevel::kDebug)) exchange_verbosity(outer_);
-  }
-  QuietScope(const QuietScope&) = delete;
-  QuietScope& operator=(const QuietScope&) = delete;
-  ~QuietScope() { exchange_verbosity(outer_); }
-
- private:
-  int outer_;
-};
-
-// Rows, queries or groups: whatever is dealt to folds. Groups are counted only up to `enough`.
-size_t count_units(const RowSet& rows, size_t enough, Collective& collective) {
-  const Targets& targets = rows.targets();
-  if (collective.any(!targets.fold_groups.empty())) {
-    std::set<u64> own;
-    for (size_t i = 0; i < rows.size() && own.size() < enough; ++i)
-      own.insert(targets.fold_groups[i]);
-    const std::vector<u64> all = collective.gather_items(std::vector(own.begin(), own.end()));
-    return std::min(enough, std::set(all.begin(), all.end()).size());
-  }
-  const size_t queries = collective.total(targets.queries());
-  return queries > 0 ? queries : collective.total(rows.size());
-}
-
-RowSet weighted_rows(const RowSet& rows, Collective& collective) {
-  if (!collective.any(rows.targets().has_weightless_rows())) return rows;
-  std::vector<u32> kept;
-  for (u32 row = 0; row < rows.size(); ++row) {
-    if (rows.targets().weight(row) > 0) kept.push_back(row);
-  }
-  return {rows.data(), std::move(kept), collective};
-}
 
 // The same rows of another dataset.
 RowSet rows_in(const std::shared_ptr<const Dataset>& data, const RowSet& rows,
@@ -52,17 +12,6 @@ RowSet rows_in(const std::shared_ptr<const Dataset>& data, const RowSet& rows,
   return rows.is_whole() ? RowSet(data)
                          : RowSet(data, {rows.list().begin(), rows.list().end()}, collective);
 }
-
-// Without what would make a member write files, or judge itself in another way.
-Config for_inner_member(Config config) {
-  config.is_provide_training_metric = false;
-  config.metrics_file.clear();
-  config.early_stopping_round = 0;
-  config.first_metric_only = true;
-  return config;
-}
-
-constexpr JobOptions kQuietJob{.logs_metrics = false, .has_checkpoints = false};
 
 }  // namespace
 
@@ -76,31 +25,16 @@ PresetTask::PresetTask(const Member& member, Config wanted, const Model* earlier
       facts(rows, collective),
       features(rows.data(), config, collective) {}
 
-void PresetTask::run(std::span<Job> jobs) const {
-  const QuietScope quiet;
-  // The caller counts the rounds of the final model.
-  if (!TrainingLoop(jobs, [&](size_t) { return !progress || progress(0); }).run())
-    throw BrokenOff();
-}
-
-std::vector<Fold> folds_for(const PresetTask& task, size_t most) {
-  const RowSet rows = weighted_rows(task.rows, task.collective);
-  FoldSettings settings(task.config);
-  const bool in_time = settings.style == "time";
-  const size_t parts = std::min(settings.folds + (in_time ? 1 : 0),
-                                count_units(rows, settings.folds + 1, task.collective));
-  if (parts < 2) return {};
-  settings.folds = parts - (in_time ? 1 : 0);
-  return make_folds(rows, settings, task.collective, most);
-}
-
 Settings judging_metric(const Config& config, const Objective& objective) {
   // Weights on classes make the chances wrong on purpose, so only their order can be judged.
   const bool weighs_classes = takes_class_labels(config) && config.objective != "multiclass" &&
                               (config.is_unbalance || config.scale_pos_weight != 1);
-  const std::string_view metric = !weighs_classes           ? objective.traits().default_metric
-                                  : objective.outputs() > 1 ? "auc_mu"
-                                                            : "auc";
+  std::string_view metric = objective.traits().default_metric;
+  if (weighs_classes) metric = objective.traits().labels == LabelRange::kClass ? "auc_mu" : "auc";
+  // The target with the largest values must not decide alone.
+  if (objective.label_width() > 1 && !takes_class_labels(config) &&
+      objective.rule().kind != kIntensityObjective)
+    metric = "relative_loss";
   Settings settings{{"metric", std::string(metric), {}}};
   const int cut = config.is_given("eval_at") ? std::ranges::max(config.eval_at) : 10;
   if (objective.ranking() != nullptr) settings.push_back({"eval_at", std::to_string(cut), {}});
@@ -115,9 +49,9 @@ std::deque<Member> PresetTask::train(std::span<const RowSet> sets,
   for (size_t i = 0; i < sets.size(); ++i) {
     Member& member =
         members.emplace_back(sets[i], for_inner_member(configs[i]), earlier, collective);
-    jobs.emplace_back(std::vector{&member}, Observer(), kQuietJob);
+    jobs.emplace_back(std::vector{&member}, Observer(), kInnerJob);
   }
-  run(jobs);
+  run_quietly(jobs, progress);
   return members;
 }
 
@@ -171,9 +105,9 @@ RecipeTrials::RecipeTrials(const PresetTask& task, std::span<const Fold> folds,
             : static_cast<int>(std::clamp(3 / config.learning_rate, 20.0, 300.0));
     jobs_.emplace_back(add_fold_members(recipe.is_rich ? rich : basic, config, task.earlier,
                                         task.collective, members_),
-                       Observer(), kQuietJob);
+                       Observer(), kInnerJob);
   }
-  task.run(jobs_);
+  run_quietly(jobs_, task.progress);
 }
 
 size_t RecipeTrials::winner() const {

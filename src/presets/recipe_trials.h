@@ -3,20 +3,16 @@
 #include "presets/feature_maker.h"
 #include "presets/recipes.h"
 #include "training/folds.h"
-#include "training/training_loop.h"
+#include "training/inner_runs.h"
 
 namespace ramet {
-
-// Thrown when a preset's Progress breaks it off.
-struct BrokenOff {};
 
 // What a preset works with.
 struct PresetTask {
   PresetTask(const Member& member, Config wanted, const Model* earlier_model, Progress on_progress);
 
-  // Trains the jobs together, logging nothing unless the verbosity is 2. Throws BrokenOff.
-  void run(std::span<Job> jobs) const;
-  // The same for a member on each of the sets, with no rows held out.
+  std::vector<Fold> folds(size_t most) const { return inner_folds(rows, config, most, collective); }
+  // Quietly, a member on each of the sets, with no rows held out. Throws BrokenOff.
   std::deque<Member> train(std::span<const RowSet> sets, std::span<const Config> configs) const;
 
   Config config;
@@ -27,10 +23,6 @@ struct PresetTask {
   TableFacts facts;
   FeatureMaker features;
 };
-
-// Up to `most` folds of the task's rows, or none if they are too few. Under `cv_folds=time` they
-// are the last ones.
-std::vector<Fold> folds_for(const PresetTask& task, size_t most);
 
 // The metric that recipes are compared by: the objective's own loss, which is less noisy than
 // accuracy or AUC, and is what all members minimise.

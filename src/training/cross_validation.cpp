@@ -4,6 +4,7 @@
 
 #include "boosting/score_layout.h"
 #include "common/error.h"
+#include "treelearner/cpu/host_scoreboard.h"
 
 namespace ramet {
 
@@ -36,34 +37,56 @@ void add_mean_of(std::vector<std::vector<Tree>> forests, Model& model) {
 
 Model average_model(const Job& job) {
   const Member& first = *job.members()[0];
-  Model model = first.ensemble().header();
+  const Model& header = first.ensemble().header();
+  Model model = first.whole_model(0);
+  model.trees = header.trees;
   std::vector<std::vector<Tree>> folds;
   for (const Member* member : job.members()) {
-    if (member->setup().objective->description() != model.objective ||
+    if (member->setup().objective->description() != header.objective ||
+        member->config().interval != first.config().interval ||
         member->setup().is_forest != model.averages_rounds ||
         !member->setup().data().binning->gives_same_bins(*first.setup().data().binning))
       fail(ErrorKind::kArgument, "only folds of one dataset, with one objective, can be averaged");
-    folds.push_back(member->ensemble().model_trees(job.kept_rounds_of(*member), member->setup()));
+    std::vector<Tree>& trees =
+        folds.emplace_back(member->whole_model(job.kept_rounds_of(*member)).trees);
+    trees.erase(trees.begin(), trees.begin() + std::ssize(member->ensemble().header().trees));
   }
   add_mean_of(std::move(folds), model);
   model.forget_unused_values();
   return model;
 }
 
+// For the last set that it watches, row after row.
+static std::vector<double> held_out_predictions(Member& member, size_t rounds) {
+  const RowSet& rows = member.watched().back().given_rows;
+  std::vector<double> scores = member.watched_scores(member.watched().size() - 1, rounds);
+  Link link = member.link(rounds);
+  if (!member.bounds().empty()) {
+    HostScoreboard board(rows.as_dataset(), 2);
+    board.add_trees(updates_for(member.bounds(), 2, 1 / link.scale));
+    const std::span<const double> bounds = board.scores();
+    scores.insert(scores.begin(), bounds.begin(), bounds.begin() + std::ssize(bounds) / 2);
+    scores.insert(scores.end(), bounds.begin() + std::ssize(bounds) / 2, bounds.end());
+    link.outputs = 3;
+    link.is_interval = 1;
+  }
+  std::vector<double> predictions(scores.size());
+  export_scores(scores, link, true, true, predictions.data());
+  return predictions;
+}
+
 std::vector<double> out_of_fold_predictions(const Job& job, const RowSet& rows) {
-  const size_t outputs = job.members()[0]->outputs();
+  const size_t outputs = job.members()[0]->predictions_per_row();
   std::vector<double> sums(rows.data()->rows * outputs);
   std::vector<u32> counts(rows.data()->rows);
   for (Member* member : job.members()) {
     if (member->watched().empty() || member->watched().back().given_rows.data() != rows.data() ||
-        member->outputs() != outputs)
+        member->predictions_per_row() != outputs)
       fail(ErrorKind::kArgument,
            "each fold's last validation set must be a subset of the whole dataset");
     const RowSet& held_out = member->watched().back().given_rows;
-    const size_t rounds = job.kept_rounds_of(*member);
-    std::vector<double> predictions(held_out.size() * outputs);
-    export_scores(member->watched_scores(member->watched().size() - 1, rounds),
-                  member->link(rounds), true, true, predictions.data());
+    const std::vector<double> predictions =
+        held_out_predictions(*member, job.kept_rounds_of(*member));
     for (size_t rank = 0; rank < held_out.size(); ++rank) {
       ++counts[held_out[rank]];
       for (size_t output = 0; output < outputs; ++output)

@@ -53,11 +53,15 @@ class Dealer {
     if (style == "stratified" && has_groups)
       fail(ErrorKind::kArgument,
            "cv_folds=stratified cannot keep the values of cv_group_column together");
+    const bool has_one_target = collective_.largest(targets_.label_width) == 1;
+    if (style == "stratified" && !has_one_target)
+      fail(ErrorKind::kArgument, "cv_folds=stratified needs one target");
     if (has_groups) {
       deal_groups();
     } else if (has_queries) {
       deal_queries();
-    } else if (style == "stratified" || (style == "auto" && settings_.has_classes)) {
+    } else if (style == "stratified" ||
+               (style == "auto" && settings_.has_classes && has_one_target)) {
       deal_by_label();
     } else {
       deal_rows();
@@ -216,7 +220,7 @@ class Dealer {
                            .subspan(targets_.query_starts[query], targets_.query_size(query));
       if (std::ranges::adjacent_find(ids, std::not_equal_to()) != ids.end())
         fail(ErrorKind::kData, "{}: this query has several values of cv_group_column",
-             targets_.locate_label(targets_.query_starts[query]));
+             targets_.locate_label(targets_.query_starts[query], 0));
     }
   }
 

@@ -35,7 +35,7 @@ LearningCurves::Point LearningCurves::mean_of(size_t round,
 
 bool LearningCurves::is_heeded(const Point& point, size_t metric) const {
   const MetricValue& value = point.values[metric];
-  return patience_ > 0 && value.is_validation &&
+  return patience_ > 0 && value.is_validation && !value.is_part &&
          (!heeds_first_metric_only_ ||
           family_of(value.metric) == family_of(point.values[0].metric));
 }

@@ -7,6 +7,8 @@
 #include "common/log.h"
 #include "common/parallel.h"
 #include "common/thread_governor.h"
+#include "training/inner_runs.h"
+#include "training/interval.h"
 
 namespace ramet {
 namespace {
@@ -48,7 +50,10 @@ class FingerprintLine {
 
 bool TrainingLoop::run() {
   std::vector<std::vector<Member*>> members;
-  for (const Job& job : jobs_) members.push_back(job.members());
+  for (const Job& job : jobs_) {
+    members.push_back(job.members());
+    if (job.members()[0]->bounds().empty()) check_interval(*job.members()[0]);
+  }
   for (size_t first = 0; first < jobs_.size();) {
     const size_t count = scheduler_.admit(std::span(members).subspan(first));
     const std::span<Job> admitted = jobs_.subspan(first, count);
@@ -58,7 +63,7 @@ bool TrainingLoop::run() {
     };
     bool is_done = false;
     try {
-      is_done = run_together(admitted);
+      is_done = run_together(admitted) && fit_all_bounds(admitted);
     } catch (const std::exception&) {
       break_off(true);
       throw;
@@ -72,6 +77,23 @@ bool TrainingLoop::run() {
     for (const Job& job : admitted) {
       for (Member* member : job.members()) member->leave_seat(false);
     }
+  }
+  return true;
+}
+
+bool TrainingLoop::fit_all_bounds(std::span<Job> jobs) const {
+  try {
+    for (const Job& job : jobs) {
+      for (Member* member : job.members()) {
+        if (member->config().interval == 0 || !member->bounds().empty()) continue;
+        member->leave_seat(false);
+        member->set_bounds(fit_bounds(
+            member->rows(), member->config(), job.kept_rounds_of(*member), member->collective(),
+            [&](size_t) { return !progress_ || progress_(job.rounds()); }));
+      }
+    }
+  } catch (const BrokenOff&) {
+    return false;
   }
   return true;
 }

@@ -23,6 +23,8 @@ class TrainingLoop {
 
  private:
   bool run_together(std::span<Job> jobs);
+  // Of the members of finished jobs that have an `interval`.
+  bool fit_all_bounds(std::span<Job> jobs) const;
 
   std::span<Job> jobs_;
   Progress progress_;

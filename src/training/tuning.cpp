@@ -27,6 +27,7 @@ Config config_for_trials(Config config) {
   if (!config.is_given("early_stopping_round")) config.early_stopping_round = 50;
   config.first_metric_only = true;
   config.is_provide_training_metric = false;
+  config.interval = 0;
   return config;
 }
 

@@ -31,6 +31,15 @@ struct FoundSplit {
   std::vector<u16> sorted_bins;  // those that go left, if the split lists sorted categories
 };
 
+// Sums the bins of a histogram that are on one side of a split. None of them is an implied bin.
+struct SideJob {
+  u32 tree;
+  u32 slot;
+  u32 feature;
+  SplitRule rule;
+  bool is_left;
+};
+
 // The work that one member needs done before it can decide on more.
 struct Batch {
   SearchLists lists() const { return {words.data(), numbers.data()}; }
@@ -39,6 +48,7 @@ struct Batch {
     histograms.clear();
     searches.clear();
     searched_nodes.clear();
+    sides.clear();
     words.clear();
     numbers.clear();
   }
@@ -53,16 +63,21 @@ struct Batch {
   size_t nodes = 0;               // every node number so far is below this
   std::vector<FoundSplit> found;  // the learner's answer to each search
 
+  // Under vector leaves, these follow from the splits that were found.
+  std::vector<SideJob> sides;
+  std::vector<Sums> side_sums;  // the learner's answer to each
+
   // Where the member's numbers start among those of all members of the round.
   u32 member = 0;
   u32 first_tree = 0;
   u32 first_slot = 0;
 };
 
-// One of the trees of a round.
+// One of the trees of a round. Under vector leaves there is one for each channel, though they all
+// make one tree; the first has its rows.
 struct TreeTask {
-  u32 output = 0;  // whose gradients it fits
-  u64 index = 0;   // in the model
+  u32 channel = 0;  // whose gradients it fits: an output's, unless the leaves are vectors
+  u64 index = 0;    // in the model
   FixedScale scale{};
   FixedUnit unit{};
   i64 least_hessian = 0;    // of a leaf

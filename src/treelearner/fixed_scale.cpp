@@ -14,6 +14,10 @@ double size_bound(const ExponentCounts& counts) {
   return power_of_two(top - kBias);
 }
 
+FixedScale GradientCensus::scale() const {
+  return {choose_scale(gradients), choose_scale(hessians)};
+}
+
 float choose_scale(const ExponentCounts& counts) {
   constexpr int kTypicalBits = 20;
   // Leaves room for each row's rounding, and for the difference of two sums.

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "math/fixed_point.h"
+#include "math/split_gain.h"
 
 namespace ramet {
 
@@ -10,6 +10,8 @@ namespace ramet {
 using ExponentCounts = std::array<i64, kExponentBuckets>;
 
 struct GradientCensus {
+  // By choose_scale().
+  FixedScale scale() const;
   ExponentCounts gradients{};
   ExponentCounts hessians{};
   std::array<i64, 2> peaks{};  // the bits of the largest size of each
@@ -19,6 +21,7 @@ struct GradientCensus {
 // sum of values can overflow. A few huge values therefore cost the others no precision.
 float choose_scale(const ExponentCounts& counts);
 
+inline FixedUnit unit_of(FixedScale scale) { return {1.0 / scale.gradient, 1.0 / scale.hessian}; }
 // A power of two above the size of every value.
 double size_bound(const ExponentCounts& counts);
 

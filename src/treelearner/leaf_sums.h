@@ -24,6 +24,8 @@ class LeafSums {
   virtual std::vector<i64> weigh_digits(std::span<const DigitQuery> queries, u32 shift,
                                         float weight_scale) = 0;
 
+  // Under vector leaves: the gradients of each output in the first leaf, then in the second...
+  virtual std::vector<Sums> sum_outputs(std::span<const FixedScale> scales) = 0;
   // Of each factor of each leaf in turn: the largest exponent_of() a finite value.
   virtual std::vector<u32> find_exponents(std::span<const LeafEquations> leaves) = 0;
   // Of each leaf in turn. `exponents` are the largest of all ranks.

@@ -49,7 +49,7 @@ bool repays_gpu(std::span<const SeatRequest> requests) {
     const double levels = std::log2(leaves + 1);
     const auto batches_of_trees =
         static_cast<double>(request.rounds * grower.settings().parallel_trees);
-    const double trees = batches_of_trees * static_cast<double>(grower.outputs());
+    const double trees = batches_of_trees * static_cast<double>(grower.channels());
     core_seconds += trees * (count_cells(grower.rows()) * levels * kSecondsPerCell +
                              leaves * bins * kSecondsPerBin);
     gpu_seconds += trees * leaves * kGpuSecondsPerLeaf;

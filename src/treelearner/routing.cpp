@@ -58,12 +58,14 @@ void require_raw_values(const Dataset& data) {
 }
 
 void RoutedForest::append(const Dataset& data, std::span<const TreeUpdate> updates) {
+  const Tree* previous = nullptr;
   for (const auto& [tree, output, factor] : updates) {
-    trees.push_back(
-        {static_cast<u32>(nodes.size()), static_cast<u32>(values.size()), tree->root(), output});
-    for (const TreeNode& node : tree->nodes) {
+    const bool shares_nodes = previous != nullptr && tree->has_splits_of(*previous);
+    previous = tree;
+    trees.push_back({shares_nodes ? trees.back().first_node : static_cast<u32>(nodes.size()),
+                     static_cast<u32>(values.size()), tree->root(), output});
+    for (const TreeNode& node : std::span(tree->nodes).first(shares_nodes ? 0 : tree->nodes.size()))
       nodes.push_back({rule_of_node(data, *tree, node, bitsets), node.left, node.right});
-    }
     if (!tree->linear.empty()) {
       require_raw_values(data);
       first_terms.resize(values.size());

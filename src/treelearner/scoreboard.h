@@ -14,7 +14,6 @@ class Scoreboard : public ScoreSource {
  public:
   // In order, so that every device rounds alike.
   virtual void add_trees(std::span<const TreeUpdate> updates) = 0;
-  virtual void read(std::span<double> scores) = 0;
   virtual void read_pieces(TakePiece take) = 0;
   virtual void write(std::span<const double> scores) = 0;
 };

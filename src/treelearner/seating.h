@@ -22,7 +22,7 @@ struct SeatRequest {
   size_t rounds = 0;  // that it expects to train
 };
 
-// One learner's part of some requests. They have the same training data and number of outputs.
+// One learner's part of some requests. They have the same training data, outputs and channels.
 struct LearnerPlan {
   std::vector<size_t> requests;
   size_t workspaces = 1;

@@ -21,6 +21,7 @@ bool is_same_rule(const std::optional<SampleRule>& a, const std::optional<Sample
 SerialTreeLearner::SerialTreeLearner(const LearnerContext& context)
     : data_(context.seats[0].grower->rows().data()),
       outputs_(context.seats[0].grower->outputs()),
+      channels_(context.seats[0].grower->channels()),
       collective_(context.collective),
       samples_(context.plan.workspaces) {}
 
@@ -30,6 +31,16 @@ void SerialTreeLearner::start_round(std::vector<RoundMember> members) {
   for (Sample& sample : samples_) {
     if (sample.rule && sample.rule->kind == kByGradient) sample = {};
   }
+}
+
+void SerialTreeLearner::build_channels() {
+  std::vector<ChannelTerm> terms;
+  for (const RoundMember& member : members_)
+    std::ranges::copy(member.grower->channel_terms(member.round), std::back_inserter(terms));
+  std::vector<GradientCensus> census = fill_channels(terms);
+  collective_.sum_records(std::span(census));
+  output_scales_.resize(census.size());
+  std::ranges::transform(census, output_scales_.begin(), std::mem_fn(&GradientCensus::scale));
 }
 
 void SerialTreeLearner::sample_rows(std::span<const std::optional<SampleRule>> rules) {
@@ -56,7 +67,7 @@ void SerialTreeLearner::prepare_trees(std::span<const u64> first_indices) {
   std::vector<GradientCensus> census = take_census();
   tasks_.resize(census.size());
   const auto part_of = [&](auto& all, size_t member) {
-    return std::span(all).subspan(member * outputs_, outputs_);
+    return std::span(all).subspan(member * channels_, channels_);
   };
   std::vector<RoundingRule> roundings;
   for (size_t member = 0; member < members_.size(); ++member) {
@@ -71,7 +82,7 @@ void SerialTreeLearner::prepare_trees(std::span<const u64> first_indices) {
     grower.start_trees(agreed(plans[member]), part_of(tasks_, member));
     Batch& batch = grower.batch();
     batch.member = member;
-    batch.first_tree = member * outputs_;
+    batch.first_tree = member * channels_;
     batch.first_slot = std::exchange(slots, slots + plans[member].histogram_slots);
   }
 }
@@ -103,6 +114,9 @@ std::vector<std::vector<Tree>> SerialTreeLearner::grow_trees(std::span<const u64
     measure_phase("find splits", [&] {
       charge_lazy_costs(batches);
       collect_splits(batches);
+      if (!has_vector_leaves()) return;
+      for (const Batch* batch : batches) members_[batch->member].grower->list_sides();
+      sum_sides(batches);
     });
   }
   std::vector<std::vector<Tree>> trees;
@@ -114,15 +128,24 @@ std::vector<std::vector<Tree>> SerialTreeLearner::grow_trees(std::span<const u64
 std::vector<Moments> SerialTreeLearner::moments_by_position(size_t member) {
   GradientCensus census = take_census()[member];
   collective_.sum_records(std::span(&census, 1));
-  const FixedScale scale{choose_scale(census.gradients), choose_scale(census.hessians)};
+  const FixedScale scale = census.scale();
   const size_t positions =
       members_[member].grower->objective()->ranking()->position_biases().size();
   std::vector<Sums> totals = sum_by_position(member, positions, scale);
   collective_.sum_records(std::span(totals));
   std::vector<Moments> moments;
   moments.reserve(positions);
-  for (const Sums& sums : totals)
-    moments.push_back(moments_of(sums, {1.0 / scale.gradient, 1.0 / scale.hessian}));
+  for (const Sums& sums : totals) moments.push_back(moments_of(sums, unit_of(scale)));
+  return moments;
+}
+
+std::vector<Moments> SerialTreeLearner::sum_outputs(size_t member, const Tree& tree) {
+  const auto scales = std::span(output_scales_).subspan(member * outputs_, outputs_);
+  std::vector<Sums> sums = leaf_sums(member, tree, 0)->sum_outputs(scales);
+  collective_.sum_records(std::span(sums));
+  std::vector<Moments> moments(sums.size());
+  for (size_t i = 0; i < sums.size(); ++i)
+    moments[i] = moments_of(sums[i], unit_of(scales[i % outputs_]));
   return moments;
 }
 
@@ -132,7 +155,7 @@ std::unique_ptr<LeafSums> SerialTreeLearner::leaf_sums(size_t member, const Tree
   GrownTree grown{{*data_, {&update, 1}}, std::vector<std::vector<RowRegion>>(tree.leaves.size())};
   std::vector<i32> below;
   for (const RowRegion& region : members_[member].grower->grown_regions()) {
-    if (region.tree == output) below = {region.entry};
+    if (region.tree == output || has_vector_leaves()) below = {region.entry};
     while (!below.empty()) {
       const i32 at = below.back();
       below.pop_back();

@@ -49,6 +49,8 @@ class SerialTreeLearner {
   // From the training scores, and with them the residuals if the leaves are percentiles.
   virtual void compute_gradients() = 0;
   virtual void write_gradients(size_t member, FillPiece fill_pairs) = 0;
+  // Under vector leaves, once the gradients are complete: makes the channels from them.
+  void build_channels();
   // For position biases: the sums of the gradients at each position, over all ranks.
   std::vector<Moments> moments_by_position(size_t member);
   // How many of its rows fall in each magnitude_bucket.
@@ -57,10 +59,13 @@ class SerialTreeLearner {
   // score.
   void sample_rows(std::span<const std::optional<SampleRule>> rules);
 
-  // For each member, one tree for each output. Each member's first has that place in its model.
+  // For each member, one tree for each output, or one for all. Each member's first has that place
+  // in its model.
   std::vector<std::vector<Tree>> grow_trees(std::span<const u64> first_indices);
   // Of a tree just grown. They can be asked for until the learner's next step.
   std::unique_ptr<LeafSums> leaf_sums(size_t member, const Tree& tree, size_t output);
+  // The same for a tree with vector leaves: LeafSums::sum_outputs over all ranks.
+  std::vector<Moments> sum_outputs(size_t member, const Tree& tree);
   // Adds each member's trees just grown, whose values may have been changed since, to its training
   // scores. A member may have none to add.
   virtual void add_grown_trees(std::span<const std::vector<TreeUpdate>> updates) = 0;
@@ -73,7 +78,9 @@ class SerialTreeLearner {
 
   // Makes these the rows of the members' roots.
   virtual void change_samples(std::span<const SampleChange> changes) = 0;
-  // Of each member's rows on this rank, for each of its outputs.
+  // `terms` has those of each member in turn. Returns a census like the next, of each output.
+  virtual std::vector<GradientCensus> fill_channels(std::span<const ChannelTerm> terms) = 0;
+  // Of each member's rows on this rank, for each of its channels.
   virtual std::vector<GradientCensus> take_census() = 0;
   // The next trees see the gradients as these rules, one for each tree, round them.
   virtual void round_gradients(std::span<const RoundingRule> rules) = 0;
@@ -87,6 +94,8 @@ class SerialTreeLearner {
   // Adds up the histograms of all ranks, and fills in the best split of each search.
   virtual void collect_splits(std::span<Batch* const> batches) = 0;
 
+  // Fills in the batches' side sums, from the histograms that were just searched.
+  virtual void sum_sides(std::span<Batch* const> batches) = 0;
   // Of this rank's rows.
   virtual std::vector<Sums> sum_by_position(size_t member, size_t positions, FixedScale scale) = 0;
   virtual std::unique_ptr<LeafSums> make_leaf_sums(size_t member, size_t output,
@@ -94,6 +103,9 @@ class SerialTreeLearner {
 
   const Dataset& data() const { return *data_; }
   size_t outputs() const { return outputs_; }
+  size_t channels() const { return channels_; }
+  // Of the members of the round.
+  bool has_vector_leaves() const { return members_[0].grower->has_vector_leaves(); }
   Collective& collective() const { return collective_; }
   std::span<const RoundMember> members() const { return members_; }
   // Of all members, one after another.
@@ -113,10 +125,12 @@ class SerialTreeLearner {
 
   std::shared_ptr<const Dataset> data_;
   size_t outputs_;
+  size_t channels_;
   Collective& collective_;
   std::vector<Sample> samples_;
   std::vector<RoundMember> members_;
   std::vector<TreeTask> tasks_;
+  std::vector<FixedScale> output_scales_;  // under vector leaves, of each member in turn
 };
 
 }  // namespace ramet

@@ -92,23 +92,20 @@ LeafSearch SplitPolicy::describe_search(std::span<GrowthNode> nodes, u32 id, con
   GrowthNode& node = nodes[id];
   const SplitRules& rules = settings_.rules;
   const Moments moments = moments_of(node.total, task.unit);
-  LeafSearch leaf{
-      .total = node.total,
-      .unit = task.unit,
-      .least_hessian = task.least_hessian,
-      .output = node.output,
-      .gain_floor = rules.adjusts_outputs != 0
-                        ? gain_at(moments, rules.lambda_l1, rules.lambda_l2, node.output)
-                        : best_gain(moments, rules.lambda_l1, rules.lambda_l2),
-      .bounds = node.bounds,
-      .monotone_factor = monotone_factor(node.depth),
-      .draw_key = mix(draw_key_, node.key),
-      .tree = node.tree,
-      .forced_threshold = kNone,
-      .built = append(batch.words, task.features.words),
-      .allowed = kNone,
-      .costs = kNone,
-      .step_bounds = kNone};
+  LeafSearch leaf{.total = node.total,
+                  .unit = task.unit,
+                  .least_hessian = task.least_hessian,
+                  .output = node.output,
+                  .gain_floor = unsplit_gain(moments, &rules, node.output),
+                  .bounds = node.bounds,
+                  .monotone_factor = monotone_factor(node.depth),
+                  .draw_key = mix(draw_key_, node.key),
+                  .tree = node.tree,
+                  .forced_threshold = kNone,
+                  .built = append(batch.words, task.features.words),
+                  .allowed = kNone,
+                  .costs = kNone,
+                  .step_bounds = kNone};
   if (node.forced != kNone) {
     BitSet only(settings_.features.size());
     only.insert(forced_[node.forced].feature);

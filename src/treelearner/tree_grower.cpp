@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/error.h"
+
 namespace ramet {
 namespace {
 
@@ -27,8 +29,36 @@ TreeGrower::TreeGrower(const Config& config, RowSet rows,
       settings_(config),
       split_settings_(config, data()),
       policy_(config, data(), split_settings_),
-      has_unit_hessians_(objective_->has_unit_hessians() && !uses_goss(config)),
-      least_gains_(outputs()) {}
+      has_unit_hessians_(
+          objective_->has_unit_hessians() && !uses_goss(config) &&
+          !(has_vector_leaves() && (channels() < outputs() || objective_->lacks_labels()))),
+      least_gains_(outputs()) {
+  if (!has_vector_leaves()) return;
+  for (const auto& [is_used, name] : {std::pair(config.linear_tree, "linear_tree"),
+                                      {uses_goss(config), "GOSS"},
+                                      {policy_.has_costs(), "the costs of CEGB"}}) {
+    if (is_used)
+      fail(ErrorKind::kArgument, "multi_strategy=multi_output_tree cannot be used with {}", name);
+  }
+}
+
+std::vector<ChannelTerm> TreeGrower::channel_terms(size_t round) const {
+  std::vector<ChannelTerm> terms(outputs());
+  for (u32 output = 0; output < terms.size(); ++output)
+    terms[output] = {output, storable(objective_->gradient_factor(output))};
+  if (channels() == outputs()) return terms;
+  const auto draw = [&](const ChannelTerm& term) {
+    return mix(mix(settings_.channel_key, round), term.output);
+  };
+  std::ranges::stable_sort(terms, {}, draw);
+  // Random signs keep the outputs' gradients from cancelling round after round. A constraint would
+  // not know which way they point, though.
+  const bool keeps_signs = std::ranges::any_of(split_settings_.features, &FeatureTraits::monotone);
+  for (ChannelTerm& term : terms) {
+    if (!keeps_signs && draw(term) % 2 == 1) term.factor = -term.factor;
+  }
+  return terms;
+}
 
 size_t TreeGrower::most_leaves() const {
   return std::min<size_t>(settings_.most_leaves, rows_.size() / split_settings_.rules.min_rows + 1);
@@ -41,33 +71,35 @@ GrowthPlan TreeGrower::make_plan(size_t histogram_bytes, size_t most_slots,
         settings_.histogram_pool_mb * 0x1p20 / static_cast<double>(histogram_bytes + 1);
     most_slots = static_cast<size_t>(std::min(fitting, static_cast<double>(most_slots)));
   }
-  return {settings_.most_batch_leaves, std::max<size_t>(most_slots, 2), assumed_splits_per_node};
+  return {settings_.most_batch_leaves,
+          std::max(most_slots, 2 * (has_vector_leaves() ? channels() : 1)),
+          assumed_splits_per_node};
 }
 
 void TreeGrower::prepare_tasks(u64 first_index, std::span<GradientCensus> census,
                                std::span<TreeTask> tasks, std::vector<RoundingRule>& roundings) {
-  for (u32 output = 0; output < tasks.size(); ++output) {
-    TreeTask& task = tasks[output];
-    GradientCensus& counts = census[output];
-    task = {.output = output,
-            .index = first_index + output,
-            .previous_least_gain = least_gains_[output]};
+  for (u32 channel = 0; channel < tasks.size(); ++channel) {
+    TreeTask& task = tasks[channel];
+    GradientCensus& counts = census[channel];
+    task = {.channel = channel,
+            .index = first_index + (has_vector_leaves() ? 0 : channel),
+            .previous_least_gain = least_gains_[channel]};
     policy_.choose_features(task);
     FixedScale scale{};
     if (const int levels = settings_.gradient_levels; levels > 0) {
       collective_.maximum(counts.peaks);
       scale = {level_scale(counts.peaks[0], levels / 2), level_scale(counts.peaks[1], levels)};
-      roundings.push_back({mix(settings_.rounding_key, task.index), scale, levels,
+      roundings.push_back({mix(settings_.rounding_key, first_index + channel), scale, levels,
                            settings_.rounds_at_random ? 1U : 0U});
       task.scale = {1, 1};
       task.largest_step = levels;
     } else {
       collective_.sum_records(std::span(&counts, 1));
-      task.scale = scale = {choose_scale(counts.gradients), choose_scale(counts.hessians)};
+      task.scale = scale = counts.scale();
       task.largest_step = std::max({size_bound(counts.gradients) * scale.gradient,
                                     size_bound(counts.hessians) * scale.hessian, 1.0});
     }
-    task.unit = {1.0 / scale.gradient, 1.0 / scale.hessian};
+    task.unit = unit_of(scale);
     task.least_hessian = split_settings_.least_hessian(task.unit);
   }
 }
@@ -75,13 +107,27 @@ void TreeGrower::prepare_tasks(u64 first_index, std::span<GradientCensus> census
 void TreeGrower::start_trees(const GrowthPlan& plan, std::span<TreeTask> tasks) {
   for (TreeTask& task : tasks) collective_.sum_records(std::span(&task.total, 1));
   policy_.start_round();
-  growth_.emplace(settings_, data(), split_settings_, policy_, plan, tasks);
   batch_.clear();
+  if (!has_vector_leaves()) {
+    growth_.emplace(settings_, data(), split_settings_, policy_, plan, tasks);
+    return;
+  }
+  const GrowthPlan own{
+      ceil_div(std::min(plan.batch_width, settings_.most_leaves * channels()), channels()),
+      plan.histogram_slots / channels(), plan.assumed_splits_per_node};
+  growth_.emplace(settings_, data(), split_settings_, policy_, own, tasks.first(1));
+  channel_search_.emplace(data(), split_settings_, settings_.least_gain, tasks);
 }
 
 bool TreeGrower::advance() {
-  if (!batch_.searches.empty()) growth_.value().record(batch_);
-  return growth_.value().plan_batch(batch_);
+  Batch& own = channel_search_ ? own_batch_ : batch_;
+  if (!batch_.searches.empty()) {
+    if (channel_search_) channel_search_->choose_splits(batch_, own);
+    growth_.value().record(own);
+  }
+  const bool goes_on = growth_.value().plan_batch(own);
+  if (channel_search_) channel_search_->widen(own, batch_);
+  return goes_on;
 }
 
 std::vector<Tree> TreeGrower::finish_trees() {

@@ -4,8 +4,10 @@
 #include <optional>
 #include <tuple>
 
+#include "math/channels.h"
 #include "math/row_sampling.h"
 #include "objective/objective.h"
+#include "treelearner/channel_search.h"
 #include "treelearner/fixed_scale.h"
 #include "treelearner/round_growth.h"
 
@@ -26,6 +28,16 @@ class TreeGrower {
   const Dataset& data() const { return *rows_.data(); }
   const std::shared_ptr<const Objective>& objective() const { return objective_; }
   size_t outputs() const { return objective_->outputs(); }
+  // Whether a round has one tree for all outputs.
+  bool has_vector_leaves() const { return settings_.wants_vector_leaves && outputs() > 1; }
+  // The sets of gradients that histograms are built from.
+  size_t channels() const {
+    return has_vector_leaves() ? std::min(outputs(), settings_.most_channels) : outputs();
+  }
+  // Under vector leaves: what each channel is made of in that round.
+  std::vector<ChannelTerm> channel_terms(size_t round) const;
+  // Whether each tree must leave out the rows that lack its label.
+  bool skips_unlabelled_rows() const { return objective_->lacks_labels() && !has_vector_leaves(); }
   const GrowthSettings& settings() const { return settings_; }
   const SplitSettings& split_settings() const { return split_settings_; }
   SplitPolicy& policy() { return policy_; }
@@ -37,13 +49,13 @@ class TreeGrower {
   // Members can share a round's launches if they agree in this.
   auto kernel_variant() const {
     return std::tuple(objective_->rule().kind, settings_.gradient_levels, settings_.parallel_trees,
-                      split_settings_.sorted_features);
+                      split_settings_.sorted_features, has_vector_leaves());
   }
   // A learner's preferences, within what the parameters allow.
   GrowthPlan make_plan(size_t histogram_bytes, size_t most_slots,
                        double assumed_splits_per_node) const;
 
-  // Growing one tree for each output goes through these in order.
+  // Growing the trees of a round goes through these in order.
   //
   // Chooses each tree's features, and the fixed-point scale of its gradients. Appends a rule for
   // each tree if they are quantised. `first_index` is the first tree's place in the model.
@@ -59,7 +71,9 @@ class TreeGrower {
   void charge(std::span<const i64> unpaid) {
     policy_.charge(growth_.value().nodes(), unpaid, batch_);
   }
-  // Their values are not yet shrunk.
+  // Under vector leaves, once the learner has found the batch's splits.
+  void list_sides() { channel_search_.value().list_sides(batch_); }
+  // Their values are not yet shrunk. Those of a tree with vector leaves are its first channel's.
   std::vector<Tree> finish_trees();
   std::span<const RowRegion> grown_regions() const { return regions_; }
 
@@ -75,6 +89,10 @@ class TreeGrower {
   std::vector<double> least_gains_;  // of each output's last tree
   std::optional<RoundGrowth> growth_;
   Batch batch_;
+  // Under vector leaves, what stands between `growth_` and the learner, and the batch of the
+  // former.
+  std::optional<ChannelSearch> channel_search_;
+  Batch own_batch_;
   std::vector<RowRegion> regions_;
 };
 

@@ -43,9 +43,12 @@ Table shard_of(const RandomTable& whole, size_t first, size_t end) {
   Table table = matrix_table(view);
   const auto cut = [&](auto field) {
     const auto& all = whole.targets.*field;
-    if (!all.empty()) (table.targets.*field).assign(all.begin() + first, all.begin() + end);
+    for (auto list = all.begin(); list != all.end(); list += whole.rows)
+      (table.targets.*field).insert((table.targets.*field).end(), list + first, list + end);
   };
   cut(&Targets::labels);
+  if (end > first) table.targets.label_width = whole.targets.label_width;
+  cut(&Targets::events);
   cut(&Targets::weights);
   cut(&Targets::positions);
   for (const u32 start : whole.targets.query_starts) {
@@ -86,8 +89,7 @@ std::string train_shards(const RandomTable& whole, const std::vector<size_t>& cu
   return results[0];
 }
 
-void expect_same_on_any_ranks(const std::string& options, u64 seed) {
-  const RandomTable table = table_for(options, seed);
+void expect_same_on_any_ranks(const std::string& options, const RandomTable& table) {
   const std::string parameters =
       options + " num_trees=4 num_leaves=12 min_data_per_group=20 bin_construct_sample_cnt=700";
   const std::vector<u32>& starts = table.targets.query_starts;
@@ -99,18 +101,25 @@ void expect_same_on_any_ranks(const std::string& options, u64 seed) {
 }
 
 TEST(Ranks, EveryObjective) {
-  for (const std::string& options : objective_cases()) expect_same_on_any_ranks(options, 2);
+  for (const std::string& options : objective_cases())
+    expect_same_on_any_ranks(options, table_for(options, 2));
 }
 
 TEST(Ranks, EveryOption) {
-  for (const std::string& options : option_cases()) expect_same_on_any_ranks(options, 1);
+  for (const std::string& options : option_cases())
+    expect_same_on_any_ranks(options, table_for(options, 1));
+}
+
+TEST(Ranks, SeveralOutputsAndEvents) {
+  for (u64 seed = 0; const OutputCase& own : output_cases())
+    expect_same_on_any_ranks(own.parameters, own.table(++seed));
 }
 
 TEST(Ranks, EveryMetricThatSorts) {
   for (const char* options :
        {"objective=binary metric=auc,average_precision",
         "objective=multiclass metric=auc_mu,multi_error", "objective=lambdarank metric=ndcg,map"})
-    expect_same_on_any_ranks(options, 2);
+    expect_same_on_any_ranks(options, table_for(options, 2));
 }
 
 TEST(Ranks, BundlesAndSparseFeatures) {

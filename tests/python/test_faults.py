@@ -81,8 +81,8 @@ def test_auto_passes_over_a_weak_or_broken_gpu(cli, faults, message):
     cells = np.random.default_rng(0).normal(size=(1500, 60))
     cli.save("t.csv", pd.DataFrame(cells[:1200]).add_prefix("x"))
     cli.save("v.csv", pd.DataFrame(cells[1200:]).add_prefix("x"))
-    # It looks long enough to repay a GPU, but stops early.
-    job = JOB | {"num_trees": 9999, "num_leaves": 40, "valid": "v.csv", "early_stopping_round": 5}
+    # It looks long enough to repay a GPU, but soon finds no more splits.
+    job = JOB | {"num_trees": 9999, "num_leaves": 40, "valid": "v.csv", "min_gain_to_split": 7}
     job |= {"num_threads": 1, "cegb_penalty_feature_coupled": ",".join(["0.1"] * 59)}
     cli.train(**job | {"device_type": "cpu"})
     expected = cli.model

@@ -109,7 +109,7 @@ def test_pip_installs_the_package_and_the_command(source, root, tmp_path, way):
 import numpy, ramet
 assert ramet.__file__.startswith({str(target)!r}) and not ramet.devices()
 x = numpy.arange(100.0)[:, None]
-print(*ramet.train({{}}, ramet.Dataset(x, x[:, 0] > 49)).predict([[0], [99]]))
+print(*ramet.train({{}}, ramet.Dataset(x, x[:, 0] > 49), 100).predict([[0], [99]]))
 """
     shown = run(python, "-c", script, cwd=tmp_path, PYTHONPATH=target, OCL_ICD_VENDORS="no-drivers")
     np.testing.assert_allclose([float(word) for word in shown.split()], [0, 1], atol=1e-3)

@@ -9,6 +9,7 @@ RandomTable table_for(const std::string& parameters, u64 seed) {
   const std::string& objective = config.objective;
   const bool ranks = objective == "lambdarank" || objective == "rank_xendcg";
   const bool has_classes = ranks || objective.starts_with("multiclass");
+  const bool has_events = objective == "cox" || objective == "aft";
   RandomTable table({.rows = 1200,
                      .smooth = 7,
                      .categories = {3, 25},
@@ -19,17 +20,69 @@ RandomTable table_for(const std::string& parameters, u64 seed) {
                      .seed = seed});
   table.objective = objective.starts_with("multiclass") ? "num_class=3" : "";
   for (double& label : table.targets.labels) {
-    if (objective == "poisson" || objective == "gamma" || objective == "tweedie")
+    if (objective == "poisson" || objective == "gamma" || objective == "tweedie" || has_events)
       label = 0.1 + label * label / 8;
     if (objective.starts_with("cross_entropy")) label = std::clamp(label / 8, 0.0, 1.0);
   }
   Draws draws(seed);
+  for (size_t row = 0; has_events && row < table.rows; ++row) {
+    table.targets.labels[row] = std::ceil(4 * table.targets.labels[row]);
+    table.targets.events.push_back(draws.below(3) > 0 ? 1 : 0);
+  }
   for (u32 start = 0; start < table.rows; start += 1 + draws.below(50))
     table.targets.query_starts.push_back(start);
   table.targets.query_starts.push_back(table.rows);
   for (size_t row = 0; ranks && seed % 2 == 0 && row < table.rows; ++row)
     table.targets.positions.push_back(static_cast<i32>(row % 4));
   return table;
+}
+
+RandomTable OutputCase::table(u64 seed) const {
+  RandomTable made = table_for(parameters, seed);
+  if (targets == 1) return made;
+  const std::vector<double> first = std::exchange(made.targets.labels, {});
+  const bool is_binary = test_config(parameters).objective == "binary";
+  Draws draws(seed);
+  for (size_t target = 0; target < targets; ++target) {
+    for (size_t row = 0; row < made.rows; ++row) {
+      const bool is_high = made.at(row, target % 7) > 0;
+      const double label = is_binary ? (is_high ? first[row] : 1 - first[row])
+                                     : (is_high ? 2 : 1) * first[row] * std::pow(30, target % 3);
+      made.targets.labels.push_back(draws.below(10) < target % 4 ? std::nan("") : label);
+    }
+  }
+  made.targets.label_width = targets;
+  return made;
+}
+
+const std::vector<OutputCase>& output_cases() {
+  static const std::vector<OutputCase> cases = [] {
+    const std::string vector = "multi_strategy=multi_output_tree ";
+    std::vector<OutputCase> all{{"objective=cox metric=cox_nloglik,c_index"},
+                                {"objective=aft metric=aft_nloglik,c_index"},
+                                {"objective=aft aft_loss_distribution=logistic"},
+                                {"objective=aft aft_loss_distribution=extreme"},
+                                {"interval=0.8 nfold=2"},
+                                {vector + "objective=multiclass"},
+                                {vector + "objective=multiclassova max_channels=2"}};
+    for (const std::string& strategy : {std::string(), vector}) {
+      all.insert(all.end(),
+                 {{strategy + "metric=l2,r2,relative_loss", 3},
+                  {strategy + "objective=binary metric=auc,binary_logloss", 11},
+                  {strategy + "objective=poisson metric=poisson_deviance", 2},
+                  {strategy + "objective=l1 bagging_fraction=0.6 bagging_freq=2", 2},
+                  {strategy + "objective=quantile alpha=0.1,0.5,0.9 mc=1,0,0,0,0,-1,0,0,0"},
+                  {strategy + "objective=quantile alpha=0.4,0.5 use_quantized_grad=true", 2}});
+    }
+    all.insert(all.end(), {{"boosting=goss eta=0.5", 3}, {"linear_tree=true", 3}});
+    for (const std::string& option : option_cases()) {
+      const auto has = [&](const char* word) { return option.find(word) != std::string::npos; };
+      if (!has("goss") && !has("linear") && !has("cegb") && !has("seed"))
+        all.push_back({fmt::format("{}max_channels=3 {}", vector, option), 4});
+    }
+    return all;
+  }();
+  return cases;
 }
 
 const std::vector<std::string>& objective_cases() {

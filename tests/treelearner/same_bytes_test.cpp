@@ -1,5 +1,5 @@
 #include "model/model_file.h"
-#include "support/fixtures.h"
+#include "support/options.h"
 
 namespace ramet {
 namespace {
@@ -52,6 +52,28 @@ TEST(SameBytes, OnWeakDevices) {
        "device=opencl gpu_max_buffer_mb=0.03",
        "device=opencl gpu_disable=fp64,int64_atomics gpu_max_local_memory_kb=32 "
        "gpu_max_work_group_size=256 gpu_max_buffer_mb=0.05 histogram_pool_size=0.001"});
+}
+
+TEST(SameBytes, WithSeveralOutputsAndEvents) {
+  for (u64 seed = 1; const OutputCase& own : output_cases()) {
+    expect_same_bytes(
+        own.table(++seed), own.parameters + " num_leaves=12 min_data_per_group=20",
+        {"num_threads=3 histogram_pool_size=0.001", "device=opencl",
+         "device=opencl gpu_disable=fp64,int64_atomics gpu_max_buffer_mb=0.02 max_batch_leaves=3"});
+  }
+}
+
+TEST(SameBytes, WithVectorLeavesInAnyStorage) {
+  const RandomTable table({.rows = 4000,
+                           .smooth = 2,
+                           .categories = {300},
+                           .one_hot = 40,
+                           .thin = 400,
+                           .labels = Labels::kThreeClasses});
+  const Model model = expect_same_bytes(
+      table, "multi_strategy=multi_output_tree min_data=3 num_leaves=40",
+      {"enable_bundle=false sparse=false", "device=opencl", "device=opencl enable_bundle=false"});
+  EXPECT_TRUE(splits_on(model, 43, 443));
 }
 
 TEST(SameBytes, WithWildWeightsAndTargets) {

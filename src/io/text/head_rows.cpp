@@ -84,8 +84,8 @@ bool names_known_columns(const HeadRow& row, const InputSchema& known) {
   const auto is_named = [&](size_t column) {
     return column != kNoColumn && !row.cells[column].empty();
   };
-  const size_t matches =
-      std::ranges::count_if(match.columns, is_named) + (is_named(match.label) ? 1 : 0);
+  const size_t matches = std::ranges::count_if(match.columns, is_named) +
+                         std::ranges::count_if(match.labels, is_named);
   return matches * 2 > std::min(filled_cells(row), known.features);
 }
 

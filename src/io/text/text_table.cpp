@@ -25,19 +25,24 @@ size_t column_with(ColumnRole role, const Table& table) {
   return feature ? table.columns[*feature] : kNoColumn;
 }
 
-void refuse_misfits(const TextFile& file, std::span<const CellType> types, size_t label,
-                    const Table& table) {
+bool is_among(size_t column, std::span<const size_t> columns) {
+  return std::ranges::count(columns, column) > 0;
+}
+
+void refuse_misfits(const TextFile& file, std::span<const CellType> types,
+                    std::span<const size_t> labels, const Table& table) {
   file.refuse_misfits(types, [&](size_t column) -> std::string_view {
-    if (column == label) return kLabelAdvice;
+    if (is_among(column, labels)) return kLabelAdvice;
     const bool is_target = column == column_with(ColumnRole::kWeight, table) ||
+                           column == column_with(ColumnRole::kEvent, table) ||
                            column == column_with(ColumnRole::kOffset, table);
     return is_target ? "" : kCategoryAdvice;
   });
 }
 
-void read_targets(const TextFile& file, size_t label, const Config& config, Collective& collective,
-                  Table& table) {
-  take_targets(table, label);
+void read_targets(const TextFile& file, std::span<const size_t> labels, const Config& config,
+                  Collective& collective, Table& table) {
+  take_targets(table, labels);
   const auto has_queries = [](const auto& batch) {
     return !batch->text(kLibsvmQuery)->bytes.empty();
   };
@@ -79,7 +84,7 @@ Table read_libsvm_table(TextFile& file, const Config& config, Collective& collec
   Table table = empty_table(collective.largest(width));
   apply_column_choices(config, table);
   file.fill(table, std::move(batches));
-  read_targets(file, kLibsvmLabel, config, collective, table);
+  read_targets(file, std::array{kLibsvmLabel}, config, collective, table);
   return table;
 }
 
@@ -94,10 +99,10 @@ Table describe_delimited(const TextFile& file, const Config& config) {
   }
   Table table = empty_table(layout.columns);
   table.schema.feature_names = layout.names;
-  set_label_column(
-      choose_column("label_column", config.label_column, layout.columns, layout.names).value_or(0),
-      table);
-  if (table.schema.has_names() && table.schema.label_name.empty() && config.label_column.empty()) {
+  set_label_columns(choose_label_columns(config.label_column.empty() ? "0" : config.label_column,
+                                         layout.columns, layout.names),
+                    table);
+  if (table.schema.has_names() && !table.schema.has_label_names() && config.label_column.empty()) {
     fail(ErrorKind::kData, "{}: the first column has no name, as row numbers do; set label_column",
          file.path());
   }
@@ -116,7 +121,7 @@ std::vector<CellType> guess_types(const TextLayout& layout, const Table& table,
     const bool fits = head.numbers == head.present() && (codes == nullptr || head.*codes == 0);
     types[column] = fits ? numeric : CellType::kText;
   };
-  guess(schema.label_index, CellType::kNumber, nullptr);
+  for (const LabelColumn& label : schema.labels) guess(label.index, CellType::kNumber, nullptr);
   for (size_t feature = 0; feature < schema.features; ++feature) {
     const InputColumn& input = schema.column(feature);
     const size_t column = table.columns[feature];
@@ -140,7 +145,7 @@ std::vector<CellType> guess_types(const TextLayout& layout, const Table& table,
 
 void settle_decimal_mark(TextFile& file, const Config& config, InputSchema& schema,
                          std::span<const size_t> columns) {
-  std::vector<size_t> numeric{schema.label_index};
+  std::vector<size_t> numeric = schema.label_columns();
   for (size_t feature = 0; feature < schema.features; ++feature) {
     const InputColumn& input = schema.column(feature);
     if (columns[feature] != kNoColumn && input.type == ColumnType::kNumber && !input.holds_ids())
@@ -158,15 +163,15 @@ void settle_decimal_mark(TextFile& file, const Config& config, InputSchema& sche
 
 // Turns the types of the columns whose later cells were no numbers, on any rank, to text. Returns
 // whether there were such.
-bool retype_misfits(const TextFile& file, size_t label, std::vector<CellType>& types,
-                    Collective& collective) {
+bool retype_misfits(const TextFile& file, std::span<const size_t> labels,
+                    std::vector<CellType>& types, Collective& collective) {
   std::vector<size_t> ranks_with_misfits(types.size());
   for (const auto& entry : file.misfits()) ranks_with_misfits[entry.first] = 1;
   collective.sum_records(std::span(ranks_with_misfits));
   const std::vector<CellType> before = types;
   for (size_t column = 0; column < types.size(); ++column) {
     const bool is_guess = types[column] == CellType::kMeasurement ||
-                          types[column] == CellType::kCode || column == label;
+                          types[column] == CellType::kCode || is_among(column, labels);
     if (is_guess && ranks_with_misfits[column] > 0) types[column] = CellType::kText;
   }
   return types != before;
@@ -181,7 +186,8 @@ void drop_empty_last_columns(Table& table, Collective& collective) {
     batch->read_numbers(table.columns.back(), 0, values);
     return !std::ranges::all_of(values, [](double value) { return std::isnan(value); });
   };
-  while (!schema.has_names() && schema.features > std::max<size_t>(1, schema.label_index) &&
+  while (!schema.has_names() && schema.features > 1 &&
+         table.columns.back() > std::ranges::max(schema.label_columns()) &&
          !schema.columns.contains(schema.features - 1) &&
          !collective.any(std::ranges::any_of(table.batches, has_values))) {
     table.columns.resize(--schema.features);
@@ -195,23 +201,23 @@ Table read_training_table(const std::string& path, const Config& config, Collect
   if (file->layout().is_libsvm) return read_libsvm_table(*file, config, collective);
 
   Table table = describe_delimited(*file, config);
-  const size_t label = table.schema.label_index;
+  const std::vector<size_t> labels = table.schema.label_columns();
   settle_decimal_mark(*file, config, table.schema, table.columns);
   keep_queries_whole(*file, column_with(ColumnRole::kGroup, table), config, collective);
 
   std::vector<CellType> types = guess_types(file->layout(), table, config);
   TextBatches batches = read_rows(*file, types, config, collective);
   // A pipe cannot be read again, and so keeps its misfits.
-  if (std::filesystem::is_regular_file(path) && retype_misfits(*file, label, types, collective)) {
+  if (std::filesystem::is_regular_file(path) && retype_misfits(*file, labels, types, collective)) {
     batches.clear();
     file->select(file->stretch());
     batches = file->all_batches(types, config);
   }
-  refuse_misfits(*file, types, label, table);
+  refuse_misfits(*file, types, labels, table);
   file->fill(table, std::move(batches));
-  settle_column_types(table, label, config, collective);
+  settle_column_types(table, labels, config, collective);
   drop_empty_last_columns(table, collective);
-  read_targets(*file, label, config, collective, table);
+  read_targets(*file, labels, config, collective, table);
   return table;
 }
 
@@ -220,9 +226,11 @@ Table read_table_like(const std::string& path, const Config& config, const Input
   const std::unique_ptr<TextFile> file = open_shard(path, config, &schema, collective);
   ColumnMatch match = match_columns(*file, schema, config, true);
   match.keep_needed(schema, needs, path);
-  if (match.label == kNoColumn) {
-    fail(ErrorKind::kData, "{} has no column for the label{}", path,
-         schema.label_name.empty() ? "; set label_column" : " " + in_quotes(schema.label_name));
+  if (match.labels.empty()) {
+    fail(ErrorKind::kData, "{} has no column for {}{}", path,
+         schema.labels.size() == 1 ? "the label" : "one of the labels",
+         schema.has_label_names() ? " " + in_quotes(join(schema.label_names(), ", "))
+                                  : "; set label_column");
   }
   Table table;
   table.schema = schema;
@@ -231,12 +239,13 @@ Table read_table_like(const std::string& path, const Config& config, const Input
   keep_queries_whole(*file, column_with(ColumnRole::kGroup, table), config, collective);
   TextBatches batches = read_rows(*file, types, config, collective);
   file->refuse_misfits(types, [&](size_t column) {
-    return column == match.label ? kLabelAdvice : ", but this column was numeric in training";
+    return is_among(column, match.labels) ? kLabelAdvice
+                                          : ", but this column was numeric in training";
   });
   file->fill(table, std::move(batches));
   std::map<size_t, DateOrder> date_orders;
   convert_to_known_types(table, {}, schema, config, date_orders, collective);
-  read_targets(*file, match.label, config, collective, table);
+  read_targets(*file, match.labels, config, collective, table);
 
   const std::optional<size_t> weight = schema.feature_with(ColumnRole::kWeight);
   if (weight && collective.any(table.rows() > table.targets.weights.size())) {

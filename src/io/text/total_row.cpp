@@ -36,7 +36,8 @@ void refuse_total_row(const Table& table, Collective& collective) {
   const size_t rows = table.rows();
   const size_t all_rows = collective.total(rows);
   const bool has_last_row = collective.total_before(rows) + rows == all_rows && rows > 0;
-  if (all_rows < kFewestRows || !ends_in_sum(table.targets.labels, has_last_row, collective))
+  if (all_rows < kFewestRows ||
+      !ends_in_sum(std::span(table.targets.labels).first(rows), has_last_row, collective))
     return;
 
   std::vector<double> values(rows);
@@ -52,7 +53,7 @@ void refuse_total_row(const Table& table, Collective& collective) {
     }
     if (agrees && has_last_row) {
       fail(ErrorKind::kData, "{}: this last row holds the totals of the others; remove it",
-           table.targets.locate_label(rows - 1));
+           table.targets.locate_label(rows - 1, 0));
     }
   }
 }

@@ -24,7 +24,7 @@ KERNEL export_scores(__global const Real* scores, Link link, u32 rows, __global 
   const SoftmaxBase base = softmax_base(link, own);
   for (u32 output = 0; output < link.outputs; ++output)
     results[first + (u64)row * link.outputs + output] =
-        apply_link(link, base, score_at(own, output));
+        apply_link(link, base, sorted_score(link, own, output));
 }
 
 // Fills one half of each pair: 0 for the gradient, 1 for the hessian. It lowers `first_refused` to

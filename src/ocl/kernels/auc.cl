@@ -19,8 +19,9 @@ KERNEL rank_rows(TASK_PARAMETERS, __global const Real* scores, __global const Re
   const u32 count = min((u32)GROUP_SIZE, sub_sat(task.rows.end, first));
   const u32 row = item < count ? row_at(order, task.rows.list, first + item) : 0;
   const RowScores row_scores = {scores + task.first_score + row, rows};
-  RankedRow mine = ranked_row(task.rule, MAIL(const Real, task.direction_at), row_scores,
-                              labels[row], real(weight_of(weights, row)));
+  RankedRow mine =
+      ranked_row(task.rule, MAIL(const Real, task.direction_at), row_scores,
+                 labels[(u64)task.rule.target * rows + row], real(weight_of(weights, row)));
   if (item >= count) mine = (RankedRow){0xffffffffffffffffUL, 0, 0};
   run[item] = mine;
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -30,6 +30,13 @@ static inline void add_to_entry(Histogram histogram, u32 entry, Sums sums) {
   atomic_add(histogram.counts + entry, (u32)sums.count);
 }
 
+static inline void add_sums_atomically(__global Sums* total, Sums sum) {
+  if (sum.count == 0) return;
+  add_atomically(&total->gradient, sum.gradient);
+  add_atomically(&total->hessian, sum.hessian);
+  add_atomically(&total->count, sum.count);
+}
+
 // The task that owns a work-group. Tasks are `size` bytes apart and start with their first group.
 static inline u32 find_task(__global const u8* tasks, u32 size, u32 count, u32 group) {
   u32 found = 0;

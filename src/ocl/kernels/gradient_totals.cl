@@ -15,9 +15,7 @@ LOCAL_FUNCTION void add_group_sums(__local Sums* partial, Sums sum, __global Sum
   barrier(CLK_LOCAL_MEM_FENCE);
   if (item == 0) {
     for (u32 i = 1; i < 16; ++i) sum = add_sums(sum, partial[i]);
-    add_atomically(&total->gradient, sum.gradient);
-    add_atomically(&total->hessian, sum.hessian);
-    add_atomically(&total->count, sum.count);
+    add_sums_atomically(total, sum);
   }
 }
 

@@ -39,6 +39,34 @@ KERNEL weigh_digits(LEAF_PARAMETERS, __global const Residual* residuals, u64 fir
   }
 }
 
+// For vector leaves. The work-items first list their rows that reach the leaf. Then each sums one
+// output at a time, over its share of that list.
+KERNEL sum_outputs(LEAF_PARAMETERS, __global const GradientPair* pairs, u64 first_pair,
+                   u32 block_rows, u32 scales_at, u32 outputs, BIN_ROWS_PARAMETERS) {
+  __local u32 listed[GROUP_SIZE * kLeafRowsPerItem];
+  __local u32 count;
+  const u32 item = get_local_id(0);
+  const LeafTask task = OWN_TASK_IN_LIST(LeafTask);
+  const RowRange rows = own_rows(task);
+  if (item == 0) count = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (u32 position = rows.begin + item; position < rows.end; position += GROUP_SIZE) {
+    const u32 row = row_at(order, rows.list, position);
+    if (REACHES_LEAF(task, row)) listed[atomic_inc(&count)] = row;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  // Neighbouring work-items read neighbouring rows of one output.
+  const u32 shares = outputs > 16 ? 8 : 32;
+  for (u32 output = item / shares; output < outputs; output += GROUP_SIZE / shares) {
+    const FixedScale scale = MAIL(const FixedScale, scales_at)[output];
+    __global const GradientPair* own = pairs + first_pair + (u64)output * block_rows;
+    Sums sum = no_sums();
+    for (u32 at = item % shares; at < count; at += shares)
+      sum = add_sums(sum, quantize(own[listed[at]], scale));
+    add_sums_atomically(MAIL(Sums, task.sums_at) + output, sum);
+  }
+}
+
 // Where the factors of a block's rows come from.
 typedef struct {
   __global const GradientPair* pairs;

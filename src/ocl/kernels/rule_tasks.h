@@ -14,6 +14,8 @@ RAMET_SHARED_BEGIN
 typedef struct {
   GradientRule rule;
   u32 first_score_output;  // among the outputs of all seats
+  u32 first_pair_output;   // among those of all members of the round
+  u32 target;
   u32 class_weights_at;
 } GradientTask;
 

@@ -37,7 +37,7 @@ KERNEL sample_rows(__global u8* mail, u32 tasks_at, u32 counts_at, u32 groups_pe
     const u32 row = row_at(order, task.source.rows.list, first + at);
     // The rows of a query are drawn together, by the first of them.
     const u32 rank = task.rule.kind == kByQuery ? query_starts[query_of_row[row]] : first + at;
-    if (sample_row(task.rule, task.source.first_rank + rank, is_positive(labels[row]),
+    if (sample_row(task.rule, task.source.first_rank + rank, labels[task.first_label + row],
                    weight_of(weights, row), pairs + task.source.first_pair + row, rows))
       staged[at] = row;
   }

@@ -22,7 +22,7 @@ KERNEL mark_leaves(__global const u8* mail, u32 tasks_at, u32 task_count, __glob
   }
 }
 
-// Unless its leaves are marked, each row walks down each tree.
+// Unless its leaves are marked, each row walks down each tree that has nodes of its own.
 KERNEL add_trees(__global const u8* mail, u32 tasks_at, u32 groups_per_task,
                  __global const u16* leaves, __global Real* scores, u32 rows,
                  __global const Real* raw_values, BIN_ROWS_PARAMETERS) {
@@ -33,12 +33,17 @@ KERNEL add_trees(__global const u8* mail, u32 tasks_at, u32 groups_per_task,
   const RoutedLeaves values = {MAIL(const Real, task.values_at),
                                task.first_terms_at != 0 ? MAIL(const u32, task.first_terms_at) : 0,
                                MAIL(const RoutedTerm, task.terms_at)};
+  i32 leaf = 0;
+  RoutedTree previous = {0, 0, 1, 0};
   for (u32 i = 0; i < task.tree_count; ++i) {
     const RoutedTree tree = MAIL(const RoutedTree, task.trees_at)[i];
-    const i32 leaf = task.first_leaf != RAMET_UNLISTED
-                         ? leaves[task.first_leaf + (u64)i * rows + row]
-                         : find_leaf(MAIL(const RoutingNode, task.nodes_at) + tree.first_node,
-                                     MAIL(const u32, task.bitsets_at), tree.root, bins, row);
+    if (task.first_leaf != RAMET_UNLISTED) {
+      leaf = leaves[task.first_leaf + (u64)i * rows + row];
+    } else if (tree.first_node != previous.first_node || tree.root != previous.root) {
+      leaf = find_leaf(MAIL(const RoutingNode, task.nodes_at) + tree.first_node,
+                       MAIL(const u32, task.bitsets_at), tree.root, bins, row);
+    }
+    previous = tree;
     __global Real* score = scores + task.first_score + (u64)tree.output * rows + row;
     *score = plus(*score, score_step(values, tree, leaf, raw_values, row, rows));
   }

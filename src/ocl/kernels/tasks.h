@@ -17,6 +17,7 @@ enum {
   kMarkedPerItem = 8,
   kLeafRowsPerItem = 8,
   kUnpaidRowsPerItem = 32,
+  kItemsPerSide = 16,
   kNoCursor = -1
 };
 
@@ -117,6 +118,7 @@ typedef struct {
   SampleRule rule;
   MemberRows source;
   u64 target_list;
+  u64 first_label;
 } SampleTask;
 
 typedef struct {
@@ -165,6 +167,16 @@ typedef struct {
   u32 first_term;
   u32 unused;
 } LeafTask;
+
+// A SideJob, and where its histogram has the stored bins of its feature.
+typedef struct {
+  SplitRule rule;
+  u32 is_left;
+  u32 words_at;
+  u32 slot;
+  u32 first_entry;
+  u32 entry_stride;
+} SideTask;
 
 // Entries of a histogram that follow each other in a message to other ranks.
 typedef struct {

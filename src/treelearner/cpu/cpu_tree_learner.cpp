@@ -16,8 +16,9 @@ size_t count_slots(const TreeGrower& grower, size_t histogram_bytes) {
   constexpr size_t kLargestPoolBytes = size_t{8} << 30;
   // At most half the leaves are still to be split at any time.
   const size_t per_tree = grower.settings().most_leaves / 2 + 2;
-  const size_t slots =
-      std::clamp(kSmallPoolBytes / histogram_bytes, per_tree, per_tree * grower.outputs());
+  const size_t all = per_tree * grower.channels();
+  const size_t slots = std::clamp(kSmallPoolBytes / histogram_bytes,
+                                  grower.has_vector_leaves() ? all : per_tree, all);
   return std::min(slots, kLargestPoolBytes / histogram_bytes);
 }
 
@@ -27,7 +28,7 @@ CpuTreeLearner::CpuTreeLearner(const LearnerContext& context)
     : SerialTreeLearner(context),
       rows_(context.seats[0].grower->rows()),
       pairs_(data().rows * outputs()),
-      order_(rows_, outputs()),
+      order_(rows_, channels()),
       histograms_(data().layout),
       builder_(data(), histograms_) {
   boards_.emplace_back(rows_.data(), outputs());
@@ -82,27 +83,46 @@ void CpuTreeLearner::change_samples(std::span<const SampleChange> changes) {
   order_.sample([&, first_rank = rows_.first_rank()](u32 row, u32 rank) {
     // The rows of a query are drawn together, by the first of them.
     if (rule->kind == kByQuery) rank = *(std::ranges::upper_bound(targets.query_starts, row) - 1);
-    return sample_row(*rule, first_rank + rank, targets.labels[row] > 0,
+    return sample_row(*rule, first_rank + rank, targets.labels[row],
                       static_cast<float>(targets.weight(row)), &pairs_[row], data().rows);
   });
 }
 
-std::vector<GradientCensus> CpuTreeLearner::take_census() {
-  std::vector<GradientCensus> census;
-  for (size_t output = 0; output < outputs(); ++output)
-    census.push_back(take_host_census(pairs_.data() + output * data().rows, order_.all_rows()));
+std::vector<GradientCensus> CpuTreeLearner::census_of(std::span<const GradientPair> pairs,
+                                                      size_t lists) const {
+  std::vector<GradientCensus> census(lists);
+  for (size_t list = 0; list < lists; ++list)
+    census[list] = take_host_census(pairs.data() + list * data().rows, order_.all_rows());
   return census;
 }
 
+std::vector<GradientCensus> CpuTreeLearner::fill_channels(std::span<const ChannelTerm> terms) {
+  const size_t rows = data().rows;
+  if (mixed_pairs_.empty()) mixed_pairs_ = HostBuffer<GradientPair>(rows * channels());
+  parallel_ranges(rows, 2048, [&](size_t begin, size_t end) {
+    for (u32 channel = 0; channel < channels(); ++channel) {
+      for (size_t row = begin; row < end; ++row)
+        mixed_pairs_[channel * rows + row] =
+            channel_pair(terms.data(), outputs(), channel, channels(), &pairs_[row], rows);
+    }
+  });
+  return census_of(pairs_, outputs());
+}
+
+std::vector<GradientCensus> CpuTreeLearner::take_census() {
+  return census_of(channel_pairs(), channels());
+}
+
 void CpuTreeLearner::round_gradients(std::span<const RoundingRule> rules) {
-  if (rounded_pairs_.empty()) rounded_pairs_ = HostBuffer<GradientPair>(pairs_.size());
+  if (rounded_pairs_.empty()) rounded_pairs_ = HostBuffer<GradientPair>(channel_pairs().size());
   parallel_ranges(
       rows_.size(), 8192,
       [&, rows = order_.all_rows(), first_rank = rows_.first_rank()](size_t begin, size_t end) {
-        for (size_t output = 0; output < outputs(); ++output) {
+        const GradientPair* exact = channel_pairs().data();
+        for (size_t channel = 0; channel < channels(); ++channel) {
           for (size_t rank = begin; rank < end; ++rank) {
-            const size_t at = output * data().rows + rows[rank];
-            rounded_pairs_[at] = round_pair(rules[output], first_rank + rank, pairs_[at]);
+            const size_t at = channel * data().rows + rows[rank];
+            rounded_pairs_[at] = round_pair(rules[channel], first_rank + rank, exact[at]);
           }
         }
       });
@@ -113,7 +133,13 @@ std::vector<GrowthPlan> CpuTreeLearner::start_trees(std::span<TreeTask> tasks) {
   histograms_.start_trees(grower().split_settings());
   columns_.clear();
   for (TreeTask& task : tasks) {
-    task.total = sum_host_gradients(pairs_of(task.output), order_.rows_of(0), task.scale);
+    if (grower().skips_unlabelled_rows()) {
+      const double* labels = data().targets.labels.data() +
+                             grower().objective()->part(task.channel).target * data().rows;
+      order_.narrow_root(task.channel, [&](u32 row) { return !std::isnan(labels[row]); });
+    }
+    task.total =
+        sum_host_gradients(pairs_of(task.channel), order_.rows_of(task.channel), task.scale);
     columns_.push_back(columns_holding(data().layout, task.features));
   }
   return {growth_plan()};
@@ -142,8 +168,10 @@ std::unique_ptr<LeafSums> CpuTreeLearner::make_leaf_sums(size_t /*member*/, size
       }
     }
   });
+  const size_t first = output * data().rows;
   return std::make_unique<HostLeafSums>(
-      std::move(leaves), residuals_, std::span(pairs_).subspan(output * data().rows, data().rows),
+      std::move(leaves), std::span(residuals_).subspan(std::min(first, residuals_.size())),
+      std::span(pairs_).subspan(first),
       [this](size_t feature) { return data().raw_column(feature); });
 }
 
@@ -154,7 +182,7 @@ void CpuTreeLearner::submit(std::span<Batch* const> batches) {
   std::vector<HistogramRequest> requests;
   for (const HistogramJob& job : batch.histograms) {
     const TreeTask& task = tasks()[job.tree];
-    requests.push_back({order_.rows_of(job.node), pairs_of(task.output), task.scale,
+    requests.push_back({order_.rows_of(job.node), pairs_of(task.channel), task.scale,
                         histograms_.slot(job.slot).data(), &columns_[job.tree]});
   }
   builder_.build(requests);
@@ -175,9 +203,16 @@ void CpuTreeLearner::add_grown_trees(std::span<const std::vector<TreeUpdate>> up
       add_tree_to_rows(forest, tree, entry, data(), bins, all_rows.within(begin, end),
                        boards_[0].scores().data());
     };
-    for (const RowRegion& region : grower().grown_regions())
+    for (const RowRegion& region :
+         has_vector_leaves() ? std::span<const RowRegion>() : grower().grown_regions())
       add(forest.trees[region.tree], region.entry, order_.rows_of(region.node));
     for (const RoutedTree& tree : forest.trees) {
+      if (has_vector_leaves()) {
+        for (const RowRegion& region : grower().grown_regions())
+          add(tree, region.entry, order_.rows_of(region.node));
+      } else {
+        add(tree, tree.root, order_.left_out_of(tree.output));
+      }
       add(tree, tree.root, order_.unsampled_rows());
       add(tree, tree.root, order_.other_rows());
     }

@@ -28,6 +28,7 @@ class CpuTreeLearner : public SerialTreeLearner {
 
  protected:
   void change_samples(std::span<const SampleChange> changes) override;
+  std::vector<GradientCensus> fill_channels(std::span<const ChannelTerm> terms) override;
   std::vector<GradientCensus> take_census() override;
   void round_gradients(std::span<const RoundingRule> rules) override;
   std::vector<GrowthPlan> start_trees(std::span<TreeTask> tasks) override;
@@ -36,21 +37,27 @@ class CpuTreeLearner : public SerialTreeLearner {
     return paid_rows_.count_unpaid(payments, data(), batch, order_);
   }
   void collect_splits(std::span<Batch* const> batches) override;
+  void sum_sides(std::span<Batch* const> batches) override { histograms_.sum_sides(*batches[0]); }
   std::vector<Sums> sum_by_position(size_t member, size_t positions, FixedScale scale) override;
   std::unique_ptr<LeafSums> make_leaf_sums(size_t member, size_t output, GrownTree tree) override;
 
  private:
   const TreeGrower& grower() const { return *members()[0].grower; }
   GrowthPlan growth_plan() const;
-  // As trees see them.
-  const GradientPair* pairs_of(size_t output) const {
-    return (grower().settings().gradient_levels > 0 ? rounded_pairs_ : pairs_).data() +
-           output * data().rows;
+  const HostBuffer<GradientPair>& channel_pairs() const {
+    return has_vector_leaves() ? mixed_pairs_ : pairs_;
   }
+  // As trees see them.
+  const GradientPair* pairs_of(size_t channel) const {
+    return (grower().settings().gradient_levels > 0 ? rounded_pairs_ : channel_pairs()).data() +
+           channel * data().rows;
+  }
+  std::vector<GradientCensus> census_of(std::span<const GradientPair> pairs, size_t lists) const;
 
   RowSet rows_;
   std::deque<HostScoreboard> boards_;
-  HostBuffer<GradientPair> pairs_;
+  HostBuffer<GradientPair> pairs_;        // of the outputs
+  HostBuffer<GradientPair> mixed_pairs_;  // of the channels, under vector leaves
   HostBuffer<GradientPair> rounded_pairs_;
   std::vector<Residual> residuals_;
   HostPaidRows paid_rows_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/parallel.h"
+#include "objective/risk_sets.h"
 
 namespace ramet {
 namespace {
@@ -15,6 +16,7 @@ struct RowRun {
   const double* scores;
   const double* labels;
   const float* weights;
+  const float* events;
   GradientPair* pairs;
   size_t stride;
   size_t rows;
@@ -73,9 +75,9 @@ RAMET_VECTORIZED void run_softmax(u32 classes, RowRun run, float* __restrict odd
   }
 }
 
-void run_any(const Objective& objective, const RowRun& run, std::vector<float>& scratch) {
-  const GradientRule& rule = objective.rule();
-  const double* class_weights = objective.class_weights().data();
+void run_any(const ObjectivePart& part, const RowRun& run, std::vector<float>& scratch) {
+  const GradientRule& rule = part.rule;
+  const double* class_weights = part.class_weights.data();
   if (rule.kind == kSquaredObjective && rule.link.kind == kIdentityLink)
     return run_squared(rule, run);
   if (rule.kind == kBinaryObjective)
@@ -86,8 +88,8 @@ void run_any(const Objective& objective, const RowRun& run, std::vector<float>& 
     return run_softmax(rule.link.outputs, run, scratch.data());
   }
   for (size_t i = 0; i < run.rows; ++i) {
-    row_gradients(rule, class_weights, {run.scores + i, run.stride}, run.labels[i], run.weights[i],
-                  run.pairs + i);
+    row_gradients(rule, class_weights, {run.scores + i, run.stride},
+                  outcome_of(run.labels[i], run.weights[i], run.events[i]), run.pairs + i);
   }
 }
 
@@ -97,16 +99,32 @@ void compute_host_gradients(const Objective& objective, const Dataset& data, siz
                             std::span<const double> scores, std::span<GradientPair> pairs) {
   if (objective.ranking() != nullptr)
     return compute_host_ranking(*objective.ranking(), data, round, scores, pairs);
+  if (objective.risk_sets() != nullptr)
+    return objective.risk_sets()->compute_gradients(scores, pairs);
   const Targets& targets = data.targets;
   const std::vector<float> ones(kRowsAtOnce, 1);
+  const auto or_ones = [&](const std::vector<float>& values, size_t row) {
+    return values.empty() ? ones.data() : &values[row];
+  };
   parallel_ranges(data.rows, kRowsPerTask / 4, [&](size_t begin, size_t end) {
     std::vector<float> scratch;
-    for (size_t row = begin; row < end; row += kRowsAtOnce) {
-      run_any(objective,
-              {&scores[row], &targets.labels[row],
-               targets.weights.empty() ? ones.data() : &targets.weights[row], &pairs[row],
-               data.rows, std::min(kRowsAtOnce, end - row)},
-              scratch);
+    for (size_t number = 0; number < objective.parts(); ++number) {
+      const ObjectivePart part = objective.part(number);
+      for (size_t row = begin; row < end; row += kRowsAtOnce) {
+        const size_t at = number * data.rows + row;
+        const RowRun run{&scores[at],
+                         &targets.labels[part.target * data.rows + row],
+                         or_ones(targets.weights, row),
+                         or_ones(targets.events, row),
+                         &pairs[at],
+                         data.rows,
+                         std::min(kRowsAtOnce, end - row)};
+        run_any(part, run, scratch);
+        // The vectorised loops know nothing of missing labels.
+        for (size_t i = 0; targets.label_width > 1 && i < run.rows; ++i) {
+          if (std::isnan(run.labels[i])) run.pairs[i] = {0, 0};
+        }
+      }
     }
   });
 }
@@ -114,11 +132,17 @@ void compute_host_gradients(const Objective& objective, const Dataset& data, siz
 void compute_host_residuals(const Objective& objective, const Dataset& data,
                             std::span<const double> scores, std::vector<Residual>& residuals) {
   if (objective.percentile() == nullptr) return;
-  residuals.resize(data.rows);
+  residuals.resize(scores.size());
   parallel_ranges(data.rows, kRowsPerTask, [&](size_t begin, size_t end) {
-    for (size_t row = begin; row < end; ++row) {
-      residuals[row] = residual_of(objective.rule(), scores[row], data.targets.labels[row],
-                                   static_cast<float>(data.targets.weight(row)));
+    for (size_t output = 0; output < objective.outputs(); ++output) {
+      const ObjectivePart part = objective.part(output);
+      const double* labels = &data.targets.labels[part.target * data.rows];
+      for (size_t row = begin; row < end; ++row) {
+        const Outcome outcome =
+            outcome_of(labels[row], static_cast<float>(data.targets.weight(row)), 1);
+        const size_t at = output * data.rows + row;
+        residuals[at] = residual_of(part.rule, scores[at], outcome.label, outcome.weight);
+      }
     }
   });
 }

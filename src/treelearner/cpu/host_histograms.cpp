@@ -67,6 +67,23 @@ void HostHistograms::add_other_ranks(const Batch& batch, std::span<const TreeTas
   });
 }
 
+void HostHistograms::sum_sides(Batch& batch) {
+  batch.side_sums.resize(batch.sides.size());
+  parallel_ranges(batch.sides.size(), 64, [&](size_t begin, size_t end) {
+    for (size_t i = begin; i < end; ++i) {
+      const SideJob& job = batch.sides[i];
+      const FeatureTraits& feature = features_[job.feature];
+      const Sums* stored = &slot(job.slot)[feature.first_entry];
+      Sums sum = no_sums();
+      for (u32 bin = 0; bin < feature.bins; ++bin) {
+        if (goes_left(job.rule, batch.words.data(), bin) == job.is_left)
+          sum = add_sums(sum, stored[stored_index(feature.implied_bin, bin)]);
+      }
+      batch.side_sums[i] = sum;
+    }
+  });
+}
+
 void HostHistograms::find_best_splits(Batch& batch, std::span<const TreeTask> trees,
                                       Collective& collective) {
   std::vector<FoundSplit>& found = batch.found;

@@ -29,6 +29,8 @@ class HostHistograms {
   // Adds up the histograms that the batch built over all ranks, and then searches.
   void find_best_splits(Batch& batch, std::span<const TreeTask> trees, Collective& collective);
 
+  void sum_sides(Batch& batch);
+
  private:
   void add_other_ranks(const Batch& batch, std::span<const TreeTask> trees, Collective& collective);
 

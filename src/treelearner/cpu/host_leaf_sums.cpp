@@ -37,6 +37,21 @@ std::vector<i64> HostLeafSums::weigh_digits(std::span<const DigitQuery> queries,
   return weights;
 }
 
+std::vector<Sums> HostLeafSums::sum_outputs(std::span<const FixedScale> scales) {
+  const size_t outputs = scales.size();
+  std::vector<Sums> sums(rows_.size() * outputs);
+  // Output by output, so that each one's pairs come from memory once.
+  parallel_for(sums.size(), [&](size_t task) {
+    const size_t output = task / rows_.size();
+    const size_t leaf = task % rows_.size();
+    const GradientPair* pairs = pairs_.data() + output * (pairs_.size() / outputs);
+    Sums sum = no_sums();
+    for (const u32 row : rows_[leaf]) sum = add_sums(sum, quantize(pairs[row], scales[output]));
+    sums[leaf * outputs + output] = sum;
+  });
+  return sums;
+}
+
 template <typename Visit>
 void HostLeafSums::visit_factors(const LeafEquations& leaf, const Visit& visit) const {
   std::vector<const double*> columns;

@@ -13,7 +13,8 @@ class HostLeafSums final : public LeafSums {
  public:
   using RawColumn = std::function<const double*(size_t feature)>;
 
-  // Those of the spans that are used must have an item for each row.
+  // Those of the spans that are used must have an item for each row. For sum_outputs(), `pairs` has
+  // those of all outputs.
   HostLeafSums(LeafRows rows, std::span<const Residual> residuals,
                std::span<const GradientPair> pairs, RawColumn raw_column)
       : rows_(std::move(rows)),
@@ -23,6 +24,7 @@ class HostLeafSums final : public LeafSums {
 
   std::vector<i64> weigh_digits(std::span<const DigitQuery> queries, u32 shift,
                                 float weight_scale) override;
+  std::vector<Sums> sum_outputs(std::span<const FixedScale> scales) override;
   std::vector<u32> find_exponents(std::span<const LeafEquations> leaves) override;
   std::vector<WideSum> sum_equations(std::span<const LeafEquations> leaves,
                                      std::span<const u32> exponents) override;

@@ -7,6 +7,7 @@
 
 #include "common/parallel.h"
 #include "metric/ranked_sums.h"
+#include "objective/objective.h"
 #include "objective/ranking_objective.h"
 #include "treelearner/cpu/tree_walk.h"
 
@@ -51,7 +52,7 @@ void HostScoreboard::write(std::span<const double> scores) {
 Later<ExactSum> HostScoreboard::sum_losses(const LossRule& rule, const RowSet& rows) {
   const Targets& targets = rows.targets();
   return ready(sum_over_rows(rows.size(), [&](size_t rank) {
-    return row_loss(rule, scores_of(rows[rank]), targets.labels[rank], targets.weight(rank));
+    return row_loss(rule, scores_of(rows[rank]), outcome_at(targets, rank, rule.target));
   }));
 }
 
@@ -98,8 +99,8 @@ Later<RankedSums> HostScoreboard::sum_ranked_terms(const RankedRule& rule,
   parallel_ranges(ranked.size(), kRowsPerTask, [&](size_t begin, size_t end) {
     for (size_t i = begin; i < end; ++i) {
       const size_t row = is_binary ? rows[i] : of_pair[i];
-      ranked[i] = ranked_row(rule, direction.data(), scores_of(row), targets.labels[row],
-                             targets.weight(row));
+      ranked[i] = ranked_row(rule, direction.data(), scores_of(row),
+                             targets.label(row, rule.target), targets.weight(row));
     }
   });
   return ready(sum_ranked_rows(std::move(ranked), rule, collective));

@@ -109,6 +109,15 @@ void RowOrder::sample(FunctionRef<bool(u32, u32)> is_chosen) {
   root_ = {bag_.data(), 0, static_cast<u32>(all.lefts)};
 }
 
+void RowOrder::narrow_root(size_t tree, FunctionRef<bool(u32)> is_kept) {
+  Sorting root{root_, scratch_.data(), order_.data() + tree * all_.size};
+  sort_stably({&root, 1},
+              [&](size_t, RowSpan rows, u32* out) { return split_with(rows, out, is_kept); });
+  const RowSpan whole{root.target, 0, root_.size};
+  nodes_[tree] = whole.part(0, root.lefts);
+  left_out_[tree] = whole.part(root.lefts, whole.size);
+}
+
 void RowOrder::partition(const Batch& batch) {
   std::vector<Sorting> sortings;
   for (const PartitionJob& job : batch.partitions) {

@@ -50,7 +50,13 @@ class RowOrder {
   void take_all_rows() { root_ = all_; }
   RowSpan unsampled_rows() const { return {bag_.data(), root_.size, all_.size - root_.size}; }
 
-  void start_trees(size_t trees) { nodes_.assign(trees, root_); }
+  void start_trees(size_t trees) {
+    nodes_.assign(trees, root_);
+    left_out_.assign(trees, {});
+  }
+  // Takes rows out of one tree's root, for this round.
+  void narrow_root(size_t tree, FunctionRef<bool(u32 row)> is_kept);
+  RowSpan left_out_of(size_t tree) const { return left_out_[tree]; }
   void partition(const Batch& batch);
   RowSpan rows_of(size_t node) const { return nodes_[node]; }
 
@@ -79,6 +85,7 @@ class RowOrder {
   HostBuffer<u32> bag_;
   RowSpan root_;
   std::vector<RowSpan> nodes_;
+  std::vector<RowSpan> left_out_;
 };
 
 }  // namespace ramet

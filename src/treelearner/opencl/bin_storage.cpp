@@ -10,7 +10,7 @@ size_t target_bytes(const Dataset& data) {
   const Targets& targets = data.targets;
   const size_t query_words = targets.query_starts.empty() ? 0 : data.rows + 2 * targets.queries();
   return sizeof(double) * (targets.labels.size() + data.raw_values.size()) +
-         sizeof(u32) * (targets.weights.size() + query_words);
+         sizeof(u32) * (targets.weights.size() + targets.events.size() + query_words);
 }
 
 size_t transposed_bytes(const Dataset& data) {

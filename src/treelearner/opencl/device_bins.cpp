@@ -40,12 +40,14 @@ void upload_queries(ocl::Queue& queue, const std::vector<u32>& all_starts, RowBl
       cut_by_pairs(starts, kPairsPerByte * largest_block_bytes(queue.device()));
 }
 
-ocl::Buffer upload_raw_values(ocl::Queue& queue, const Dataset& data, const RowBlock& block) {
-  const size_t features = data.raw_values.size() / data.rows;
-  ocl::Buffer buffer = queue.allocate(features * block.rows * sizeof(double));
-  for (size_t feature = 0; feature < features; ++feature) {
-    const std::span values(&data.raw_values[feature * data.rows + block.first_row], block.rows);
-    queue.write(buffer, feature * values.size_bytes(), std::as_bytes(values));
+// A block's part of lists that each have a value for all `rows` rows.
+ocl::Buffer upload_lists(ocl::Queue& queue, std::span<const double> all, size_t rows,
+                         const RowBlock& block) {
+  const size_t lists = all.size() / rows;
+  ocl::Buffer buffer = queue.allocate(lists * block.rows * sizeof(double));
+  for (size_t list = 0; list < lists; ++list) {
+    const auto values = all.subspan(list * rows + block.first_row, block.rows);
+    queue.write(buffer, list * values.size_bytes(), std::as_bytes(values));
   }
   return buffer;
 }
@@ -63,11 +65,11 @@ BinPager::HostPage bins_of(const Dataset& data, const RowBlock& block, std::vect
           std::as_bytes(std::span(data.sparse_values.data() + *first, starts.back()))};
 }
 
+}  // namespace
+
 size_t most_block_rows(const ocl::DeviceInfo& device, size_t bytes_per_row) {
   return std::max<size_t>(2, largest_block_bytes(device) / bytes_per_row) - 1;
 }
-
-}  // namespace
 
 std::vector<u32> cut_by_pairs(std::span<const u32> query_starts, size_t most_pairs) {
   std::vector<u32> ends;
@@ -109,9 +111,10 @@ bool DeviceBins::suits(const ocl::DeviceInfo& device, const BinNeeds& needs) con
 size_t DeviceBins::bytes() const {
   size_t bytes = 0;
   for (const RowBlock& block : blocks_) {
-    for (const ocl::Buffer* buffer : {&block.records, &block.columns, &block.sparse_starts,
-                                      &block.sparse_values, &block.raw_values, &block.labels,
-                                      &block.weights, &block.query_starts, &block.query_of_row})
+    for (const ocl::Buffer* buffer :
+         {&block.records, &block.columns, &block.sparse_starts, &block.sparse_values,
+          &block.raw_values, &block.labels, &block.events, &block.weights, &block.query_starts,
+          &block.query_of_row})
       bytes += buffer->bytes;
   }
   return bytes;
@@ -121,7 +124,8 @@ DeviceBins::DeviceBins(ocl::Queue& queue, const Dataset& data, const BinStorage&
                        const BinNeeds& needs)
     : rows_(data.rows),
       bytes_per_row_(std::max<size_t>(data.layout.record_bytes,
-                                      data.raw_values.size() / data.rows * sizeof(double))),
+                                      std::max(data.raw_values.size(), data.targets.labels.size()) /
+                                          data.rows * sizeof(double))),
       has_records_(needs.is_for_training || !storage.transposes) {
   const Layout& layout = data.layout;
   size_t buffer_bytes = largest_block_bytes(queue.device());
@@ -161,8 +165,9 @@ DeviceBins::DeviceBins(ocl::Queue& queue, const Dataset& data, const BinStorage&
     const auto upload_part = [&](const auto& all) {
       return queue.upload(all.empty() ? std::span(all) : std::span(all).subspan(first, block.rows));
     };
-    block.raw_values = upload_raw_values(queue, data, block);
-    block.labels = upload_part(data.targets.labels);
+    block.raw_values = upload_lists(queue, data.raw_values, data.rows, block);
+    block.labels = upload_lists(queue, data.targets.labels, data.rows, block);
+    block.events = upload_part(data.targets.events);
     block.weights = upload_part(data.targets.weights);
   }
   queue.finish();  // other queues may read it next

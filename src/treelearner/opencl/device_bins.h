@@ -42,7 +42,8 @@ struct RowBlock {
   ocl::Buffer sparse_starts;
   ocl::Buffer sparse_values;
   ocl::Buffer raw_values;  // feature by feature, for linear leaves
-  ocl::Buffer labels;
+  ocl::Buffer labels;      // target by target
+  ocl::Buffer events;
   ocl::Buffer weights;
   u32 queries = 0;  // no query spans two blocks
   ocl::Buffer query_starts;
@@ -53,6 +54,9 @@ struct RowBlock {
 // Where to end launches in which each row looks at its whole query, so that none looks at more than
 // `most_pairs` pairs of rows, or one row's.
 std::vector<u32> cut_by_pairs(std::span<const u32> query_starts, size_t most_pairs);
+
+// If its largest buffer has that many bytes for each row.
+size_t most_block_rows(const ocl::DeviceInfo& device, size_t bytes_per_row);
 
 // What a learner needs of a dataset's upload.
 struct BinNeeds {

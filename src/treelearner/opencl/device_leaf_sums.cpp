@@ -42,7 +42,7 @@ void DeviceLeafSums::run(std::string_view kernel_name, std::span<const LeafTask>
 void DeviceLeafSums::run_on_factors(std::string_view kernel_name, std::span<const LeafTask> tasks,
                                     u32 results_at) {
   run(kernel_name, tasks, results_at, [&](size_t index, const RowBlock& block) {
-    return std::tuple(device_.gradients.stored_pairs(false)[index], u64{tree_index_ * block.rows},
+    return std::tuple(device_.gradients.stored_pairs(false)[index], u64{output_ * block.rows},
                       block.raw_values, block.rows);
   });
 }
@@ -60,10 +60,27 @@ std::vector<i64> DeviceLeafSums::weigh_digits(std::span<const DigitQuery> querie
     tasks[i].sums_at = weights_at + i * kQueryBytes;
   }
   run("weigh_digits", tasks, weights_at, [&](size_t index, const RowBlock& block) {
-    return std::tuple(device_.gradients.residuals()[index], u64{member_ * block.rows}, shift,
+    return std::tuple(device_.gradients.residuals()[index], u64{output_ * block.rows}, shift,
                       weight_scale);
   });
   return {mail.at<i64>(weights_at), mail.at<i64>(weights_at) + queries.size() * kDigitValues};
+}
+
+std::vector<Sums> DeviceLeafSums::sum_outputs(std::span<const FixedScale> scales) {
+  ocl::Mailbox& mail = device_.mail;
+  mail.clear();
+  const u32 scales_at = mail.put(scales);
+  std::vector<LeafTask> tasks(tree_.regions_by_leaf.size());
+  const u32 sums_at = mail.put_zeros(tasks.size() * scales.size() * sizeof(Sums));
+  for (size_t leaf = 0; leaf < tasks.size(); ++leaf) {
+    tasks[leaf].leaf = static_cast<i32>(leaf);
+    tasks[leaf].sums_at = sums_at + leaf * scales.size() * sizeof(Sums);
+  }
+  run("sum_outputs", tasks, sums_at, [&](size_t index, const RowBlock& block) {
+    return std::tuple(device_.gradients.output_pairs(grower_, index), u64{output_ * block.rows},
+                      block.rows, scales_at, static_cast<u32>(scales.size()));
+  });
+  return {mail.at<Sums>(sums_at), mail.at<Sums>(sums_at) + tasks.size() * scales.size()};
 }
 
 std::vector<LeafTask> DeviceLeafSums::put_equations(std::span<const LeafEquations> leaves,
@@ -71,7 +88,8 @@ std::vector<LeafTask> DeviceLeafSums::put_equations(std::span<const LeafEquation
   std::vector<LeafTask> tasks;
   for (const LeafEquations& leaf : leaves) {
     std::vector<u32> columns;
-    for (const i32 feature : leaf.features) columns.push_back(data_.binning->number_of(feature));
+    for (const i32 feature : leaf.features)
+      columns.push_back(grower_.data().binning->number_of(feature));
     LeafTask& task = tasks.emplace_back();
     task.leaf = static_cast<i32>(leaf.leaf);
     task.features_at = device_.mail.put(columns);

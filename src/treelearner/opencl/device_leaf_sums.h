@@ -13,20 +13,21 @@ class DeviceLeafSums final : public LeafSums {
     ocl::Mailbox& mail;
     const DeviceBins& blocks;
     const DeviceRowOrder& order;
-    const DeviceGradients& gradients;
+    DeviceGradients& gradients;
   };
 
-  // `tree_index` is among the trees of the round.
-  DeviceLeafSums(const Device& device, const Dataset& data, size_t member, size_t tree_index,
+  // `output` is among those of all members of the round.
+  DeviceLeafSums(const Device& device, const TreeGrower& grower, size_t member, size_t output,
                  GrownTree tree)
       : device_(device),
-        data_(data),
+        grower_(grower),
         member_(member),
-        tree_index_(tree_index),
+        output_(output),
         tree_(std::move(tree)) {}
 
   std::vector<i64> weigh_digits(std::span<const DigitQuery> queries, u32 shift,
                                 float weight_scale) override;
+  std::vector<Sums> sum_outputs(std::span<const FixedScale> scales) override;
   std::vector<u32> find_exponents(std::span<const LeafEquations> leaves) override;
   std::vector<WideSum> sum_equations(std::span<const LeafEquations> leaves,
                                      std::span<const u32> exponents) override;
@@ -43,9 +44,9 @@ class DeviceLeafSums final : public LeafSums {
                       u32 results_at);
 
   Device device_;
-  const Dataset& data_;
+  const TreeGrower& grower_;
   size_t member_;
-  size_t tree_index_;
+  size_t output_;
   GrownTree tree_;
 };
 

@@ -60,7 +60,7 @@ DeviceMetricSums::Launches DeviceMetricSums::prepare_losses(Requests requests) {
       const RowBlock& block = scores_.blocks()[index];
       const auto [offset, count, groups] = lists[index];
       queue_.run(kernel, groups, mail_.buffer(), offset, groups / count, scores_.scores()[index],
-                 block.labels, block.weights, row_lists(index), block.rows);
+                 block.labels, block.weights, block.events, row_lists(index), block.rows);
     }
   };
 }

@@ -14,6 +14,7 @@ DeviceRowOrder::DeviceRowOrder(ocl::Queue& queue, const DeviceBins& blocks, size
       kernel_(queue.kernel_up_to("partition.cl", "partition_rows", "",
                                  queue.device().tuning.partition_group)),
       is_sampled_(workspaces),
+      is_narrowed_(workspaces),
       blocks_(blocks.size()) {
   for (size_t index = 0; index < blocks.size(); ++index) {
     Block& block = blocks_[index];
@@ -80,42 +81,68 @@ void DeviceRowOrder::draw(std::span<const Sample> samples, const OutputBuffers& 
   if (drawn.empty()) return;
   if (!has_samples_) allocate(true);
 
-  const auto list_of = [&](size_t block, const Sample& sample) {
-    return list_at(block, 2 * outputs_ * is_sampled_.size() + sample.member);
+  const auto task_of = [&](size_t block, size_t task) {
+    const Sample& sample = *drawn[task];
+    return SampleTask{sample.rule.value(), member_rows(block, sample.rows, sample.member),
+                      list_at(block, 2 * outputs_ * is_sampled_.size() + sample.member), 0};
   };
+  const std::vector<RowRange> roots = list_rows(drawn.size(), task_of, pairs, mail);
+  for (size_t i = 0; i < roots.size(); ++i)
+    blocks_[i / drawn.size()].roots[drawn[i % drawn.size()]->member] = roots[i];
+}
+
+std::vector<RowRange> DeviceRowOrder::list_rows(size_t count,
+                                                FunctionRef<SampleTask(size_t, size_t)> task_of,
+                                                const OutputBuffers& pairs, ocl::Mailbox& mail) {
   mail.clear();
   std::vector<u32> tasks_at;
+  std::vector<RowRange> listed;
   for (size_t block = 0; block < blocks_.size(); ++block) {
-    std::vector<SampleTask> tasks;
-    tasks.reserve(drawn.size());
-    for (const Sample* sample : drawn)
-      tasks.push_back({sample->rule.value(), member_rows(block, sample->rows, sample->member),
-                       list_of(block, *sample)});
+    std::vector<SampleTask> tasks(count);
+    for (size_t task = 0; task < count; ++task) {
+      tasks[task] = task_of(block, task);
+      listed.push_back({tasks[task].target_list, 0, 0});
+    }
     tasks_at.push_back(mail.put(tasks));
   }
-  const u32 counts_at = mail.put_zeros(blocks_.size() * drawn.size() * sizeof(u32));
+  const u32 counts_at = mail.put_zeros(listed.size() * sizeof(u32));
   mail.send();
   const ocl::Kernel kernel = queue_.kernel("sampling.cl", "sample_rows");
   for (size_t index = 0; index < blocks_.size(); ++index) {
     const RowBlock& block = bins_[index];
     const u32 groups = ceil_div(block.rows, kernel.group_size * kPartitionRowsPerItem);
-    queue_.run(kernel, groups * drawn.size(), mail.buffer(), tasks_at[index],
-               static_cast<u32>(counts_at + index * drawn.size() * sizeof(u32)), groups, block.rows,
+    queue_.run(kernel, groups * count, mail.buffer(), tasks_at[index],
+               static_cast<u32>(counts_at + index * count * sizeof(u32)), groups, block.rows,
                block.labels, block.weights, block.query_starts, block.query_of_row, pairs[index],
                buffer(index));
   }
   mail.receive(counts_at);
-  const u32* count = mail.at<u32>(counts_at);
-  for (size_t block = 0; block < blocks_.size(); ++block) {
-    for (const Sample* sample : drawn)
-      blocks_[block].roots[sample->member] = {list_of(block, *sample), 0, *count++};
-  }
+  for (size_t i = 0; i < listed.size(); ++i) listed[i].end = mail.at<u32>(counts_at)[i];
+  return listed;
 }
 
-void DeviceRowOrder::start_trees(size_t members) {
+void DeviceRowOrder::start_trees(size_t members, std::span<const LabelledRoot> narrowed,
+                                 const OutputBuffers& pairs, ocl::Mailbox& mail) {
   for (Block& block : blocks_) {
     for (size_t member = 0; member < members; ++member)
       block.nodes[member].assign(outputs_, block.roots[member]);
+  }
+  is_narrowed_.assign(is_narrowed_.size(), false);
+  if (narrowed.empty()) return;
+  const auto task_of = [&](size_t block, size_t task) {
+    const auto [member, tree, target] = narrowed[task];
+    SampleRule rule{};
+    rule.kind = kHavingLabel;
+    return SampleTask{rule,
+                      {blocks_[block].roots[member], 0, 0},
+                      list_at(block, 2 * (member * outputs_ + tree)),
+                      target * bins_[block].rows};
+  };
+  const std::vector<RowRange> roots = list_rows(narrowed.size(), task_of, pairs, mail);
+  for (size_t i = 0; i < roots.size(); ++i) {
+    const LabelledRoot& root = narrowed[i % narrowed.size()];
+    blocks_[i / narrowed.size()].nodes[root.member][root.tree] = roots[i];
+    is_narrowed_[root.member] = true;
   }
 }
 

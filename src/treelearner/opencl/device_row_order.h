@@ -50,8 +50,17 @@ class DeviceRowOrder {
   };
   // Makes them the roots of their members' trees from now on.
   void draw(std::span<const Sample> samples, const OutputBuffers& pairs, ocl::Mailbox& mail);
-  bool is_sampled(size_t member) const { return is_sampled_[member]; }
-  void start_trees(size_t members);
+  // Whether the roots of its current trees lack some of its rows.
+  bool is_sampled(size_t member) const { return is_sampled_[member] || is_narrowed_[member]; }
+
+  // A member's tree whose root is to have only the rows that have a label for the target.
+  struct LabelledRoot {
+    size_t member;
+    size_t tree;
+    size_t target;
+  };
+  void start_trees(size_t members, std::span<const LabelledRoot> narrowed,
+                   const OutputBuffers& pairs, ocl::Mailbox& mail);
 
   // The partitions of some batches go through these in order. `words_at` has each batch's words.
   void put_tasks(std::span<Batch* const> batches, std::span<const u32> words_at,
@@ -83,6 +92,10 @@ class DeviceRowOrder {
 
   // Most members never sample, so that room is added when one does.
   void allocate(bool has_samples);
+  // Runs `count` tasks in each block. Returns the rows that they list, block after block.
+  std::vector<RowRange> list_rows(size_t count,
+                                  FunctionRef<SampleTask(size_t block, size_t task)> task_of,
+                                  const OutputBuffers& pairs, ocl::Mailbox& mail);
   SetPart part_of(size_t block, const RowSet& rows) const;
   u64 list_at(size_t block, size_t number) const {
     return blocks_[block].first_tree_list + u64{number} * bins_[block].rows;
@@ -93,7 +106,8 @@ class DeviceRowOrder {
   size_t outputs_;
   std::vector<RowSet> row_sets_;
   ocl::Kernel kernel_;
-  std::vector<bool> is_sampled_;  // for each workspace
+  std::vector<bool> is_sampled_;   // for each workspace
+  std::vector<bool> is_narrowed_;  // the same
   bool has_samples_ = false;
   std::vector<Block> blocks_;
 };

@@ -7,6 +7,7 @@
 #include "ocl/device_session.h"
 #include "treelearner/opencl/device_ranking.h"
 #include "treelearner/opencl/device_row_order.h"
+#include "treelearner/opencl/output_gradients.h"
 
 namespace ramet {
 namespace {
@@ -47,7 +48,9 @@ class Planner {
   // Ranks must take the same steps in the same order, whatever their devices.
   bool may_join(const LearnerPlan& learner, const SeatRequest& request) const {
     return side_by_side_ && &grower_of(learner).data() == &request.grower->data() &&
-           grower_of(learner).outputs() == request.grower->outputs();
+           grower_of(learner).outputs() == request.grower->outputs() &&
+           grower_of(learner).channels() == request.grower->channels() &&
+           grower_of(learner).has_vector_leaves() == request.grower->has_vector_leaves();
   }
 
   size_t histogram_bytes(const TreeGrower& grower) const {
@@ -103,7 +106,7 @@ class Planner {
     std::vector<LearnerPlan> learners;
     for (LearnerPlan& whole : seating_.learners) {
       const TreeGrower& grower = grower_of(whole);
-      const size_t trees = whole.requests.size() * grower.outputs();
+      const size_t trees = whole.requests.size() * grower.channels();
       // Few small trees gain more from sharing launches. Large ones take much memory each.
       const bool is_large = grower.data().rows * grower.outputs() > kMostRowsInRound / 2;
       const size_t most =
@@ -133,10 +136,10 @@ class Planner {
       // A learner gives a quarter of its spare memory to histograms.
       const size_t bytes =
           workspace_bytes(grower) + 1 +
-          4 * histogram_bytes(grower) * grower.outputs() * leaves / learner.requests.size();
+          4 * histogram_bytes(grower) * grower.channels() * leaves / learner.requests.size();
       const size_t most = std::max<size_t>(
           1,
-          std::min({kMostTreesInRound / grower.outputs(),
+          std::min({kMostTreesInRound / grower.channels(),
                     kMostRowsInRound / (grower.data().rows * grower.outputs() + 1), room / bytes}));
       // Turns of equal size.
       learner.workspaces =
@@ -181,9 +184,13 @@ size_t seat_bytes(const SeatRequest& request) {
 size_t workspace_bytes(const TreeGrower& grower) {
   const size_t levels = grower.settings().gradient_levels > 0 ? 2 : 0;
   const size_t residual = grower.objective()->percentile() != nullptr ? sizeof(Residual) : 0;
-  return grower.data().rows *
-         (DeviceRowOrder::workspace_bytes_per_row(grower.outputs()) +
-          grower.outputs() * (sizeof(GradientPair) + levels + residual + sizeof(u16)));
+  const size_t rows = grower.data().rows;
+  size_t output_pairs =
+      grower.has_vector_leaves() ? rows * grower.outputs() * sizeof(GradientPair) : 0;
+  if (holds_one_block_of_pairs(grower)) output_pairs = std::min(output_pairs, kMostHeldPairBytes);
+  return output_pairs + rows * (DeviceRowOrder::workspace_bytes_per_row(grower.channels()) +
+                                grower.channels() * (sizeof(GradientPair) + levels + sizeof(u16)) +
+                                grower.outputs() * residual);
 }
 
 Seating plan_device_seating(std::span<const SeatRequest> requests,

@@ -80,7 +80,7 @@ void DeviceSplitSearch::start_trees(std::span<const RoundMember> members,
         members[tree * members.size() / trees.size()].grower->split_settings();
     // A member's trees that have all features are searched alike.
     tree_features_.push_back(
-        task.output > 0 && task.features.words.empty()
+        task.channel > 0 && task.features.words.empty()
             ? tree_features_.back()
             : put_features(settings, task.features, histograms.columns_of(tree)));
     filters_.push_back(make_filter(&settings.rules, task.unit));
@@ -136,6 +136,35 @@ void DeviceSplitSearch::launch(const ocl::Mailbox& mail, const ocl::Buffer& pool
   if (host_picks()) return;
   queue_.run(pick_best_, job_count_, mail.buffer(), best_at_, best_lists_at_, results_,
              results_per_job(), lists_, list_count_, list_size_);
+}
+
+void DeviceSplitSearch::sum_sides(std::span<Batch* const> batches,
+                                  const DeviceHistograms& histograms, const ocl::Buffer& pool,
+                                  ocl::Mailbox& mail) const {
+  mail.clear();
+  std::vector<SideTask> tasks;
+  for (const Batch* batch : batches) {
+    const u32 words_at = mail.put(batch->words);
+    for (const SideJob& job : batch->sides) {
+      const auto [first, stride] =
+          histograms.columns_of(batch->first_tree + job.tree)[layout_.column_or_end(job.feature)];
+      tasks.push_back({job.rule, u32{job.is_left}, words_at, batch->first_slot + job.slot,
+                       first + job.rule.place.first_value * stride, stride});
+    }
+  }
+  if (tasks.empty()) return;
+  const u32 tasks_at = mail.put(tasks);
+  const u32 sums_at = mail.put_zeros(tasks.size() * sizeof(Sums));
+  mail.send();
+  const ocl::Kernel kernel = queue_.kernel("channels.cl", "sum_sides");
+  queue_.run(kernel, ceil_div(tasks.size() * kItemsPerSide, kernel.group_size), mail.buffer(),
+             tasks_at, static_cast<u32>(tasks.size()), sums_at, pool, entries_);
+  mail.receive(sums_at);
+  const Sums* sums = mail.at<Sums>(sums_at);
+  for (Batch* batch : batches) {
+    batch->side_sums.assign(sums, sums + batch->sides.size());
+    sums += batch->sides.size();
+  }
 }
 
 void DeviceSplitSearch::read_results(const ocl::Mailbox& mail,

@@ -25,6 +25,10 @@ class DeviceSplitSearch {
   void launch(const ocl::Mailbox& mail, const ocl::Buffer& pool);
   void read_results(const ocl::Mailbox& mail, std::span<Batch* const> batches) const;
 
+  // Once the batches' results have been read.
+  void sum_sides(std::span<Batch* const> batches, const DeviceHistograms& histograms,
+                 const ocl::Buffer& pool, ocl::Mailbox& mail) const;
+
  private:
   // How many work-items share the search of a feature.
   u32 segments_of(u32 feature) const;

@@ -34,10 +34,15 @@ OpenCLTreeLearner::OpenCLTreeLearner(const LearnerContext& context)
       queue_(ocl::capped_device(context.device), is_logged(LogLevel::kDebug)),
       most_pool_bytes_(choose_pool_bytes(context)),
       blocks_(upload(context)),
-      order_(queue_, *blocks_, outputs(), workspaces(), row_sets_of(context.seats)),
-      gradients_(queue_, *blocks_, order_, outputs(), workspaces(), context.seats.size()),
+      order_(queue_, *blocks_, channels(), workspaces(), row_sets_of(context.seats)),
+      gradients_(queue_, *blocks_, order_, outputs(), channels(), workspaces(),
+                 context.seats.size()),
       scores_(queue_, context.seats, blocks_, order_,
-              workspaces() * data().rows * (outputs() * 2 * sizeof(u16) + sizeof(u32)) +
+              workspaces() * data().rows * (channels() * 2 * sizeof(u16) + sizeof(u32)) +
+                  (channels() < outputs()
+                       ? std::min(kMostHeldPairBytes,
+                                  workspaces() * data().rows * outputs() * sizeof(GradientPair))
+                       : 0) +
                   kLearnerBytes + most_pool_bytes_),
       mail_(queue_),
       side_mail_(queue_),
@@ -66,23 +71,31 @@ size_t OpenCLTreeLearner::choose_pool_bytes(const LearnerContext& context) const
   const ocl::DeviceInfo& device = queue_.device();
   const size_t histogram_bytes =
       HistogramShape(data().layout, device, gradient_form(*context.seats[0].grower)).bytes();
-  if (2 * histogram_bytes > device.largest_buffer()) {
-    fail(ErrorKind::kDevice, "{}: two histograms of {} bytes do not fit; lower max_bin",
-         device.name, histogram_bytes);
+  const size_t fewest = 2 * (context.seats[0].grower->has_vector_leaves() ? channels() : 1);
+  if (fewest * histogram_bytes > device.largest_buffer()) {
+    fail(ErrorKind::kDevice, "{}: {} histograms of {} bytes do not fit; lower max_bin", device.name,
+         fewest == 2 ? "two" : std::to_string(fewest), histogram_bytes);
   }
   const size_t memory =
       context.plan.memory_bytes > 0 ? context.plan.memory_bytes : queue_.free_bytes();
   const size_t spare = memory - std::min(memory, working_bytes(context));
-  return std::min(device.largest_buffer(), std::max(spare / 4, 2 * workspaces() * histogram_bytes));
+  return std::min(device.largest_buffer(),
+                  std::max(spare / 4, fewest * workspaces() * histogram_bytes));
 }
 
 std::shared_ptr<const DeviceBins> OpenCLTreeLearner::upload(const LearnerContext& context) {
   size_t listed_rows = 0;
   for (const RowSet& rows : row_sets_of(context.seats)) listed_rows += rows.size();
-  const size_t order_bytes = workspaces() * DeviceRowOrder::workspace_bytes_per_row(outputs()) +
+  const size_t order_bytes = workspaces() * DeviceRowOrder::workspace_bytes_per_row(channels()) +
                              ceil_div(listed_rows, data().rows) * sizeof(u32);
-  const size_t bytes_per_row =
+  size_t bytes_per_row =
       std::max(order_bytes, SeatScores::bytes_per_row(data(), context.seats.size() * outputs()));
+  if (holds_one_block_of_pairs(*context.seats[0].grower)) {
+    // As if each row took that much more of a block, so that a block's pairs fit.
+    const size_t factor = ceil_div(most_block_rows(queue_.device(), 1), kMostHeldPairBytes);
+    bytes_per_row =
+        std::max(bytes_per_row, factor * workspaces() * outputs() * sizeof(GradientPair));
+  }
 
   // The pool grows to what the trees need. So that it can, the bins may have to be paged.
   size_t wanted_pool_bytes = 0;
@@ -90,7 +103,7 @@ std::shared_ptr<const DeviceBins> OpenCLTreeLearner::upload(const LearnerContext
     const size_t bytes =
         HistogramShape(data().layout, queue_.device(), gradient_form(*seat.grower)).bytes();
     wanted_pool_bytes = std::max(
-        wanted_pool_bytes, workspaces() * (seat.grower->most_leaves() * outputs() + 2) * bytes);
+        wanted_pool_bytes, workspaces() * (seat.grower->most_leaves() * channels() + 2) * bytes);
   }
   const size_t search_results =
       context.plan.memory_bytes > 0 ? 0 : queue_.device().memory_bytes / 64;
@@ -132,7 +145,7 @@ GrowthPlan OpenCLTreeLearner::growth_plan(const TreeGrower& grower) const {
   double assumed_splits = data().rows * tasks().size() > 500000 ? 0.5 : 0;
   if (collective().is_shared() || bytes > size_t{2} << 20) assumed_splits = 2;
   const size_t slots =
-      std::min(most_pool_bytes_ / bytes / members().size(), grower.most_leaves() * outputs());
+      std::min(most_pool_bytes_ / bytes / members().size(), grower.most_leaves() * channels());
   GrowthPlan plan = grower.make_plan(bytes, slots, assumed_splits);
   if (collective().is_shared()) {
     const size_t room = std::min(
@@ -154,7 +167,13 @@ std::vector<GrowthPlan> OpenCLTreeLearner::start_trees(std::span<TreeTask> tasks
     searches_later_ |= member.grower->policy().lazy_payments() != nullptr;
   }
   queue_.reserve(pool_, slots * variant_->shape.bytes());
-  order_.start_trees(members().size());
+  std::vector<DeviceRowOrder::LabelledRoot> narrowed;
+  for (size_t member = 0; member < members().size(); ++member) {
+    const TreeGrower& grower = *members()[member].grower;
+    for (size_t tree = 0; grower.skips_unlabelled_rows() && tree < outputs(); ++tree)
+      narrowed.push_back({member, tree, grower.objective()->part(tree).target});
+  }
+  order_.start_trees(members().size(), narrowed, gradients_.pairs(), mail_);
   variant_->histograms.start_trees(tasks);
   if (!data().features().empty())
     variant_->search.start_trees(members(), tasks, variant_->histograms);
@@ -220,8 +239,8 @@ void OpenCLTreeLearner::collect_splits(std::span<Batch* const> batches) {
 std::unique_ptr<LeafSums> OpenCLTreeLearner::make_leaf_sums(size_t member, size_t output,
                                                             GrownTree tree) {
   return std::make_unique<DeviceLeafSums>(
-      DeviceLeafSums::Device{queue_, side_mail_, *blocks_, order_, gradients_}, data(), member,
-      member * outputs() + output, std::move(tree));
+      DeviceLeafSums::Device{queue_, side_mail_, *blocks_, order_, gradients_},
+      *members()[member].grower, member, member * outputs() + output, std::move(tree));
 }
 
 }  // namespace ramet

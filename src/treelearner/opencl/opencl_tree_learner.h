@@ -26,7 +26,8 @@ class OpenCLTreeLearner : public SerialTreeLearner {
   Scoreboard& scores(size_t seat, size_t board) override { return scores_.board(seat, board); }
   void compute_gradients() override { gradients_.compute(members(), scores_.training()); }
   void write_gradients(size_t member, FillPiece fill_pairs) override {
-    gradients_.pairs().write_pieces(member * outputs(), outputs(), fill_pairs);
+    gradients_.all_output_pairs(*members()[member].grower)
+        .write_pieces(member * outputs(), outputs(), fill_pairs);
   }
   std::vector<i64> count_magnitudes(size_t member) override {
     return gradients_.count_magnitudes(member, members()[member].grower->rows());
@@ -37,6 +38,9 @@ class OpenCLTreeLearner : public SerialTreeLearner {
 
  protected:
   void change_samples(std::span<const SampleChange> changes) override;
+  std::vector<GradientCensus> fill_channels(std::span<const ChannelTerm> terms) override {
+    return gradients_.fill_channels(members(), terms);
+  }
   std::vector<GradientCensus> take_census() override { return gradients_.take_census(members()); }
   void round_gradients(std::span<const RoundingRule> rules) override {
     gradients_.round(members(), rules);
@@ -45,6 +49,9 @@ class OpenCLTreeLearner : public SerialTreeLearner {
   void submit(std::span<Batch* const> batches) override;
   std::vector<i64> count_unpaid(const Batch& batch, const Payments& payments) override;
   void collect_splits(std::span<Batch* const> batches) override;
+  void sum_sides(std::span<Batch* const> batches) override {
+    variant_->search.sum_sides(batches, variant_->histograms, pool_, side_mail_);
+  }
   std::vector<Sums> sum_by_position(size_t member, size_t /*positions*/,
                                     FixedScale scale) override {
     return gradients_.sum_by_position(member, members()[member].seat, scale);

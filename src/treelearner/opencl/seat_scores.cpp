@@ -98,7 +98,9 @@ void SeatScores::add_grown_trees(std::span<const RoundMember> members,
     if (updates[member].empty()) continue;
     const std::optional<RowSet>& others = other_rows_[seat];
     const bool knows_all_rows = !order_.is_sampled(member) && (grower->rows().is_whole() || others);
-    if (!are_many || !knows_all_rows || grower->most_leaves() > 1 << 16) {
+    // A row walks down a tree with vector leaves once for all outputs.
+    if (!are_many || !knows_all_rows || grower->has_vector_leaves() ||
+        grower->most_leaves() > 1 << 16) {
       board(seat, 0).add_trees(updates[member]);
       continue;
     }
