@@ -74,8 +74,8 @@ void add_row(std::vector<Entry>& row, size_t number, bool is_lenient, SparseRows
   if (!std::ranges::is_sorted(row, {}, &Entry::first))
     std::ranges::stable_sort(row, {}, &Entry::first);
   if (is_lenient) {
-    const auto earlier = std::ranges::unique(row.rbegin(), row.rend(), {}, &Entry::first);
-    row.erase(row.begin(), earlier.begin().base());
+    const auto same_column = [](const Entry& a, const Entry& b) { return a.first == b.first; };
+    row.erase(row.begin(), std::unique(row.rbegin(), row.rend(), same_column).base());
   }
   const auto repeated = std::ranges::adjacent_find(row, {}, &Entry::first);
   if (repeated != row.end()) {

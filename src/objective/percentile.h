@@ -13,7 +13,7 @@ namespace ramet {
 // first whose running weight passes alpha of the total.
 struct PercentileRule {
   // `total_weight` is that of all ranks.
-  PercentileRule(double alpha, bool is_weighted, double total_weight);
+  PercentileRule(double share, bool has_weights, double total_weight);
 
   double alpha;
   bool is_weighted;

@@ -70,6 +70,7 @@ Model train_members(const PresetTask& task, std::span<const Recipe> recipes,
   }
   std::deque<Member> members = task.train(rows, configs);
   std::vector<std::vector<Tree>> forests;
+  forests.reserve(members.size());
   for (const Member& member : members)
     forests.push_back(member.ensemble().model_trees(member.rounds(), member.setup()));
   Model model = empty_model(task.config, *task.rows.data()->binning, *members[0].setup().objective);

@@ -11,7 +11,7 @@ namespace ramet {
 
 // What the recipes follow from. It is the same on all ranks.
 struct TableFacts {
-  TableFacts(const RowSet& rows, Collective& collective);
+  TableFacts(const RowSet& set, Collective& collective);
 
   // Here a round is costly and noise is small, so presets try less and take longer steps.
   bool is_large() const { return rows > 1'000'000; }

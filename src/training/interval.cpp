@@ -53,6 +53,18 @@ RowSet errors_of(const OutOfFold& points) {
   return RowSet(data);
 }
 
+// The errors of a small category's rows hang together, since each fold's labels shape the others'
+// predictions. Bounds that follow them look narrow on the folds, and then cover too few new rows.
+void leave_out_small_categories(const Binning& binning, Config& config) {
+  constexpr u32 kMostCategories = 256;
+  config.feature_contri.resize(binning.schema.features, 1);
+  for (const BinnedFeature& feature : binning.features) {
+    if (feature.mapper.is_categorical() && feature.mapper.bins() > kMostCategories &&
+        !binning.schema.is_derived(feature.index))
+      config.feature_contri[feature.index] = 0;
+  }
+}
+
 // Only what the user demands of the model holds for its bounds too. A leaf gets enough rows for
 // several to lie beyond each bound.
 Config config_for_bounds(const Config& point, size_t rows, size_t most_rounds) {
@@ -124,6 +136,7 @@ std::vector<Tree> fit_bounds(const RowSet& rows, const Config& config, size_t ro
 
   own = config_for_bounds(config, collective.total(errors.size()),
                           std::clamp<size_t>(rounds, 1, kMostBoundRounds));
+  leave_out_small_categories(*errors.data()->binning, own);
   const auto bounds = predict_out_of_fold(errors, own, collective, progress);
   if (!bounds) refuse_few_rows(config.interval);
   const double margin = find_margin(*bounds, config.interval, collective);

@@ -96,7 +96,7 @@ std::shared_ptr<const DeviceBins> DeviceBins::of(ocl::Queue& queue, const Datase
     kept = nullptr;
     const BinStorage storage(queue, data, needs.other_bytes);
     if (!storage.fits()) return nullptr;
-    const auto bins = std::make_shared<const DeviceBins>(queue, data, storage, needs);
+    auto bins = std::make_shared<const DeviceBins>(queue, data, storage, needs);
     // Pages go through this queue, so no other can use them.
     if (bins->paged_bytes() == 0) kept = queue.session().keep(bins, bins->bytes());
     return bins;

@@ -23,7 +23,7 @@ inline std::string pair_defines(bool is_quantized) {
 
 // How the device lays a histogram out, and which variant of histogram.cl fills each part of it.
 struct HistogramShape {
-  HistogramShape(const Layout& layout, const ocl::DeviceInfo& device, GradientForm form);
+  HistogramShape(const Layout& layout, const ocl::DeviceInfo& device, GradientForm gradients);
 
   // One for each column group.
   struct Part {
