@@ -12,6 +12,8 @@
 #include "common/call_scope.h"
 #include "common/error.h"
 #include "config/parameter_help.h"
+#include "config/parameter_table.h"
+#include "model/model_file.h"
 #include "mpi_world.h"
 #include "ocl/devices.h"
 #include "selftest.h"
@@ -28,6 +30,9 @@ constexpr std::string_view kUsage =
 usage: ramet config=FILE [key=value ...]
        ramet train data=FILE [valid=FILE] [objective=binary] [key=value ...]
        ramet predict input_model=FILE data=FILE [output_result=FILE] [key=value ...]
+       ramet eval input_model=FILE data=FILE [metric=auc] [metrics_file=FILE]
+       ramet describe input_model=FILE                               what it needs, and how it was made
+       ramet train config=MODEL data=FILE                            repeat the run that made it
        ramet cv data=FILE [nfold=5] [output_result=FILE] [output_model=FILE] [key=value ...]
        ramet tune data=FILE [trials=32] [output_config=FILE] [key=value ...]
        ramet refit input_model=FILE data=FILE [key=value ...]
@@ -47,7 +52,20 @@ Config config_of(Arguments arguments) {
     settings.push_back(is_task ? Setting{"task", std::string(argument), {}}
                                : parse_setting(argument));
   }
-  return Config(with_config_file(std::move(settings)));
+  const auto file =
+      std::ranges::find(settings, find_parameter("config"),
+                        [](const Setting& setting) { return find_parameter(setting.key); });
+  if (file == settings.end() || !is_model_file(file->value))
+    return Config(with_config_file(std::move(settings)));
+  const Model model = load_model(file->value);
+  // LightGBM lists its run's files and devices too.
+  std::ranges::copy_if(model.parameters, std::back_inserter(settings), [&](const Setting& setting) {
+    const Parameter* parameter = find_parameter(setting.key);
+    return parameter != nullptr && !setting.value.empty() &&
+           (!model.version.empty() || parameter->role != Role::kRun ||
+            parameter->section == "Data files");
+  });
+  return Config(settings);
 }
 
 // Turns an exception into a message and a status.

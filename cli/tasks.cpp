@@ -11,13 +11,17 @@
 #include "common/text.h"
 #include "config/task_files.h"
 #include "config/unused_parameters.h"
+#include "dataset/binary_dataset.h"
 #include "io/text/side_files.h"
 #include "io/text/text_table.h"
 #include "model/model_code.h"
+#include "model/model_description.h"
 #include "model/model_file.h"
 #include "model/model_json.h"
 #include "predict/predict_file.h"
 #include "predict/predictor.h"
+#include "training/evaluation.h"
+#include "training/learning_curves.h"
 #include "training_inputs.h"
 #include "training_tasks.h"
 
@@ -46,6 +50,25 @@ void refit(Config config) {
   save_model(model, config.output_model);
   log(LogLevel::kInfo, "refitted on the CPU, and saved {} (trees {})", config.output_model,
       hash_of_trees(model));
+}
+
+void evaluate(const Config& config) {
+  require_given(config, "input_model", config.input_model);
+  const Model model = load_model(config.input_model)
+                          .slice(config.start_iteration_predict, config.num_iteration_predict);
+  if (is_binary_dataset(config.data))
+    fail(ErrorKind::kData,
+         "{} is a binary dataset, but task=eval needs raw values; use its text file", config.data);
+  const TableHook hook = hook_to_continue(model, config);
+  const InputSchema schema = hook.schema_for(nullptr);
+  Table table =
+      read_table_like(config.data, config, schema, needs_of(schema, hook.needed_features));
+  hook.apply(table);
+  LearningCurves curves(config);
+  curves.add({model.rounds(), evaluate_model(model, std::move(table.targets), config), {}});
+  for (const MetricValue& value : curves.points()[0].values)
+    fmt::print("{} {}\n", escaped(value.metric), value.value);
+  if (!config.metrics_file.empty()) write_file(config.metrics_file, curves.to_csv());
 }
 
 void predict(const Config& config) {
@@ -96,7 +119,13 @@ int run_task(const Config& config, Collective& collective) {
     export_model(config);
     return 0;
   }
+  if (config.task == "describe") {
+    require_given(config, "input_model", config.input_model);
+    fmt::print("{}", describe_model(load_model(config.input_model)));
+    return 0;
+  }
   require_given(config, "data", config.data);
+  if (config.task == "eval") evaluate(config);
   if (config.task == "train") return train(config, collective);
   if (config.task == "cv") return cross_validate(config, collective);
   if (config.task == "tune") return tune(config, collective);

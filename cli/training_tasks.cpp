@@ -9,7 +9,7 @@
 #include "config/task_files.h"
 #include "config/unused_parameters.h"
 #include "model/model_file.h"
-#include "predict/predict_file.h"
+#include "predict/result_table.h"
 #include "presets/preset.h"
 #include "progress_bar.h"
 #include "stop_signals.h"
@@ -40,6 +40,23 @@ void save(const Model& model, const Config& config) {
   log(LogLevel::kInfo, "saved {} (trees {})", config.output_model, hash_of_trees(model));
 }
 
+// For a run whose config is a model.
+void report_differences(const Model& repeated, const Member& member) {
+  const std::string& path = member.config().config;
+  if (repeated.data_fingerprint.empty())
+    return log(LogLevel::kInfo, "{} does not record its data, so there is nothing to compare",
+               path);
+  const bool has_same_data = repeated.data_fingerprint == member.rows_fingerprint();
+  const bool has_same_version = repeated.version == RAMET_VERSION;
+  log(has_same_data && has_same_version ? LogLevel::kInfo : LogLevel::kWarning,
+      "repeating {}: the data's fingerprint {}, and the version {}", path,
+      has_same_data ? "matches"
+                    : fmt::format("differs ({}, not {})", member.rows_fingerprint(),
+                                  repeated.data_fingerprint),
+      has_same_version ? "matches"
+                       : fmt::format("differs ({}, not {})", RAMET_VERSION, repeated.version));
+}
+
 // Even the default output_model has its checkpoint.
 Config with_checkpoints(Config config) {
   config.given.emplace("output_model");
@@ -54,6 +71,7 @@ int train(const Config& wanted, Collective& collective) {
   const Config& config = inputs.config;
   const Stopwatch watch;
   Member member(inputs.rows, config, inputs.earlier.get(), collective);
+  if (is_model_file(config.config)) report_differences(load_model(config.config), member);
   if (inputs.watches_training) member.watch(inputs.rows, "training");
   for (size_t i = 0; i < inputs.valid.size(); ++i)
     member.watch(inputs.valid[i], fmt::format("valid_{}", i + 1));
@@ -122,7 +140,9 @@ int cross_validate(const Config& wanted, Collective& collective) {
   if (config.is_given("output_model")) save(average, config);
   if (predicts) {
     OutputFile file(config.output_result);
-    write_predictions(predictions, average.outputs, file);
+    const ResultTable table(average, Output::kPredictions, config.output_format == "csv", {});
+    table.write_header(average.outputs, file);
+    table.write_rows(predictions, average.outputs, {}, file);
     file.commit();
   }
   write_reports(job.curves(), &average, config);

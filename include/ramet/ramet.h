@@ -418,7 +418,9 @@ enum {
   RAMET_FORMAT_DUMP = 1,  /* LightGBM's JSON */
   RAMET_FORMAT_CODE = 2,  /* C that predicts the same */
   /* JSON: {"feature_names", "has_names", "roles", "types", "categories", "classes", "objective",
-   * "outputs", "rounds", "parameters", "typed_parameters"}. A category that no split uses is null.
+   * "outputs", "rounds", "parameters", "typed_parameters", "label_names", "class_names",
+   * "output_names", "hashed", "has_offsets", "link", "version", "data_fingerprint"}. A category
+   * that no split uses is null.
    */
   RAMET_FORMAT_SUMMARY = 3
 };
@@ -432,6 +434,18 @@ RAMET_API ramet_status ramet_model_slice(const ramet_model* whole, int64_t first
 /* For each feature, its number of splits, or with `by_gain` their total gain. */
 RAMET_API ramet_status ramet_model_importance(const ramet_model* model, int32_t by_gain,
                                               double* values, int64_t capacity);
+/* JSON: [{"name", "value", "higher_is_better"}, ...], with each value as text, since it may be
+ * "nan". The dataset must have been made with the model as its basis's `earlier`. Without `metric`
+ * among the parameters, they are the metrics that it was trained with. */
+RAMET_API ramet_status ramet_model_evaluate(const ramet_dataset* dataset, const char* parameters,
+                                            char** json);
+
+/* A model with the same splits, whose leaves are moved towards what suits these rows, by
+ * `refit_decay_rate`. `fields` has a matrix or NULL for each of the first `count` values of
+ * ramet_field. */
+RAMET_API ramet_status ramet_model_refit(const ramet_model* old, const ramet_table* table,
+                                         const ramet_matrix* const* fields, int64_t count,
+                                         const char* parameters, ramet_model** model);
 RAMET_API void ramet_model_free(ramet_model* model);
 
 /* ---- Predictors: a model, compiled for one set of prediction parameters ---- */

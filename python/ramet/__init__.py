@@ -16,8 +16,16 @@ from ._callbacks import (
 from ._cross_validation import CVBooster, cv
 from ._dataset import Dataset
 from ._hashing import hash_buckets
+from ._inspection import partial_dependence, permutation_importance
 from ._library import RametError, RametWarning, devices, register_logger, version
-from ._plots import plot_importance, plot_metric, plot_shap_summary, plot_tree
+from ._plots import (
+    plot_importance,
+    plot_metric,
+    plot_partial_dependence,
+    plot_shap_summary,
+    plot_tree,
+)
+from ._report import report
 from ._training import train, train_many
 from ._tuning import Trial, TuningResult, tune
 
@@ -45,13 +53,17 @@ __all__ = [
     "early_stopping",
     "hash_buckets",
     "log_evaluation",
+    "partial_dependence",
+    "permutation_importance",
     "plot_importance",
     "plot_metric",
+    "plot_partial_dependence",
     "plot_shap_summary",
     "plot_tree",
     "progress_bar",
     "record_evaluation",
     "register_logger",
+    "report",
     "reset_parameter",
     "train",
     "train_many",

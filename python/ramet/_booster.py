@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _explaining, _node_table
 from ._dataset import Dataset
 from ._library import InputError, call, warn
 from ._model import Model
@@ -101,6 +102,75 @@ class Booster:
 
     def eval_valid(self, feval: Metrics = None) -> list[Evaluation]:
         return self._training().evaluate(listed_metrics(feval))
+
+    def eval_train(self, feval: Metrics = None) -> list[Evaluation]:
+        return self.eval(self._training().sets[0][1], "training", feval)
+
+    def eval(
+        self,
+        data: Any,
+        name: str = "eval",
+        feval: Metrics = None,
+        *,
+        label: Any = None,
+        **params: Any,
+    ) -> list[Evaluation]:
+        """The metrics of a Dataset, a file, or features with their `label`.
+
+        They are those of training, unless a keyword such as `metric` says otherwise.
+        """
+        model = self._part(0, None)
+        data = data if isinstance(data, Dataset) else Dataset(data, model.class_numbers(label))
+        rows = data._read_by(model.handle)
+        found = model.evaluate(rows, merged({"verbosity": 0}, params))
+        for function in listed_metrics(feval):
+            own = function(self.predict(rows), rows)
+            found += own if isinstance(own, list) else [own]
+        return [(name, *metric) for metric in found]
+
+    def refit(
+        self,
+        data: Any,
+        label: Any,
+        decay_rate: float = 0.9,
+        *,
+        weight: Any = None,
+        group: Any = None,
+        init_score: Any = None,
+        event: Any = None,
+        **params: Any,
+    ) -> "Booster":
+        """A new model with the same splits. Each leaf keeps `decay_rate` of its value."""
+        model = self._part(0, None)
+        fields = {
+            "label": model.class_numbers(label),
+            "weight": weight,
+            "group": group,
+            "init_score": init_score,
+            "event": event,
+        }
+        penalties = {
+            key: self.params.get(key)
+            for key in ("lambda_l1", "lambda_l2", "max_delta_step", "linear_lambda")
+        }
+        parameters = merged(penalties, {"verbosity": 0, "refit_decay_rate": decay_rate}, params)
+        return Booster._of(model.refit(data, fields, parameters))
+
+    def explain(self, data: Any, **params: Any) -> Any:
+        """A `shap.Explanation` of the raw scores, for that package's plots."""
+        return _explaining.explanation(
+            self._part(0, None), data, self.predict(data, pred_contrib=True, **params)
+        )
+
+    def to_onnx(self) -> Any:
+        """An `onnx.ModelProto`. docs/deploying.md describes its inputs and outputs."""
+        from ._onnx import to_onnx
+
+        return to_onnx(self._part(0, None))
+
+    def trees_to_dataframe(self) -> Any:
+        """A row for each node and leaf, with LightGBM's columns."""
+        return _node_table.node_table(self._part(0, None))
 
     def free_dataset(self) -> "Booster":
         """Ends training, and frees its memory on the host and the device."""

@@ -6,11 +6,25 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Union
 
+from ._arrays import is_from
 from ._library import InputError, log
 from ._parameters import Parameters, merged
 
 # Evaluations, which in cross-validation have the spread as a fifth item.
 Results = list[tuple[Any, ...]]
+
+
+class EvalResult(tuple[Any, ...]):
+    """An evaluation whose items also have the names that LightGBM's callbacks use."""
+
+    dataset_name = property(lambda self: self[0])
+    metric_name = property(lambda self: self[1])
+    metric_value = property(lambda self: self[2])
+    maximize = property(lambda self: self[3])
+    metric_std_dev = property(lambda self: self[4] if self.is_cv_result() else None)
+
+    def is_cv_result(self) -> bool:
+        return len(self) > 4
 
 
 @dataclass(frozen=True)
@@ -119,8 +133,29 @@ class early_stopping:
             raise InputError("early stopping needs a validation set, a metric and at least 1 round")
 
 
+def _own_form(callback: Any) -> Any:
+    """Two of LightGBM's callbacks work only on its own boosters, so ours stand in for them."""
+    if is_from(callback, "lightgbm.callback", "_ResetParameterCallback"):
+        return reset_parameter(**callback.kwargs)
+    if not is_from(callback, "lightgbm.callback", "_EarlyStoppingCallback"):
+        return callback
+    deltas = set(
+        callback.min_delta if isinstance(callback.min_delta, list) else [callback.min_delta]
+    )
+    if len(deltas) > 1:
+        raise InputError("early stopping takes one min_delta for all metrics")
+    options = callback.first_metric_only, callback.verbose, max(deltas, default=0.0)
+    return early_stopping(callback.stopping_rounds, *options) if callback.enabled else None
+
+
+def in_order(callbacks: Sequence[Callback] | None) -> list[Callback]:
+    """Those that have an `order` go by it, after the others."""
+    own = (item for item in map(_own_form, callbacks or ()) if item is not None)
+    return sorted(own, key=lambda item: getattr(item, "order", 0))
+
+
 def stopping_parameters(callbacks: Sequence[Callback] | None) -> Parameters:
-    found = [item for item in callbacks or () if isinstance(item, early_stopping)]
+    found = [item for item in in_order(callbacks) if isinstance(item, early_stopping)]
     if len(found) > 1:
         raise InputError("there can be only one early_stopping callback")
     if not found:

@@ -1,8 +1,10 @@
 """Cross-validation over subsets of one binned dataset."""
 
 import ctypes
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 from ._booster import Booster, FilePath, Metrics, earlier_booster
 from ._callbacks import Callback, add_to_curves, stopping_parameters
 from ._dataset import Dataset
+from ._files import write_text
 from ._library import Handle, InputError, call, warn
 from ._model import Model
 from ._observing import Job, observing
@@ -21,9 +24,35 @@ from ._trainer import with_named_objective
 class CVBooster:
     """The boosters of all folds, and `average`: one model whose raw score is their mean."""
 
-    boosters: list[Booster]
+    boosters: list[Booster] = field(default_factory=list)
     best_iteration: int = 0
     average: Booster | None = None
+    model_file: InitVar[FilePath | None] = None
+
+    def __post_init__(self, model_file: FilePath | None) -> None:
+        if model_file is not None:
+            self.model_from_string(Path(model_file).read_text("utf-8"))
+
+    def model_to_string(self, num_iteration: int | None = None, start_iteration: int = 0) -> str:
+        """As LightGBM's JSON."""
+        texts = [each.model_to_string(num_iteration, start_iteration) for each in self.boosters]
+        saved = {"boosters": texts, "best_iteration": self.best_iteration}
+        if self.average is not None and num_iteration is None and start_iteration == 0:
+            saved["average"] = self.average.model_to_string()
+        return json.dumps(saved)
+
+    def model_from_string(self, model_str: str) -> "CVBooster":
+        saved = json.loads(model_str)
+        self.boosters = [Booster(model_str=text) for text in saved["boosters"]]
+        self.best_iteration = max(saved["best_iteration"], 0)
+        self.average = Booster(model_str=saved["average"]) if "average" in saved else None
+        return self
+
+    def save_model(
+        self, filename: FilePath, num_iteration: int | None = None, start_iteration: int = 0
+    ) -> "CVBooster":
+        write_text(filename, self.model_to_string(num_iteration, start_iteration))
+        return self
 
     def predict(self, data: Any, **options: Any) -> list[Any]:
         return [booster.predict(data, **options) for booster in self.boosters]

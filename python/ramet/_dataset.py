@@ -1,5 +1,6 @@
 """Features with their labels, binned when training first needs them."""
 
+import copy
 import ctypes
 import json
 import os
@@ -171,6 +172,12 @@ class Dataset:
     def get_group(self) -> Any:
         return self.get_field("group")
 
+    def get_init_score(self) -> Any:
+        return self.get_field("init_score")
+
+    def get_position(self) -> Any:
+        return self.get_field("position")
+
     def set_label(self, label: Any) -> "Dataset":
         return self.set_field("label", label)
 
@@ -179,6 +186,47 @@ class Dataset:
 
     def set_group(self, group: Any) -> "Dataset":
         return self.set_field("group", group)
+
+    def set_init_score(self, init_score: Any) -> "Dataset":
+        return self.set_field("init_score", init_score)
+
+    def set_position(self, position: Any) -> "Dataset":
+        return self.set_field("position", position)
+
+    def set_feature_name(self, feature_name: Sequence[str] | str) -> "Dataset":
+        self._drop_bins()
+        self._names = None if _is_auto(feature_name) else feature_name
+        return self
+
+    def set_categorical_feature(self, categorical_feature: Sequence[str | int] | str) -> "Dataset":
+        self._drop_bins()
+        self.params.pop("categorical_feature", None)
+        if not _is_auto(categorical_feature):
+            self.params["categorical_feature"] = categorical_feature
+        return self
+
+    def set_reference(self, reference: "Dataset") -> "Dataset":
+        self._drop_bins()
+        self.reference = reference
+        return self
+
+    def _drop_bins(self) -> None:
+        if self._data is None or self._whole is not None:
+            raise InputError("that changes the bins, so it needs a whole dataset with its raw data")
+        self._handle = self._recipe = None
+
+    def _read_by(self, model: Handle) -> "Dataset":
+        """A copy that was read as the model's data was, and starts from its predictions."""
+        if self._data is None:
+            raise InputError("a model is judged on raw data, which this dataset has dropped")
+        own = copy.copy(self)
+        own.reference = None
+        if self._whole is None:
+            own._binned({"verbosity": -1}, None, model)
+        else:
+            own._whole = self._whole._read_by(model)
+            own._subset_of(own._whole._native())
+        return own
 
     def __getstate__(self) -> dict[str, Any]:
         if self._data is None:

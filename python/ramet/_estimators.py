@@ -62,7 +62,7 @@ def _label_array(y: Any, warn: bool = False) -> Any:
 def _asks_for_other_output(options: Parameters) -> bool:
     names = ("raw_score", "pred_leaf", "pred_contrib", "predict_leaf_index", "predict_contrib")
     given = merged(options) | options
-    return any(given.get(name) for name in (*names, "predict_raw_score"))
+    return any(given.get(name) for name in (*names, "predict_raw_score", "predict_interactions"))
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
@@ -336,6 +336,10 @@ class RametClassifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             self.classes_ = np.arange(self.n_classes_)
             return {"objective": "binary"}
         check_classification_targets(labels)
+        if "positive_class" in self._further:
+            raise InputError(
+                "positive_class is not for the classifier, whose predict_proba has each class"
+            )
         self.classes_ = earlier.classes_ if hasattr(earlier, "classes_") else np.unique(labels)
         self.n_classes_ = len(self.classes_)
         if self.n_classes_ < 2:

@@ -15,7 +15,7 @@ from ._dataset import Dataset
 from ._device_arrays import device_array, empty_beside, ready_on
 from ._library import Handle, InputError, call, call_for_count, call_for_text
 from ._parameters import Parameters, as_text
-from ._structs import FORMATS
+from ._structs import FIELDS, FORMATS
 from ._tables import table_of
 
 _KEPT_PREDICTORS = 4
@@ -42,12 +42,51 @@ class Model:
     def slice(self, first: int, count: int) -> "Model":
         return Model.made_by("model_slice", self.handle, first, count) if first or count else self
 
+    def evaluate(self, rows: Dataset, parameters: Parameters) -> list[tuple[str, float, bool]]:
+        """On rows that `_read_by` this model gave."""
+        found = json.loads(call_for_text("model_evaluate", rows._native(), as_text(parameters)))
+        return [(item["name"], float(item["value"]), item["higher_is_better"]) for item in found]
+
+    def refit(self, data: Any, fields: dict[str, Any], parameters: Parameters) -> "Model":
+        given = (fields.get(name) for name in FIELDS)
+        matrices = [
+            None if values is None else matrix_of(values, name)
+            for name, values in zip(FIELDS, given, strict=True)
+        ]
+        addresses = (ctypes.c_void_p * len(FIELDS))(
+            *(None if matrix is None else ctypes.addressof(matrix) for matrix in matrices)
+        )
+        arguments = table_of(data).handle, addresses, len(FIELDS), as_text(parameters)
+        return Model.made_by("model_refit", self.handle, *arguments)
+
+    def class_numbers(self, labels: Any) -> Any:
+        """Labels that are words become the numbers of the model's classes."""
+        classes = self.summary["classes"]
+        if (
+            not classes
+            or labels is None
+            or isinstance(labels, str)
+            or np.asarray(labels).dtype.kind not in "OUT"
+        ):
+            return labels
+        numbers = {name: number for number, name in enumerate(classes)}
+        other = 0 if classes[0] == f"not {classes[-1]}" else None
+        found = [numbers.get(str(label).strip(), other) for label in labels]
+        if None in found:
+            raise InputError(
+                f"row {found.index(None)}: the label is not a class of the training data"
+            )
+        return np.array(found)
+
     def predict(self, data: Any, parameters: Parameters, margins: Any) -> Any:
         """A column for each value, or a vector if `predict_leaf_index` is off and there is one."""
-        predictor = self._predictor(as_text(parameters))
+        predictor = self._predictor(as_text(parameters | {"output_format": "plain"}))
         width = call_for_count("predictor_width", predictor)
         gives_leaves = parameters.get("predict_leaf_index")
-        columns = (width,) if width != 1 or gives_leaves else ()
+        columns: tuple[int, ...] = (width,) if width != 1 or gives_leaves else ()
+        if parameters.get("predict_interactions"):
+            side, outputs = len(self.summary["feature_names"]) + 1, self.summary["outputs"]
+            columns = (outputs, side, side)[outputs == 1 :]
         if isinstance(data, str | os.PathLike | Dataset):
             if margins is not None:
                 raise InputError("base_margin is for data in memory")

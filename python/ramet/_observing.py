@@ -6,13 +6,16 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ._arrays import is_from
 from ._booster import Booster, Metrics, listed_metrics
 from ._callbacks import (
     Callback,
     CallbackEnv,
     EarlyStopException,
+    EvalResult,
     Results,
     early_stopping,
+    in_order,
     progress_bar,
 )
 from ._library import RametError, log, pointers_to
@@ -33,11 +36,12 @@ class Job:
     ) -> None:
         self.model, self.boosters = model, boosters
         self.trainer = boosters[0]._training()
-        called = [item for item in callbacks or () if not isinstance(item, early_stopping)]
+        callbacks = in_order(callbacks)
+        called = [item for item in callbacks if not isinstance(item, early_stopping)]
         self.before = [item for item in called if getattr(item, "before_iteration", False)]
         self.after = [item for item in called if not getattr(item, "before_iteration", False)]
         self._stopping = next(
-            (item for item in callbacks or () if isinstance(item, early_stopping)), None
+            (item for item in callbacks if isinstance(item, early_stopping)), None
         )
         self._own_names = [
             name for name, data in self.trainer.sets if data is self.trainer.sets[0][1]
@@ -60,8 +64,12 @@ class Job:
         ]
         try:
             for callback in self.after:
-                callback(self._env(reached.rounds - 1, results))
-        except EarlyStopException as stop:
+                callback(self._env(reached.rounds - 1, list(map(EvalResult, results))))
+        except Exception as error:
+            is_theirs = is_from(error, "lightgbm.callback", "EarlyStopException")
+            if not is_theirs and not isinstance(error, EarlyStopException):
+                raise
+            stop: Any = error
             reached.keep = max(0, stop.best_iteration + 1 - self.trainer.first_round)
             self._chosen_score = stop.best_score
 

@@ -20,6 +20,7 @@ COLUMN_LISTS = (
     "categorical_feature",
     "date_feature",
     "hash_feature",
+    "id_column",
     "ignore_column",
     "text_feature",
 )
@@ -70,10 +71,21 @@ def value_text(value: Any) -> str:
     return str(value)
 
 
+def _constraint_text(key: str, value: Any) -> str:
+    """A dictionary goes by name. Names in lists are quoted, since they may hold commas."""
+    if isinstance(value, Mapping):
+        return "name:" + ",".join(f"{name}:{value_text(item)}" for name, item in value.items())
+    if key == "interaction_constraints" and is_list(value):
+        lists = [[item if isinstance(item, str) else int(item) for item in each] for each in value]
+        return json.dumps(lists, separators=(",", ":"))[1:-1].replace("'", r"\u0027")
+    return value_text(value)
+
+
 def as_text(parameters: Parameters) -> str:
     words = []
     for key, value in sorted(parameters.items()):
-        text = value_text(value)
+        is_constraint = _TABLE.get(key, {}).get("section") == "Constraints"
+        text = _constraint_text(key, value) if is_constraint else value_text(value)
         lists_columns = key in (*COLUMN_LISTS, "label_column") and is_list(value)
         if lists_columns and any(isinstance(item, str) for item in value):
             text = "name:" + text

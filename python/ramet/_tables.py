@@ -11,6 +11,7 @@ from ._arrays import as_numbers, is_from, matrix_of, type_code
 from ._columns import column_of
 from ._device_arrays import call_with_arrays, capsule_pointer, device_array, is_on_device, ready_on
 from ._library import Handle, InputError, call, call_for_count, encode
+from ._parameters import is_list
 from ._structs import Column, Sparse
 
 
@@ -86,6 +87,8 @@ def table_of(data: Any) -> Table:
     if is_from(data, "pandas", "DataFrame") or is_from(data, "cudf", "DataFrame"):
         return _from_columns(list(data.items()))
     if isinstance(data, Mapping) and not hasattr(data, "tocsr"):
+        if not any(is_list(value) for value in data.values()):  # one record
+            return _from_columns([(name, [value]) for name, value in data.items()])
         return _from_columns(list(data.items()))
     if is_on_device(data):
         array = device_array(data)

@@ -94,16 +94,14 @@ void start_from(const Model& model, Table& table) {
 
 }  // namespace
 
-Config with_parameters_of(const Model& model, Config config) {
-  Settings settings;
+void inherit_setting(Config& config, const char* key, const std::string& value) {
+  if (!config.is_given(key) && !value.empty()) config.apply({{key, value, "input_model"}});
+}
+
+Config with_objective_of(const Model& model, Config config) {
   const auto inherit = [&](const char* key, const std::string& value) {
-    if (!config.is_given(key) && !value.empty()) settings.push_back({key, value, "input_model"});
+    inherit_setting(config, key, value);
   };
-  if (model.link().is_interval != 0) {
-    fail(
-        ErrorKind::kArgument,
-        "input_model predicts intervals, which would no longer cover if it changed; train it anew");
-  }
   const std::string objective = model.objective_name();
   if (!config.is_given("objective") || config.objective == objective) {
     inherit("objective", objective);
@@ -113,10 +111,19 @@ Config with_parameters_of(const Model& model, Config config) {
                             "aft_loss_distribution_scale"})
       inherit(key, objective.empty() ? "" : model.parameter(key));
   }
-  inherit("monotone_constraints", join_numbers(model.monotone_constraints, ','));
+  return config;
+}
+
+Config with_parameters_of(const Model& model, Config config) {
+  if (model.link().is_interval != 0) {
+    fail(
+        ErrorKind::kArgument,
+        "input_model predicts intervals, which would no longer cover if it changed; train it anew");
+  }
+  config = with_objective_of(model, std::move(config));
+  inherit_setting(config, "monotone_constraints", join_numbers(model.monotone_constraints, ','));
   for (const char* key : {"monotone_constraints_method", "interaction_constraints"})
-    inherit(key, model.parameter(key));
-  config.apply(settings);
+    inherit_setting(config, key, model.parameter(key));
   return config;
 }
 
@@ -125,7 +132,10 @@ InputSchema schema_to_continue(const Model& model, const Config& wanted, const T
   infer_roles(model, wanted, schema);
   Config config = wanted;
   config.ignore_column = among_known_names(config.ignore_column, schema);
+  config.id_column = among_known_names(config.id_column, schema);
   assign_roles(config, schema);
+  if (config.is_given("positive_class") && config.positive_class != schema.positive_class)
+    fail(ErrorKind::kArgument, "input_model was trained with another positive_class");
   require_same_preparation(config, schema);
 
   const std::vector<bool> needed = model.needed_features();

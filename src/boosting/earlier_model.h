@@ -9,8 +9,11 @@
 
 namespace ramet {
 
-// The model's objective, its options and its constraints stand in for those that the config leaves
-// out.
+// Sets a parameter to the model's value, unless it is given or that is empty.
+void inherit_setting(Config& config, const char* key, const std::string& value);
+// The model's objective and its options stand in for those that the config leaves out.
+Config with_objective_of(const Model& model, Config config);
+// So do its constraints. Throws if the model cannot be changed.
 Config with_parameters_of(const Model& model, Config config);
 
 // The model's schema, with the config's roles on top, for reading rows that the model goes on with.

@@ -8,6 +8,7 @@
 #include "boosting/seats.h"
 #include "common/error.h"
 #include "common/log.h"
+#include "dataset/data_fingerprint.h"
 #include "dataset/derived_dataset.h"
 #include "objective/ranking_objective.h"
 #include "treelearner/cpu/host_scoreboard.h"
@@ -30,6 +31,15 @@ Ensemble start_ensemble(const MemberSetup& setup, const Model* earlier, Collecti
                                                  : std::vector<double>(setup.outputs())};
 }
 
+// It takes all ranks, which whoever asks for a model cannot count on.
+std::shared_future<u64> fingerprint_when_needed(const RowSet& rows, Collective& collective) {
+  std::shared_future<u64> result = std::async(std::launch::deferred, [rows, &collective] {
+    return fingerprint_of(rows, collective, false);
+  });
+  if (collective.is_shared()) result.get();
+  return result;
+}
+
 std::vector<double> scores_of(const RowSet& rows, std::vector<double> all, size_t outputs) {
   if (rows.is_whole()) return all;
   std::vector<double> own(rows.size() * outputs);
@@ -44,7 +54,12 @@ Member::Member(RowSet rows, const Config& config, const Model* earlier, Collecti
       setup_(std::make_unique<MemberSetup>(
           std::move(rows), earlier != nullptr ? with_parameters_of(*earlier, config) : config,
           collective, nullptr)),
-      ensemble_(start_ensemble(*setup_, earlier, collective)) {}
+      ensemble_(start_ensemble(*setup_, earlier, collective)),
+      rows_fingerprint_(fingerprint_when_needed(setup_->given_rows, collective)) {}
+
+std::string Member::rows_fingerprint() const {
+  return fmt::format("{:016x}", rows_fingerprint_.get());
+}
 
 void Member::watch(RowSet rows, std::string name) {
   if (ensemble_.header().schema.has_offsets && !collective_.any(rows.targets().has_offsets()))
@@ -107,6 +122,8 @@ void Member::reconfigure(RowSet rows, Config config) {
     }
     watched_ = std::move(watched);
   }
+  if (next->given_rows != setup_->given_rows)
+    rows_fingerprint_ = fingerprint_when_needed(next->given_rows, collective_);
   if (!has_same_data) ensemble_.settle(*setup_);
   if (!has_same_scores || next->grower.channels() != setup_->grower.channels() ||
       collective_.any(next->device != setup_->device))
@@ -300,7 +317,9 @@ Model Member::whole_model(size_t kept) const {
 
 Model Member::model(size_t kept) const {
   Model model = whole_model(kept);
-  if (!config().follows_lightgbm) model.forget_unused_values();
+  if (config().follows_lightgbm) return model;
+  model.forget_unused_values();
+  model.data_fingerprint = rows_fingerprint();
   return model;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 #include <optional>
 #include <string>
@@ -91,6 +92,8 @@ class Member {
   Collective& collective() const { return collective_; }
   // The only state that does not follow from the trees.
   std::span<double> position_biases();
+  // Of the rows that it was given to train on, in 16 hexadecimal digits.
+  std::string rows_fingerprint() const;
   // Where it last had a seat.
   const std::string& device_name() const { return device_name_; }
 
@@ -119,6 +122,7 @@ class Member {
   Collective& collective_;
   std::unique_ptr<MemberSetup> setup_;
   Ensemble ensemble_;
+  std::shared_future<u64> rows_fingerprint_;
   std::vector<Tree> bounds_;
   std::vector<WatchedSet> watched_;
   std::optional<MemberScores> scores_;

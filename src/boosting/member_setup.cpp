@@ -3,6 +3,7 @@
 #include "boosting/model_header.h"
 #include "common/error.h"
 #include "config/parameter_table.h"
+#include "io/named_constraints.h"
 #include "objective/ranking_objective.h"
 #include "treelearner/registry.h"
 
@@ -33,6 +34,7 @@ void require_same_parameters(const Config& config, Collective& collective) {
 // of its rows may lack the last class.
 Config resolve(Config config, const RowSet& rows, Collective& collective) {
   config = with_bin_parameters(std::move(config), *rows.data()->binning);
+  config = with_names_resolved(std::move(config), rows.data()->binning->schema);
   settle_classes(config, RowSet(rows.data()), collective);
   require_same_parameters(config, collective);
   return config;
@@ -77,6 +79,10 @@ MemberSetup::MemberSetup(RowSet training_rows, Config wanted, Collective& collec
       largest_step(ramet::largest_step(*objective, config)),
       is_forest(config.boosting == "rf") {
   check_initial_scores(rows, *this);
+  if (const std::string& positive = data().binning->schema.positive_class;
+      !positive.empty() &&
+      !collective.any(std::ranges::count(given_rows.data()->targets.labels, 1) > 0))
+    fail(ErrorKind::kData, "positive_class={}: no training row has that label", positive);
   if (config.follows_lightgbm && (objective->parts() > 1 || config.interval > 0))
     fail(ErrorKind::kArgument,
          "LightGBM's API has no room for several quantiles, or for intervals");

@@ -36,6 +36,9 @@ Settings column_settings(const Binning& binning, bool derives_features) {
   for (const RoleParameter& parameter : kRoleParameters)
     add_choice(parameter.name, schema.features_with(parameter.role));
   add_choice("ignore_column", schema.features_with(ColumnRole::kIgnored));
+  add_choice("id_column", schema.id_features());
+  if (!schema.positive_class.empty() && escaped(schema.positive_class) == schema.positive_class)
+    add("positive_class", schema.positive_class);
   const Preparation& preparation = schema.preparation;
   add_choice("hash_feature", preparation.hashed);
   if (!preparation.hashed.empty()) {
@@ -100,6 +103,7 @@ Config with_bin_parameters(Config config, const Binning& binning) {
 Model empty_model(const Config& config, const Binning& binning, const Objective& objective) {
   Model model;
   model.schema = binning.schema;
+  model.version = RAMET_VERSION;
   model.outputs = objective.outputs();
   model.averages_rounds = config.boosting == "rf";
   model.monotone_constraints = config.monotone_constraints;

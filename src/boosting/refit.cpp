@@ -12,6 +12,7 @@
 #include "common/text.h"
 #include "features/feature_reader.h"
 #include "features/preparation.h"
+#include "io/named_constraints.h"
 #include "treelearner/cpu/host_gradients.h"
 #include "treelearner/cpu/host_leaf_sums.h"
 
@@ -146,6 +147,7 @@ Model refit(Model model, const Targets& targets, const RefitRows& rows, const Co
   if (model.schema.has_offsets && targets.initial_scores.empty())
     alert("input_model was trained with offsets, but the rows to refit on have none");
 
+  model.data_fingerprint.clear();  // no one run gives it any more
   Refitter refitter(model, targets, rows, config);
   for (size_t round = 0; round < model.rounds(); ++round)
     refitter.refit_round(round,
@@ -154,7 +156,10 @@ Model refit(Model model, const Targets& targets, const RefitRows& rows, const Co
   return model;
 }
 
-Model refit(const Model& model, const Table& table, const Config& config) {
+Model refit(const Model& model, const Table& table, const Config& wanted) {
+  const Config config = with_names_resolved(wanted, model.schema);
+  if (table.targets.labelled_rows() != table.rows())
+    fail(ErrorKind::kArgument, "the rows to refit on have no labels");
   const auto leaves_of = [&](size_t round) {
     return predict_table(
         model, table,

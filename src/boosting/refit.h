@@ -20,6 +20,6 @@ struct RefitRows {
 
 Model refit(Model model, const Targets& targets, const RefitRows& rows, const Config& config);
 // For a table that was read by the model's schema.
-Model refit(const Model& model, const Table& table, const Config& config);
+Model refit(const Model& model, const Table& table, const Config& wanted);
 
 }  // namespace ramet

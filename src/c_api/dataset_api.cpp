@@ -176,7 +176,8 @@ ramet_status ramet_dataset_set_field(ramet_dataset* dataset, ramet_field field,
                                      const ramet_matrix* values) {
   return guarded([&] {
     Dataset& data = required(dataset, "dataset")->to_change();
-    set_field(data.targets, data.rows, field_of(field), view_of(values, "values"));
+    set_field(data.targets, data.binning->schema, data.rows, field_of(field),
+              view_of(values, "values"));
   });
 }
 
@@ -184,7 +185,8 @@ ramet_status ramet_dataset_set_device_field(ramet_dataset* dataset, ramet_field 
                                             const ramet_matrix* values, const ramet_queue* queue) {
   return guarded([&] {
     Dataset& data = required(dataset, "dataset")->to_change();
-    set_field(data.targets, data.rows, field_of(field), fetch(values, "values", queue).view);
+    set_field(data.targets, data.binning->schema, data.rows, field_of(field),
+              fetch(values, "values", queue).view);
   });
 }
 

@@ -1,10 +1,16 @@
 #include <algorithm>
 #include <array>
 
+#include "boosting/earlier_model.h"
+#include "boosting/refit.h"
 #include "c_api/handles.h"
+#include "c_api/views.h"
+#include "common/json.h"
+#include "dataset/fields.h"
 #include "model/model_code.h"
 #include "model/model_file.h"
 #include "model/model_json.h"
+#include "training/evaluation.h"
 
 using namespace ramet;
 
@@ -53,6 +59,43 @@ ramet_status ramet_model_importance(const ramet_model* model, int32_t by_gain, d
             ->model->importance(by_gain != 0 ? Importance::kGain : Importance::kSplitCount);
     require_capacity(capacity, 1, totals.size());
     std::ranges::copy(totals, required(values, "values"));
+  });
+}
+
+ramet_status ramet_model_evaluate(const ramet_dataset* dataset, const char* parameters,
+                                  char** json) {
+  return call(parameters, [&](const Config& config) {
+    if (!required(dataset, "dataset")->earlier || dataset->collective->is_shared())
+      fail(ErrorKind::kArgument,
+           "the dataset must be one process's, and have the model as its basis");
+    Json metrics = Json::array();
+    for (const MetricValue& value :
+         evaluate_model(*dataset->earlier, dataset->rows.targets(), config)) {
+      metrics.push_back({{"name", value.metric},
+                         {"value", fmt::format("{}", value.value)},
+                         {"higher_is_better", value.higher_is_better}});
+    }
+    hand_over(metrics.dump(), json);
+  });
+}
+
+ramet_status ramet_model_refit(const ramet_model* old, const ramet_table* table,
+                               const ramet_matrix* const* fields, int64_t count,
+                               const char* parameters, ramet_model** model) {
+  return call(parameters, [&](const Config& wanted) {
+    required(model, "model");
+    if (count_of(count, "count") > RAMET_FIELD_EVENT + 1)
+      fail(ErrorKind::kArgument, "there are not {} fields", count);
+    const Model& earlier = *required(old, "old")->model;
+    const Config config = with_parameters_of(earlier, wanted);
+    Table rows = read_like_earlier(required(table, "table")->on_host(), config,
+                                   hook_to_continue(earlier, config));
+    for (int64_t field = 0; field < count; ++field) {
+      if (required(fields, "fields")[field] != nullptr)
+        set_field(rows.targets, rows.schema, rows.rows(), static_cast<Field>(field),
+                  view_of(fields[field], "a field"));
+    }
+    *model = new ramet_model(refit(earlier, rows, config));
   });
 }
 

@@ -77,8 +77,9 @@ ramet_status ramet_predictor_run_row(const ramet_predictor* predictor, const voi
     if (static_cast<size_t>(count) != request.model.schema.features)
       fail(ErrorKind::kData, "the row has {} values, but the model has {} features", count,
            request.model.schema.features);
-    if (request.output == Output::kContributions)
-      fail(ErrorKind::kArgument, "predict_contrib needs ramet_predictor_run");
+    if (request.explains())
+      fail(ErrorKind::kArgument,
+           "predict_contrib and predict_interactions need ramet_predictor_run");
     require_capacity(capacity, 1, request.width());
     required(results, "results");
     required(row, "row");

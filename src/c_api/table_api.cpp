@@ -59,7 +59,7 @@ ramet_status ramet_table_from_typed_columns(const ramet_column* columns, const r
 ramet_status ramet_table_set_weights(ramet_table* table, const ramet_matrix* weights) {
   return guarded([&] {
     const size_t rows = required(table, "table")->rows();
-    set_field(table->table.targets, rows, Field::kWeight, view_of(weights, "weights"));
+    set_field(table->table.targets, {}, rows, Field::kWeight, view_of(weights, "weights"));
   });
 }
 
@@ -67,7 +67,8 @@ ramet_status ramet_table_set_device_weights(ramet_table* table, const ramet_matr
                                             const ramet_queue* queue) {
   return guarded([&] {
     const size_t rows = required(table, "table")->rows();
-    set_field(table->table.targets, rows, Field::kWeight, fetch(weights, "weights", queue).view);
+    set_field(table->table.targets, {}, rows, Field::kWeight,
+              fetch(weights, "weights", queue).view);
   });
 }
 

@@ -23,6 +23,14 @@ void warn_unknown(const Setting& setting) {
 
 void assign(Config& config, const Parameter& parameter, const Setting& setting) {
   static const Config defaults;
+  constexpr std::string_view kByName = "name:";
+  const bool is_per_feature = parameter.section == "Constraints" &&
+                              (std::holds_alternative<Config::Ints Config::*>(parameter.field) ||
+                               std::holds_alternative<Config::Doubles Config::*>(parameter.field));
+  if (is_per_feature && setting.value.starts_with(kByName)) {
+    config.by_name[std::string(parameter.name)] = setting.value.substr(kByName.size());
+    return parameter.assign(config, "");
+  }
   try {
     parameter.assign(config, setting.value);
     if (parameter.text(config) == parameter.text(defaults)) return;
@@ -54,7 +62,10 @@ void Config::apply(const Settings& settings) {
     const Parameter* parameter = find_parameter(setting.key);
     if (parameter == nullptr || !winners.emplace(parameter, &setting).second) {
       losers.push_back(&setting);
-    } else if (setting.value.empty()) {
+      continue;
+    }
+    by_name.erase(std::string(parameter->name));
+    if (setting.value.empty()) {
       parameter->assign(*this, parameter->default_text);
       given.erase(std::string(parameter->name));
     } else {
@@ -82,7 +93,8 @@ bool uses_goss(const Config& config) {
 }
 
 bool is_monotone(const Config& config) {
-  return std::ranges::any_of(config.monotone_constraints,
+  return config.by_name.contains("monotone_constraints") ||
+         std::ranges::any_of(config.monotone_constraints,
                              [](int direction) { return direction != 0; });
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -56,6 +57,9 @@ struct Config {
 #undef SECTION
 
   std::set<std::string, std::less<>> given;
+  // Parameters with a value for each feature that were given by name, without their `name:`. Their
+  // fields are empty until with_names_resolved().
+  std::map<std::string, std::string> by_name;
   // Set by the drop-in library, whose clients rely on LightGBM's conventions: see docs/lightgbm.md.
   bool follows_lightgbm = false;
   // Set if `resume` is a checkpoint of format 1, whose data must be read and binned as it was then.

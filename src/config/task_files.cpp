@@ -25,7 +25,7 @@ void check_task_files(const Config& config, std::vector<std::string> side_files)
   add(may_checkpoint &&
           (config.snapshot_freq > 0 || std::filesystem::exists(checkpoint_path(config))),
       "the checkpoint", checkpoint_path(config));
-  add(task == "train" || task == "cv", "metrics_file", config.metrics_file);
+  add(task == "train" || task == "cv" || task == "eval", "metrics_file", config.metrics_file);
   add(trains, "importance_file", config.importance_file);
   add(task == "tune", "trials_file", config.trials_file);
   add(task == "tune", "output_config", config.output_config);

@@ -20,16 +20,20 @@ bool is_changed(const Config& config, const Parameter& parameter) {
 
 // The tasks that read a parameter.
 std::string_view tasks_of(const Parameter& parameter) {
-  constexpr std::string_view kAll = "train cv tune refit predict save_binary convert_model dump";
+  constexpr std::string_view kAll =
+      "train cv tune refit predict save_binary convert_model dump eval describe";
   static constexpr std::pair<std::string_view, std::string_view> kByName[] = {
       {"config task verbosity num_threads", kAll},
-      {"data base_margin", "train cv tune refit predict save_binary"},
+      {"data base_margin", "train cv tune refit predict save_binary eval"},
+      {"metric eval_at multi_error_top_k auc_mu_weights alpha label_gain",
+       "train cv tune refit eval"},
+      {"output_format", "cv predict"},
       {"valid", "train tune save_binary"},
-      {"input_model", "train cv refit predict convert_model dump"},
+      {"input_model", "train cv refit predict convert_model dump eval describe"},
       {"output_model", "train cv tune refit"},
       {"snapshot_freq resume", "train tune"},
       {"importance_file saved_feature_importance_type", "train cv tune"},
-      {"metrics_file", "train cv"},
+      {"metrics_file", "train cv eval"},
       {"nfold cv_folds cv_shuffle cv_seed", "train cv tune"},
       {"trials", "train tune"},
       {"search_space trials_file output_config", "tune"},
@@ -40,14 +44,14 @@ std::string_view tasks_of(const Parameter& parameter) {
        "date_feature",
        "train cv tune save_binary"},
       {"output_result", "cv predict dump"},
-      {"start_iteration_predict num_iteration_predict", "predict convert_model dump"}};
+      {"start_iteration_predict num_iteration_predict", "predict convert_model dump eval"}};
   static constexpr std::pair<std::string_view, std::string_view> kBySection[] = {
       {"Boosting", "train cv tune refit"},
       {"Trees", "train cv tune refit"},
       {"Sampling", "train cv tune"},
       {"Constraints", "train cv tune refit"},
       {"Evaluation", "train cv tune"},
-      {"Data files", "train cv tune refit predict save_binary"},
+      {"Data files", "train cv tune refit predict save_binary eval"},
       {"Bins", "train cv tune save_binary"},
       {"Prediction", "predict"}};
   for (const auto& [names, tasks] : kByName) {

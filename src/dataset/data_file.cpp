@@ -46,6 +46,7 @@ struct Expectation {
 // A validation file may have weights, groups or offsets that the training data got in another way.
 void assign_target_roles(Config config, Expectation& expected) {
   config.ignore_column.clear();
+  config.id_column.clear();
   assign_roles(config, expected.schema);
   for (const ColumnRole role :
        {ColumnRole::kWeight, ColumnRole::kGroup, ColumnRole::kOffset, ColumnRole::kEvent}) {
@@ -114,6 +115,10 @@ void require_same_columns(const std::string& path, const Config& config, const D
   require("ignore_column", config.ignore_column, [&](size_t i) { return !is_binned[i]; });
   for (const auto& [role, name, value] : kRoleParameters)
     require(name, config.*value, has_role(role));
+  require("id_column", config.id_column, [&](size_t i) { return schema.column(i).is_copied; });
+  if (config.is_given("positive_class") && config.positive_class != schema.positive_class)
+    fail(ErrorKind::kArgument, "{} was binned with another positive_class; use its text file",
+         path);
   require("hash_feature", config.hash_feature,
           [&](size_t i) { return !is_binned[i] || schema.preparation.is_hashed(i); });
   require("categorical_feature", config.categorical_feature, [&](size_t i) {
@@ -166,6 +171,11 @@ Needs needs_of(const InputSchema& schema, const std::vector<bool>& features) {
     if (features[feature]) needs[feature] = Need::kValues;
   }
   return needs;
+}
+
+Table read_like_earlier(Table table, const Config& config, const TableHook& hook) {
+  read_known_columns(table, {nullptr, &hook, &table}, config, single_process());
+  return table;
 }
 
 Dataset bin_table(Table table, const Config& config, const std::shared_ptr<const Binning>& binning,

@@ -19,6 +19,9 @@ struct TableHook {
 // What to read of a table: the values of those features, and the columns that have other roles.
 Needs needs_of(const InputSchema& schema, const std::vector<bool>& features);
 
+// Reads a caller's table as an earlier model did, but does not bin it.
+Table read_like_earlier(Table table, const Config& config, const TableHook& hook);
+
 // Bins a caller's table. A validation table takes the training data's `binning`.
 Dataset bin_table(Table table, const Config& config,
                   const std::shared_ptr<const Binning>& binning = nullptr,

@@ -5,6 +5,7 @@
 
 #include "common/error.h"
 #include "common/parallel.h"
+#include "io/target_reader.h"
 
 namespace ramet {
 namespace {
@@ -60,7 +61,8 @@ std::vector<double> with_earlier_scores(std::vector<double> offsets, const Targe
 
 }  // namespace
 
-void set_field(Targets& targets, size_t rows, Field field, const MatrixView& values) {
+void set_field(Targets& targets, const InputSchema& schema, size_t rows, Field field,
+               const MatrixView& values) {
   const bool fits = values.rows == rows || (field == Field::kQuerySize && values.rows < rows);
   const bool may_be_wide = field == Field::kInitialScore || field == Field::kLabel;
   const bool is_narrow = values.columns == 1 || (may_be_wide && values.columns > 0);
@@ -74,7 +76,7 @@ void set_field(Targets& targets, size_t rows, Field field, const MatrixView& val
       const size_t width = values.rows == 0 ? 1 : values.columns;
       replace(targets, rows, &Targets::labels, copy_values<double>(values), width);
       targets.label_width = width;
-      return;
+      return mark_positive_class(schema, targets);
     }
     case Field::kEvent: return replace(targets, rows, &Targets::events, copy_values<float>(values));
     case Field::kWeight:

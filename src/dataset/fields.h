@@ -9,7 +9,8 @@ namespace ramet {
 enum class Field { kLabel, kWeight, kInitialScore, kQuerySize, kPosition, kEvent };
 
 // A matrix of no rows removes the field. On failure nothing changes.
-void set_field(Targets& targets, size_t rows, Field field, const MatrixView& values);
+void set_field(Targets& targets, const InputSchema& schema, size_t rows, Field field,
+               const MatrixView& values);
 // Column after column.
 std::vector<double> field_values(const Targets& targets, Field field);
 

@@ -76,7 +76,7 @@ bool chooses_by_name(const Config& config) {
   return std::ranges::any_of(
       std::initializer_list<std::string_view>{
           config.label_column, config.weight_column, config.group_column, config.offset_column,
-          config.cv_group_column, config.event_column, config.ignore_column,
+          config.cv_group_column, config.event_column, config.id_column, config.ignore_column,
           config.categorical_feature, config.hash_feature, config.text_feature,
           config.date_feature},
       [](std::string_view value) { return value.starts_with(kByName); });
@@ -150,6 +150,12 @@ void assign_roles(const Config& config, InputSchema& schema) {
   for (const size_t feature :
        choose_columns("ignore_column", config.ignore_column, schema.features, schema.feature_names))
     schema.columns[feature].role = ColumnRole::kIgnored;
+  for (const size_t feature :
+       choose_columns("id_column", config.id_column, schema.features, schema.feature_names)) {
+    InputColumn& input = schema.columns[feature];
+    input.is_copied = true;
+    if (input.role == ColumnRole::kFeature) input.role = ColumnRole::kIgnored;
+  }
   std::map<size_t, std::string_view> taken;
   for (const auto& [role, parameter, value] : kRoleParameters) {
     const auto feature =
@@ -189,6 +195,7 @@ void apply_column_choices(const Config& config, Table& table) {
     if (input.type != ColumnType::kDate)
       input = {.role = input.role, .content = ColumnContent::kDate};
   }
+  schema.positive_class = config.positive_class;
   Preparation& preparation = schema.preparation = with_missing_of(config, {});
   preparation.hashed = choose_features("hash_feature", config.hash_feature);
   if (!preparation.hashed.empty()) {
@@ -199,7 +206,9 @@ void apply_column_choices(const Config& config, Table& table) {
     schema.columns[feature].content = ColumnContent::kPlain;
   for (auto& [feature, input] : schema.columns) {
     if (input.role == ColumnRole::kFeature) continue;
-    input = {.role = input.role, .is_frame_category = input.is_frame_category};
+    input = {.role = input.role,
+             .is_frame_category = input.is_frame_category,
+             .is_copied = input.is_copied};
     if (input.role == ColumnRole::kIgnored) table.columns[feature] = kNoColumn;
   }
 }

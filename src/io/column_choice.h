@@ -45,7 +45,7 @@ inline constexpr RoleParameter kRoleParameters[] = {
     {ColumnRole::kFoldGroup, "cv_group_column", &Config::cv_group_column},
     {ColumnRole::kEvent, "event_column", &Config::event_column}};
 
-// Applies those and `ignore_column`, on top of the roles that the schema has.
+// Applies those, `ignore_column` and `id_column`, on top of the roles that the schema has.
 void assign_roles(const Config& config, InputSchema& schema);
 // Applies those, and `categorical_feature`, `hash_feature` and `missing`, to a training table.
 void apply_column_choices(const Config& config, Table& table);

@@ -106,6 +106,18 @@ void ignore_row_numbers(Table& table) {
   table.columns[0] = kNoColumn;
 }
 
+// Of more than two classes, all the others become one.
+void put_positive_class_last(InputSchema& schema) {
+  std::vector<std::string>& classes = schema.classes;
+  const std::string& positive = schema.positive_class;
+  if (std::erase(classes, positive) == 0) {
+    classes.resize(std::min<size_t>(classes.size(), 6));
+    fail(ErrorKind::kData, "positive_class={}: no row has that label, but some have {}", positive,
+         join(classes, ", "));
+  }
+  classes = {classes.size() == 1 ? classes[0] : "not " + positive, positive};
+}
+
 class TypeFinder {
  public:
   TypeFinder(Table& table, const Config& config, Collective& collective)
@@ -144,6 +156,7 @@ class TypeFinder {
       fail(ErrorKind::kData, "{}: the labels name more than the limit of {} classes", table_.source,
            kMostClasses);
     }
+    if (!table_.schema.positive_class.empty()) put_positive_class_last(table_.schema);
   }
 
   // Neighbouring 64-bit ids would round to one double.

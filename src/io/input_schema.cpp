@@ -40,6 +40,14 @@ std::vector<std::string> InputSchema::label_names() const {
   return names;
 }
 
+std::string InputSchema::output_name(size_t targets, size_t target,
+                                     const std::string& quantile) const {
+  if (targets == 1) return quantile;
+  const bool are_named = labels.size() == targets && has_label_names();
+  return (are_named ? labels[target].name : std::to_string(target)) +
+         (quantile.empty() ? "" : " " + quantile);
+}
+
 std::vector<size_t> InputSchema::sources_of(size_t feature) const {
   if (!is_derived(feature)) return {feature};
   std::vector<size_t> sources;
@@ -60,6 +68,14 @@ std::vector<size_t> InputSchema::features_with(ColumnRole role) const {
   std::vector<size_t> found;
   for (const auto& [feature, column] : columns) {
     if (column.role == role) found.push_back(feature);
+  }
+  return found;
+}
+
+std::vector<size_t> InputSchema::id_features() const {
+  std::vector<size_t> found;
+  for (const auto& [feature, column] : columns) {
+    if (column.is_copied) found.push_back(feature);
   }
   return found;
 }

@@ -88,6 +88,7 @@ struct InputColumn {
   bool is_frame_category = false;
   std::optional<Dictionary> dictionary{};  // absent if numbers serve as their own codes
   SeenValues seen{};
+  bool is_copied = false;  // into predictions, as an id
   ColumnContent content = ColumnContent::kPlain;
 };
 
@@ -119,10 +120,14 @@ struct InputSchema {
   bool has_label_names() const { return !labels[0].name.empty(); }
   std::vector<size_t> label_columns() const;
   std::vector<std::string> label_names() const;
+  // The target's name, or its number, if there are several; and then the quantile, unless that is
+  // empty.
+  std::string output_name(size_t targets, size_t target, const std::string& quantile) const;
   std::string feature_name(size_t feature) const;
   const InputColumn& column(size_t feature) const;
   bool is_text(size_t feature) const { return column(feature).has_words(); }
   std::vector<size_t> features_with(ColumnRole role) const;
+  std::vector<size_t> id_features() const;
   // For the roles that one column at most can have.
   std::optional<size_t> feature_with(ColumnRole role) const;
   // Whether each category here has the same code there.
@@ -144,6 +149,7 @@ struct InputSchema {
   // One for each target. If the labels came apart from the table, there is one with no name.
   std::vector<LabelColumn> labels{LabelColumn()};
   std::vector<std::string> classes;  // in order of class number, if the labels were text
+  std::string positive_class;        // as `positive_class` gave it
   Preparation preparation;
   char decimal_mark = 0;     // of the training file, if it could be misread without
   bool has_offsets = false;  // whether the training rows started from scores of their own

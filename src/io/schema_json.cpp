@@ -23,6 +23,7 @@ void put_name(Json& json, const char* key, std::span<const std::string_view> nam
 Json column_to_json(size_t feature, const InputColumn& column) {
   Json json{{"feature", feature}};
   put_name(json, "role", kRoles, column.role);
+  if (column.is_copied) json["is_id"] = true;
   put_name(json, "type", kTypes, column.type);
   put_name(json, "content", kContents, column.content);
   if (column.date_order != DateOrder::kUnknown) json["date_format"] = name_of(column.date_order);
@@ -66,6 +67,7 @@ class SchemaReader {
     require(mark.empty() || mark == "." || mark == ",", "the decimal mark is unknown");
     schema_.decimal_mark = mark[0];
     schema_.has_offsets = json.value("has_offsets", false);
+    schema_.positive_class = json.value("positive_class", "");
     schema_.knows_roles = json.value("knows_roles", !is_format_1);
     if (json.contains("derived"))
       schema_.derived = derivations_from_json(json.at("derived"), schema_.features, source_);
@@ -123,6 +125,7 @@ class SchemaReader {
     for (size_t at = 0; at + 16 <= bits.size(); at += 16)
       std::from_chars(&bits[at], &bits[at + 16], column.seen.bits.emplace_back(), 16);
     column.seen.rare_share = json.value("rare_share", 0.0);
+    column.is_copied = json.value("is_id", false);
     return column;
   }
 
@@ -171,12 +174,15 @@ Json schema_summary(const InputSchema& schema) {
   for (size_t feature = 0; feature < schema.features; ++feature) {
     const InputColumn& column = schema.column(feature);
     summary["feature_names"].push_back(schema.feature_name(feature));
+    summary["has_words"].push_back(column.has_words());
     summary["roles"].push_back(kRoles[static_cast<size_t>(column.role)]);
     summary["types"].push_back(kTypes[static_cast<size_t>(column.type)]);
     summary["categories"].push_back(column.dictionary ? dictionary_to_json(*column.dictionary)
                                                       : Json());
   }
   summary["has_names"] = schema.has_names();
+  summary["hashed"] = schema.preparation.hashed;
+  summary["has_offsets"] = schema.has_offsets;
   summary["classes"] = schema.classes;
   summary["label_names"] =
       schema.has_label_names() ? schema.label_names() : std::vector<std::string>();
@@ -206,6 +212,7 @@ Json schema_to_json(const InputSchema& schema) {
   if (preparation.missing) json["missing"] = fmt::format("{}", *preparation.missing);
   if (schema.decimal_mark != 0) json["decimal_mark"] = std::string(1, schema.decimal_mark);
   if (schema.has_offsets) json["has_offsets"] = true;
+  if (!schema.positive_class.empty()) json["positive_class"] = schema.positive_class;
   if (!schema.knows_roles) json["knows_roles"] = false;
   if (!schema.derived.empty()) json["derived"] = derivations_to_json(schema.derived);
   return json;

@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "common/fingerprint.h"
 #include "common/text.h"
+#include "io/cells.h"
 #include "io/conversion.h"
 
 namespace ramet {
@@ -45,11 +46,15 @@ std::vector<std::string> TargetReader::words(size_t column, size_t most) const {
 
 std::vector<double> TargetReader::word_numbers(size_t column,
                                                const std::vector<std::string>& words) const {
+  const InputSchema& schema = table_.schema;
+  const bool has_positive = !schema.positive_class.empty();
+  const bool merges_others = has_positive && words[0] == "not " + schema.positive_class;
   std::vector<double> numbers;
   for_each_cell(column, [&](size_t row, std::string_view word) {
     if (word.empty()) refuse(row, column, "the value is missing");
-    const auto found = std::lower_bound(words.begin(), words.end(), word);
-    if (found == words.end() || *found != word) {
+    const auto found = has_positive ? words.begin() + (word == words.back() ? 1 : 0)
+                                    : std::lower_bound(words.begin(), words.end(), word);
+    if (!merges_others && (found == words.end() || *found != word)) {
       refuse(row, column, in_quotes(word) + " is not a class of the training data");
     }
     numbers.push_back(static_cast<double>(found - words.begin()));
@@ -146,6 +151,29 @@ void TargetReader::refuse(size_t row, size_t column, const std::string& problem)
   fail(ErrorKind::kData, "{}: {}", table_.locate(row, column), problem);
 }
 
+static std::optional<double> positive_number(const InputSchema& schema) {
+  if (schema.positive_class.empty() || !schema.classes.empty()) return std::nullopt;
+  const Cell cell = read_cell(schema.positive_class, {});
+  if (cell.kind != CellKind::kNumber)
+    fail(ErrorKind::kArgument, "positive_class={}: the labels are numbers", schema.positive_class);
+  return cell.value;
+}
+
+void mark_positive_class(const InputSchema& schema, Targets& targets) {
+  const std::optional<double> positive = positive_number(schema);
+  if (!positive) return;
+  for (double& label : targets.labels) {
+    if (!std::isnan(label)) label = label == *positive ? 1 : 0;
+  }
+}
+
+std::vector<std::string> binary_classes(const InputSchema& schema) {
+  if (schema.classes.size() == 2) return schema.classes;
+  const double positive = positive_number(schema).value_or(1);
+  if (positive == 0 || positive == 1) return {positive == 0 ? "1" : "0", positive == 0 ? "0" : "1"};
+  return {"not " + schema.positive_class, schema.positive_class};
+}
+
 void take_targets(Table& table, std::span<const size_t> labels) {
   const TargetReader reader(table);
   Targets& targets = table.targets;
@@ -165,6 +193,7 @@ void take_targets(Table& table, std::span<const size_t> labels) {
     for (const size_t column : labels)
       std::ranges::copy(reader.sparse_labels(column), std::back_inserter(targets.labels));
   }
+  if (!labels.empty()) mark_positive_class(table.schema, targets);
   for (const auto& [feature, input] : table.schema.columns) {
     if (input.role == ColumnRole::kFeature) continue;
     const size_t column = std::exchange(table.columns[feature], kNoColumn);

@@ -17,7 +17,7 @@ class TargetReader {
   std::string word(size_t column, size_t row) const;
   // The distinct words of a column, sorted. It gives up once it has more than `most`.
   std::vector<std::string> words(size_t column, size_t most = kNoColumn) const;
-  // The place of each cell among `words`.
+  // The place of each cell among `words`. They are sorted, unless the schema has a positive class.
   std::vector<double> word_numbers(size_t column, const std::vector<std::string>& words) const;
   // `what` names a value in messages.
   std::vector<double> finite_numbers(size_t column, std::string_view what) const;
@@ -41,6 +41,11 @@ class TargetReader {
 
 // Moves the labels, if any, and the columns that have other roles into the table's targets.
 void take_targets(Table& table, std::span<const size_t> labels);
+
+// If the schema has a `positive_class` that is a number: makes those labels 1, and all others 0.
+void mark_positive_class(const InputSchema& schema, Targets& targets);
+// The names of the two classes of a binary model.
+std::vector<std::string> binary_classes(const InputSchema& schema);
 
 // The distinct words of all ranks, sorted.
 std::vector<std::string> words_of_all_ranks(std::vector<std::string> own, Collective& collective);

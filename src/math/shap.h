@@ -8,7 +8,8 @@
 //   v (o_i - z_i) * integral from 0 to 1 of (product of all factors) / f_i(t) dt.
 //
 // That is a polynomial, which Gauss-Legendre points integrate exactly. All terms have one sign, so
-// nothing cancels at any depth.
+// nothing cancels at any depth. The interaction of features i and j is the same with both of their
+// terms before the integral, and both of their factors taken out of it.
 #ifndef RAMET_MATH_SHAP_H
 #define RAMET_MATH_SHAP_H
 
@@ -69,11 +70,37 @@ RAMET_FUNCTION Real factor_at(ShapFactor factor, ShapPoint point, bool lets_thro
   return lets_through ? plus(without, point.at) : without;
 }
 
-// Adds to shares[column * stride + i] for lanes `lane` + i.
-RAMET_FUNCTION void add_path(ShapTables tables, bool has_sets, ShapPath path,
+// There is a share for each column, and after those perhaps one for each pair of columns.
+RAMET_FUNCTION u32 count_shares(u32 columns, bool has_pairs) {
+  return has_pairs ? columns * (columns + 1) / 2 : columns;
+}
+
+RAMET_FUNCTION u32 share_of_pair(u32 columns, u32 lower, u32 higher) {
+  return columns + higher * (higher - 1) / 2 + lower;
+}
+
+// Puts a share into one output's results, which have `side` values in a row, or one row if that is
+// 0. Of a pair's interaction, half goes to either side of the diagonal, and leaves the features'
+// own values there. So those must have been placed before.
+RAMET_FUNCTION void place_share(RAMET_GLOBAL Real* results, u64 side, u32 first, u32 second,
+                                Real share) {
+  if (first == second) {
+    results[first * side + first] = with_plain_nan(share);
+    return;
+  }
+  const Real each = with_plain_nan(halved(share));
+  results[first * side + second] = results[second * side + first] = each;
+  results[first * side + first] = with_plain_nan(minus(results[first * side + first], each));
+  results[second * side + second] = with_plain_nan(minus(results[second * side + second], each));
+}
+
+// Adds to shares[share * stride + i] for lanes `lane` + i. `paired_columns` is the number of all
+// columns if their pairs are wanted, and else 0.
+RAMET_FUNCTION void add_path(ShapTables tables, bool has_sets, u32 paired_columns, ShapPath path,
                              RAMET_CELLS const u8* block, u32 lane, RAMET_GLOBAL Real* shares,
                              u64 stride) {
   RAMET_GLOBAL const ShapFactor* factors = tables.factors + path.first_factor;
+  Real earlier_gains[kMostFactors][kGroupPoints];
   u32 strays[kMostFactors][kShapLanes];
   for (u32 f = 0; f < path.factors; ++f) {
     for (u32 i = 0; i < kShapLanes; ++i) strays[f][i] = 0;
@@ -114,6 +141,25 @@ RAMET_FUNCTION void add_path(ShapTables tables, bool has_sets, ShapPath path,
         Real sum = real_zero();
         for (u32 p = 0; p < kGroupPoints; ++p) sum = plus(sum, times(products[p][i], gains[p]));
         share[i] = plus(share[i], strays[f][i] != 0 ? of_strays[i] : sum);
+      }
+      if (paired_columns == 0) continue;
+      Real terms[kGroupPoints][kShapLanes];
+      for (u32 p = 0; p < kGroupPoints; ++p) {
+        earlier_gains[f][p] = gains[p];
+        for (u32 i = 0; i < kShapLanes; ++i)
+          terms[p][i] =
+              times(products[p][i], strays[f][i] != 0 ? points[p].stopped_gain : gains[p]);
+      }
+      for (u32 other = 0; other < f; ++other) {
+        share = shares +
+                share_of_pair(paired_columns, factors[other].column, factors[f].column) * stride;
+        for (u32 i = 0; i < kShapLanes; ++i) {
+          Real sum = real_zero();
+          for (u32 p = 0; p < kGroupPoints; ++p)
+            sum = plus(sum, times(terms[p][i], strays[other][i] != 0 ? points[p].stopped_gain
+                                                                     : earlier_gains[other][p]));
+          share[i] = plus(share[i], sum);
+        }
       }
     }
   }

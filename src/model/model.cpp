@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "io/cells.h"
+#include "io/target_reader.h"
 
 namespace ramet {
 
@@ -164,6 +165,32 @@ std::map<size_t, std::set<u32>> Model::listed_categories() const {
     listed[feature].insert(codes.begin(), codes.end());
   }
   return listed;
+}
+
+std::vector<std::string> Model::class_names() const {
+  if (objective_name() == "binary" && outputs == 1) return binary_classes(schema);
+  if (!has_classes()) return {};
+  std::vector<std::string> names = schema.classes;
+  names.resize(std::min(names.size(), outputs));
+  while (names.size() < outputs) names.push_back(std::to_string(names.size()));
+  return names;
+}
+
+std::vector<std::string> Model::output_names() const {
+  if (has_classes()) return class_names();
+  if (link().is_interval != 0) return {"lower", "point", "upper"};
+  const size_t quantiles = link().quantiles;
+  const std::string listed = parameter("alpha");
+  const std::vector<std::string_view> alphas = split(listed, ',');
+  std::vector<std::string> names(outputs);
+  for (size_t output = 0; output < outputs; ++output) {
+    const size_t place = output % quantiles;
+    const std::string alpha =
+        alphas.size() == quantiles ? std::string(alphas[place]) : std::to_string(place);
+    names[output] =
+        schema.output_name(outputs / quantiles, output / quantiles, quantiles > 1 ? alpha : "");
+  }
+  return names;
 }
 
 std::string Model::parameter(std::string_view name) const {

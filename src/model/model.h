@@ -37,6 +37,10 @@ struct Model {
   std::map<size_t, std::set<u32>> listed_categories() const;
   // Of each column. A split on a feature of two columns counts for both, and they share its gain.
   std::vector<double> importance(Importance kind) const;
+  // Empty unless it predicts one class for each row.
+  std::vector<std::string> class_names() const;
+  // Of classes, targets, quantiles or bounds. That of a lone output is empty.
+  std::vector<std::string> output_names() const;
   // Empty if the model does not list it.
   std::string parameter(std::string_view name) const;
 
@@ -56,6 +60,9 @@ struct Model {
   std::vector<int> monotone_constraints;
   std::vector<Tree> trees;
   Settings parameters;
+  // What made it, if Ramet did: its version, and the fingerprint of the training rows.
+  std::string version;
+  std::string data_fingerprint;
   Importance listed_importance = Importance::kSplitCount;
   std::string pandas_lists;  // as JSON, if LightGBM has written them; see pandas_lists.h
 };

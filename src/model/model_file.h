@@ -1,4 +1,4 @@
-// LightGBM's text format, with two additions that LightGBM skips: a `ramet_format=` line in the
+// LightGBM's text format, with additions that LightGBM skips: lines that start with `ramet_` in the
 // header, and a `ramet:` line of JSON after the parameters, which holds the schema.
 #pragma once
 
@@ -22,6 +22,8 @@ Model model_from_text(std::string_view text, const std::string& source);
 
 void save_model(const Model& model, const std::string& path);
 Model load_model(const std::string& path);
+// By its first line.
+bool is_model_file(const std::string& path);
 
 // A hash of the trees as the file has them, in 16 hexadecimal digits.
 std::string hash_of_trees(const Model& model);

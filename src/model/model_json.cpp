@@ -163,6 +163,18 @@ std::string model_summary(const Model& model) {
   Object summary(schema_summary(model.schema));
   summary["objective"] = model.objective;
   summary["outputs"] = model.outputs;
+  summary["output_names"] = model.output_names();
+  summary["class_names"] = model.class_names();
+  summary["version"] = model.version;
+  summary["has_pandas_lists"] = !model.pandas_lists.empty() && model.pandas_lists != "[]";
+  summary["data_fingerprint"] = model.data_fingerprint;
+  constexpr const char* kLinks[] = {"identity", "logistic", "softmax", "exp", "softplus", "square"};
+  const Link link = model.link(model.trees.size());
+  summary["link"] = {{"kind", kLinks[link.kind]},
+                     {"slope", link.slope},
+                     {"scale", link.scale},
+                     {"quantiles", link.quantiles},
+                     {"is_interval", link.is_interval != 0}};
   for (size_t feature = model.schema.features; feature < model.schema.all_features(); ++feature)
     summary["derived_names"].push_back(model.schema.feature_name(feature));
   summary["rounds"] = model.rounds();

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 
 #include "common/files.h"
 #include "io/schema_json.h"
@@ -97,6 +99,8 @@ class ModelReader {
     model_.outputs =
         header.integer(has_outputs ? "num_tree_per_iteration" : "num_class", 1, kMostOutputs);
     model_.averages_rounds = header.has("average_output");
+    if (header.has("ramet_version")) model_.version = escaped(header.text("ramet_version"));
+    if (header.has("ramet_data")) model_.data_fingerprint = escaped(header.text("ramet_data"));
     if (header.has("objective")) model_.objective = header.text("objective");
     if (const size_t mark = model_.objective.find(kMultiLabelMark); mark != std::string::npos)
       model_.objective = "binary" + model_.objective.substr(mark + kMultiLabelMark.size());
@@ -185,6 +189,15 @@ class ModelReader {
 
 Model model_from_text(std::string_view text, const std::string& source) {
   return ModelReader(text, source).read();
+}
+
+bool is_model_file(const std::string& path) {
+  if (!std::filesystem::is_regular_file(path)) return false;
+  std::array<char, 16> start{};
+  std::ifstream(path).read(start.data(), start.size());
+  const std::string_view text = without_byte_order_mark({start.data(), start.size()});
+  const std::string_view line = trim(text.substr(0, text.find('\n')));
+  return line == "tree" || line == "ramet";
 }
 
 Model load_model(const std::string& path) {

@@ -99,6 +99,8 @@ std::string header_text(const Model& model, std::span<const std::string> names) 
                          ? fmt::format("tree\nversion=v4\nramet_format={}\nnum_class={}\n",
                                        kPlainModelFormat, model.outputs)
                          : fmt::format("ramet\nramet_format={}\n", kModelFormat);
+  if (!model.version.empty()) text += "ramet_version=" + model.version + '\n';
+  if (!model.data_fingerprint.empty()) text += "ramet_data=" + model.data_fingerprint + '\n';
   if (!schema.derived.empty()) text += fmt::format("num_derived={}\n", schema.derived.size());
   text +=
       fmt::format("num_tree_per_iteration={}\nlabel_index={}\nmax_feature_idx={}\n", model.outputs,

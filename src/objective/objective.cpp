@@ -110,6 +110,9 @@ std::unique_ptr<Objective> make_objective(const ObjectiveSettings& settings, con
   }
   if (settings.fits_square_root && !entry.may_fit_square_root && !is_custom)
     fail(ErrorKind::kArgument, "reg_sqrt does not suit objective={}", settings.name);
+  if (const std::string& positive = rows.data()->binning->schema.positive_class;
+      !positive.empty() && entry.traits.kind != kBinaryObjective && !is_custom)
+    fail(ErrorKind::kArgument, "positive_class={} needs objective=binary", positive);
   if (settings.alphas.size() > 1 && entry.traits.kind != kQuantileObjective)
     fail(ErrorKind::kArgument, "alpha has {} values, but only objective=quantile takes several",
          settings.alphas.size());

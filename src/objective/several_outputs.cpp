@@ -9,11 +9,6 @@
 namespace ramet {
 namespace {
 
-std::string target_name(const InputSchema& schema, size_t targets, size_t target) {
-  const bool has_names = schema.labels.size() == targets && schema.has_label_names();
-  return has_names ? schema.labels[target].name : std::to_string(target);
-}
-
 // Pearson's dispersion around a constant score: the variance, for squared error.
 double dispersion_at(double score, const Objective& alone, const Targets& targets,
                      Collective& collective) {
@@ -126,15 +121,15 @@ std::unique_ptr<Objective> make_several_outputs(const ObjectiveSettings& setting
   std::unique_ptr<Objective> alone;
   for (u32 target = 0; target < targets; ++target) {
     const RowSet labelled = rows_with(rows.targets().of_target(target), bare);
-    const std::string name = targets > 1 ? target_name(schema, targets, target) : "";
+    const std::string name = schema.output_name(targets, target, "");
     for (const double alpha : alphas) {
       ObjectiveSettings own = settings;
       own.alphas = {alpha};
       alone = objective_of_target(own, labelled, name, collective);
       Output& output = outputs.emplace_back(*alone, labelled.targets(), collective);
       output.target = target;
-      output.name = name;
-      if (alphas.size() > 1) output.name += fmt::format("{}{}", name.empty() ? "" : " ", alpha);
+      output.name =
+          schema.output_name(targets, target, alphas.size() > 1 ? fmt::format("{}", alpha) : "");
     }
   }
   return std::make_unique<SeveralOutputs>(std::move(outputs), *alone, alphas.size(), rows,

@@ -15,7 +15,7 @@ struct CompiledModel {
         coder(request.model.schema),
         plan(request.trees),
         forest(request.trees, plan) {
-    if (request.output == Output::kContributions) shap.emplace(request, plan);
+    if (request.explains()) shap.emplace(request, plan);
   }
 
   Request request;

@@ -52,9 +52,11 @@ void walk(const u64* nodes, const u32* sets, u32 root, const u8* block, std::spa
   }
 }
 
-RAMET_VECTORIZED void add_paths(ShapTables tables, std::span<const ShapPath> paths, const u8* block,
+RAMET_VECTORIZED void add_paths(ShapTables tables, u32 paired_columns,
+                                std::span<const ShapPath> paths, const u8* block,
                                 double* __restrict shares) {
-  for (const ShapPath& path : paths) add_path(tables, true, path, block, 0, shares, kShapLanes);
+  for (const ShapPath& path : paths)
+    add_path(tables, true, paired_columns, path, block, 0, shares, kShapLanes);
 }
 
 }  // namespace
@@ -147,26 +149,33 @@ void CpuEngine::write_contributions(HostRows& rows, Block& block, double* result
   const ShapTables tables{shap.factors.data(), shap.steps.data(), shap.points.data(),
                           model_.plan.sets.data()};
   const std::vector<u32>& used = model_.plan.features;
-  const size_t features = model_.request.model.schema.all_features();
+  const size_t side = shap.has_pairs ? model_.request.model.schema.all_features() + 1 : 0;
+  const size_t last = model_.request.width() / shap.expected.size() - 1;
   const size_t width = model_.request.width();
   std::fill_n(results, block.rows * width, 0);
   for (size_t output = 0, segment = 0; output < shap.expected.size();
-       ++output, results += features + 1) {
-    block.sums.assign(used.size() * kShapLanes, 0);
+       ++output, results += last + 1) {
+    block.sums.assign(shap.shares * kShapLanes, 0);
     for (; segment < (output + 1) * shap.segments_per_output; ++segment) {
       block.shares.assign(block.sums.size(), 0);
-      add_paths(tables,
+      add_paths(tables, shap.has_pairs ? used.size() : 0,
                 {shap.paths.data() + shap.segment_starts[segment],
                  shap.paths.data() + shap.segment_starts[segment + 1]},
                 block.cells.data(), block.shares.data());
       for (size_t i = 0; i < block.sums.size(); ++i) block.sums[i] += block.shares[i];
     }
-    rows.read_margins(output, block.first, block.rows, results + features, width);
+    rows.read_margins(output, block.first, block.rows, results + last, width);
     for (const u32 lane : block.lanes) {
       double* own = results + lane * width;
       for (size_t column = 0; column < used.size(); ++column)
-        own[used[column]] = with_plain_nan(block.sums[column * kShapLanes + lane]);
-      own[features] = with_plain_nan(own[features] + shap.expected[output]);
+        place_share(own, side, used[column], used[column], block.sums[column * kShapLanes + lane]);
+      for (u32 higher = 1; shap.has_pairs && higher < used.size(); ++higher) {
+        for (u32 lower = 0; lower < higher; ++lower) {
+          place_share(own, side, used[lower], used[higher],
+                      block.sums[share_of_pair(used.size(), lower, higher) * kShapLanes + lane]);
+        }
+      }
+      own[last] = with_plain_nan(own[last] + shap.expected[output]);
     }
   }
 }
@@ -185,8 +194,7 @@ void CpuEngine::run(HostRows& rows, size_t first, size_t count, double* results)
                     rows.write_block(block.first, block.rows, block.cells.data());
                     double* own = results + begin * request.width();
                     if (request.output == Output::kLeaves) return write_leaves(block, own);
-                    if (request.output == Output::kContributions)
-                      return write_contributions(rows, block, own);
+                    if (request.explains()) return write_contributions(rows, block, own);
                     write_scores(rows, block, own);
                   });
 }

@@ -48,9 +48,10 @@ DeviceEngine::DeviceEngine(const CompiledModel& model, ocl::Launcher& launcher)
   // A few sizes serve all models, so that programs are seldom compiled.
   const size_t local_bytes =
       std::min(std::bit_ceil(std::max<size_t>(block_bytes, 8192)), kMostLocalBytes);
-  const std::string defines = fmt::format("-DLOCAL_BYTES={} -DHAS_SETS={:d} -DIS_LINEAR={:d}",
-                                          block_bytes <= local_bytes ? local_bytes : 0,
-                                          !model.plan.sets.empty(), !model.forest.terms.empty());
+  const std::string defines =
+      fmt::format("-DLOCAL_BYTES={} -DHAS_SETS={:d} -DIS_LINEAR={:d} -DHAS_PAIRS={:d}",
+                  block_bytes <= local_bytes ? local_bytes : 0, !model.plan.sets.empty(),
+                  !model.forest.terms.empty(), model.shap && model.shap->has_pairs);
   main_ = launcher.kernel("predict.cl", model.shap ? "add_paths" : "walk_trees", defines);
   if (model.shap) sum_ = launcher.kernel("predict.cl", "sum_segments", defines);
   if (!model.shap) {
@@ -70,7 +71,7 @@ DeviceEngine::DeviceEngine(const CompiledModel& model, ocl::Launcher& launcher)
 }
 
 size_t DeviceEngine::shares_per_row() const {
-  return model_.shap ? model_.shap->segments() * model_.plan.features.size() : 0;
+  return model_.shap ? model_.shap->segments() * model_.shap->shares : 0;
 }
 
 void DeviceEngine::upload_trees(ocl::Launcher& launcher) {
@@ -87,7 +88,8 @@ void DeviceEngine::upload_trees(ocl::Launcher& launcher) {
 void DeviceEngine::upload_paths(ocl::Launcher& launcher) {
   const ShapPaths& shap = model_.shap.value();
   const ocl::DeviceInfo& device = launcher.device();
-  const size_t row_paths_per_unit = device.has_fp64 ? size_t{1} << 22 : size_t{1} << 16;
+  const size_t row_paths_per_unit =
+      (device.has_fp64 ? size_t{1} << 22 : size_t{1} << 16) / (shap.has_pairs ? 8 : 1);
   paths_per_launch_ =
       ceil_div(device.compute_units * row_paths_per_unit, rows_per_pass_ * shap.segments());
   paths_ = launcher.upload(shap.paths);

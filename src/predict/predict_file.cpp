@@ -6,9 +6,12 @@
 #include "common/output_checks.h"
 #include "common/text.h"
 #include "dataset/binary_dataset.h"
+#include "io/column_choice.h"
+#include "io/conversion.h"
 #include "io/text/column_match.h"
 #include "io/text/side_files.h"
 #include "predict/binned_rows.h"
+#include "predict/result_table.h"
 
 namespace ramet {
 namespace {
@@ -20,18 +23,30 @@ class ResultWriter {
     if (!config.base_margin.empty()) margins_ = read_scores_file(config.base_margin, margin_rows_);
   }
 
-  void write(HostRows& rows) {
+  // Before any rows.
+  void start(std::vector<std::string> id_names) {
+    const Request& request = predictor_.compiled().request;
+    const bool has_ids = !config_.id_column.empty() || !request.model.schema.id_features().empty();
+    const bool is_csv =
+        config_.output_format == "csv" || (config_.output_format == "auto" && has_ids);
+    table_.emplace(request.model, request.output, is_csv, std::move(id_names))
+        .write_header(predictor_.width(), file_);
+  }
+
+  void write(HostRows& rows, std::span<const std::string> ids) {
     constexpr size_t kValuesAtOnce = size_t{8} << 20;
     if (!config_.base_margin.empty()) rows.margins = margins_of_next(rows.size());
     if (rows_ == 0 && rows.margins.data == nullptr)
       predictor_.compiled().request.report_missing_offsets(config_.data);
     const size_t width = predictor_.width();
-    const size_t step = round_up(kValuesAtOnce / (width + 1) + 1, kLanes);
+    const size_t step =
+        round_up(kValuesAtOnce / (width + 1) + 1,
+                 width * kLanes > kValuesAtOnce ? size_t{kShapLanes} : size_t{kLanes});
     for (size_t first = 0; first < rows.size(); first += step) {
       const size_t count = std::min(step, rows.size() - first);
       results_.resize(count * width);
       predictor_.predict(rows, first, count, results_.data());
-      write_predictions(results_, width, file_);
+      table_.value().write_rows(results_, width, ids.empty() ? ids : ids.subspan(first), file_);
     }
     rows_ += rows.size();
   }
@@ -59,10 +74,50 @@ class ResultWriter {
   const Predictor& predictor_;
   const Config& config_;
   OutputFile file_;
+  std::optional<ResultTable> table_;
   size_t rows_ = 0;
   size_t margin_rows_ = 0;
   std::vector<double> margins_;
   std::vector<double> results_;
+};
+
+// The columns of the file that are copied into the results: those that `id_column` names, or else
+// the model's.
+struct IdColumns {
+  IdColumns(const TextLayout& layout, const ColumnMatch& match, const InputSchema& known,
+            const Config& config) {
+    if (config.output_format == "plain") return;
+    if (config.id_column.starts_with("name:") && !layout.names.empty()) {
+      columns = choose_columns("id_column", config.id_column, layout.columns, layout.names);
+      for (const size_t column : columns) names.push_back(layout.names[column]);
+      return;
+    }
+    for (const size_t feature :
+         config.id_column.empty()
+             ? known.id_features()
+             : choose_columns("id_column", config.id_column, known.features, known.feature_names)) {
+      if (match.columns[feature] == kNoColumn) {
+        alert("{} has no column for the id {}", config.data,
+              in_quotes(known.feature_name(feature)));
+        continue;
+      }
+      columns.push_back(match.columns[feature]);
+      names.push_back(known.feature_name(feature));
+    }
+  }
+
+  std::vector<std::string> cells_of(const Table& table) const {
+    std::vector<std::string> cells(columns.empty() ? 0 : table.rows());
+    for (const size_t column : columns) {
+      auto next = cells.begin();
+      for (const auto& batch : table.batches)
+        for_each_word(*batch, column, [&](std::string_view id) { *next++ += id_cell(id); });
+    }
+    return cells;
+  }
+
+  std::vector<size_t> columns;
+  std::vector<std::string> names;
 };
 
 void predict_text_file(const Predictor& predictor, const Config& config, ResultWriter& writer) {
@@ -81,8 +136,13 @@ void predict_text_file(const Predictor& predictor, const Config& config, ResultW
         column != kNoColumn && layout.heads[column].numbers < layout.heads[column].present();
     return is_text ? PandasLists::Given::kText : PandasLists::Given::kNumbers;
   });
+  const IdColumns ids(layout, match, known, config);
+  writer.start(ids.names);
   match.keep_needed(known, request.needs(has_names && known.has_names()), config.data);
-  const std::vector<CellType> types = prepare_to_read(file, reading.schema, match, config);
+  std::vector<CellType> types = prepare_to_read(file, reading.schema, match, config);
+  for (const size_t column : ids.columns) {
+    if (!layout.is_libsvm && types[column] == CellType::kSkipped) types[column] = CellType::kText;
+  }
 
   ModelInput::Progress progress;
   size_t empty_rows = 0;
@@ -92,8 +152,9 @@ void predict_text_file(const Predictor& predictor, const Config& config, ResultW
     Table table;
     table.columns = match.columns;
     file.fill(table, std::move(batches));
+    const std::vector<std::string> cells = ids.cells_of(table);
     HostRows rows = predictor.input().rows_of(std::move(table), {}, reading, progress);
-    writer.write(rows);
+    writer.write(rows, cells);
   }
   if (empty_rows > 0) {
     log(LogLevel::kWarning, "{} has {} empty rows, which get the prediction for missing values",
@@ -103,23 +164,17 @@ void predict_text_file(const Predictor& predictor, const Config& config, ResultW
 
 }  // namespace
 
-void write_predictions(std::span<const double> values, size_t width, OutputFile& file) {
-  const size_t rows = width == 0 ? 0 : values.size() / width;
-  std::vector<std::string> texts(ceil_div(rows, kLanes));
-  parallel_ranges(rows, kLanes, [&](size_t begin, size_t end) {
-    for (size_t row = begin; row < end; ++row)
-      texts[begin / kLanes] += join_numbers(values.subspan(row * width, width), '\t') + '\n';
-  });
-  for (const std::string& text : texts) file.write(text);
-}
-
 size_t predict_file(const Predictor& predictor, const Config& config) {
   check_outputs({{"output_result", config.output_result}}, {config.data, config.base_margin});
   ResultWriter writer(predictor, config);
   if (is_binary_dataset(config.data)) {
     const Dataset data = load_binary_dataset(config.data);
     HostRows rows = binned_rows(predictor.compiled(), data);
-    writer.write(rows);
+    if (config.output_format != "plain" &&
+        (!config.id_column.empty() || !data.binning->schema.id_features().empty()))
+      alert("{} is a binary dataset, which does not keep the ids", config.data);
+    writer.start({});
+    writer.write(rows, {});
   } else {
     predict_text_file(predictor, config, writer);
   }

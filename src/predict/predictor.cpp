@@ -7,6 +7,43 @@
 
 namespace ramet {
 
+namespace {
+
+// A derived feature's contribution goes to its columns, in equal shares.
+class DerivedShares {
+ public:
+  explicit DerivedShares(const InputSchema& schema) : columns_(schema.features) {
+    for (size_t feature = columns_; feature < schema.all_features(); ++feature)
+      sources_.push_back(schema.sources_of(feature));
+  }
+
+  // Each list ends in the expected score, and has its values `stride` apart.
+  void fold(const double* from, double* to, size_t stride = 1) const {
+    for (size_t column = 0; column < columns_; ++column, from += stride)
+      to[column * stride] = *from;
+    for (const std::vector<size_t>& columns : sources_) {
+      for (const size_t column : columns)
+        to[column * stride] += *from / static_cast<double>(columns.size());
+      from += stride;
+    }
+    to[columns_ * stride] = *from;
+  }
+
+  void fold_matrix(const double* from, double* to) const {
+    const size_t wide = columns_ + sources_.size() + 1;
+    const size_t narrow = columns_ + 1;
+    std::vector<double> rows(wide * narrow);
+    for (size_t row = 0; row < wide; ++row) fold(from + row * wide, &rows[row * narrow]);
+    for (size_t column = 0; column < narrow; ++column) fold(&rows[column], to + column, narrow);
+  }
+
+ private:
+  size_t columns_;
+  std::vector<std::vector<size_t>> sources_;
+};
+
+}  // namespace
+
 Predictor::Predictor(const Model& model, const Config& config)
     : config_(config),
       compiled_(Request(model, config)),
@@ -44,8 +81,7 @@ bool Predictor::repays_device(size_t rows) const {
 
 size_t Predictor::width() const {
   const Request& request = compiled_.request;
-  return request.width() -
-         (compiled_.shap ? request.outputs() * request.model.schema.derived.size() : 0);
+  return request.width_for(request.model.schema.features);
 }
 
 void Predictor::predict(HostRows& rows, size_t first, size_t count, double* results) const {
@@ -53,25 +89,19 @@ void Predictor::predict(HostRows& rows, size_t first, size_t count, double* resu
   const Request& request = compiled_.request;
   if (width() == request.width()) return run_engine(rows, first, count, results);
 
-  // A derived feature's contribution goes to its columns, in equal shares.
-  const InputSchema& schema = request.model.schema;
-  std::vector<std::vector<size_t>> sources;
-  for (size_t feature = schema.features; feature < schema.all_features(); ++feature)
-    sources.push_back(schema.sources_of(feature));
+  const DerivedShares shares(request.model.schema);
   constexpr size_t kValuesAtOnce = size_t{8} << 20;
-  const size_t step = round_up(kValuesAtOnce / request.width() + 1, kLanes);
+  const size_t step =
+      round_up(kValuesAtOnce / request.width() + 1,
+               request.output == Output::kInteractions ? size_t{kShapLanes} : size_t{kLanes});
   for (size_t done = 0; done < count; done += step) {
     std::vector<double> all(std::min(step, count - done) * request.width());
     run_engine(rows, first + done, all.size() / request.width(), all.data());
-    for (auto from = all.begin(); from != all.end(); results += schema.features + 1) {
-      std::copy_n(from, schema.features, results);
-      from += static_cast<std::ptrdiff_t>(schema.features);
-      for (const std::vector<size_t>& columns : sources) {
-        const double share = *from++ / static_cast<double>(columns.size());
-        for (const size_t column : columns) results[column] += share;
-      }
-      results[schema.features] = *from++;
-    }
+    const size_t outputs = request.outputs();
+    for (size_t at = 0; at < all.size();
+         at += request.width() / outputs, results += width() / outputs)
+      request.output == Output::kInteractions ? shares.fold_matrix(&all[at], results)
+                                              : shares.fold(&all[at], results);
   }
 }
 

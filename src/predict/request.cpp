@@ -37,6 +37,17 @@ Request::Request(const Model& source, const Config& config)
   if (config.predict_raw_score) output = Output::kRawScores;
   if (config.predict_leaf_index) output = Output::kLeaves;
   if (config.predict_contrib) output = Output::kContributions;
+  if (config.predict_interactions) {
+    constexpr size_t kMostValues = size_t{1} << 21;
+    if (output >= Output::kLeaves)
+      fail(ErrorKind::kArgument,
+           "predict_interactions excludes predict_leaf_index and predict_contrib");
+    output = Output::kInteractions;
+    if (width() > kMostValues)
+      fail(ErrorKind::kArgument,
+           "predict_interactions would give {} values for each row; the limit is {}", width(),
+           kMostValues);
+  }
   if (!config.pred_early_stop) return;
   if (has_margin(model) && output <= Output::kRawScores) {
     stop_rounds = config.pred_early_stop_freq;
@@ -61,9 +72,10 @@ void Request::report_missing_offsets(std::string_view source) const {
         offset_feature ? ", or in " + in_quotes(model.schema.feature_name(*offset_feature)) : "");
 }
 
-size_t Request::width() const {
+size_t Request::width_for(size_t features) const {
   if (output == Output::kLeaves) return trees.size();
-  return outputs() * (output == Output::kContributions ? model.schema.all_features() + 1 : 1);
+  return outputs() * (explains() ? features + 1 : 1) *
+         (output == Output::kInteractions ? features + 1 : 1);
 }
 
 void Request::finish_in_parallel(std::span<double> scores) const {

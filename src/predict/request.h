@@ -8,7 +8,7 @@
 
 namespace ramet {
 
-enum class Output { kPredictions, kRawScores, kLeaves, kContributions };
+enum class Output { kPredictions, kRawScores, kLeaves, kContributions, kInteractions };
 
 // What the prediction parameters ask of a model, which must outlive this.
 struct Request {
@@ -16,8 +16,10 @@ struct Request {
 
   size_t outputs() const { return model.outputs; }
   size_t rounds() const { return trees.size() / outputs(); }
+  bool explains() const { return output >= Output::kContributions; }
   // Of a row's results as the engines give them, with contributions of derived features too.
-  size_t width() const;
+  size_t width() const { return width_for(model.schema.all_features()); }
+  size_t width_for(size_t features) const;
   bool checks_margin_at(size_t round) const {
     return stop_rounds > 0 && round > 0 && round % stop_rounds == 0;
   }

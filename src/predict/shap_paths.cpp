@@ -124,16 +124,19 @@ class PathWriter {
 
 }  // namespace
 
-ShapPaths::ShapPaths(const Request& request, const CellPlan& plan) : expected(request.outputs()) {
+ShapPaths::ShapPaths(const Request& request, const CellPlan& plan)
+    : has_pairs(request.output == Output::kInteractions),
+      shares(count_shares(plan.features.size(), has_pairs)),
+      expected(request.outputs()) {
   size_t leaves = 0;
   for (const Tree& tree : request.trees) {
     if (!tree.linear.empty())
       fail(ErrorKind::kArgument, "predict_contrib cannot explain linear leaves");
     leaves += tree.leaves.size();
   }
-  // A segment has a sum for each feature, and must repay them.
+  // A segment has a sum for each share, and must repay them.
   constexpr size_t kMostSegments = 32;
-  const size_t repaid = leaves / std::max<size_t>(256, 4 * plan.features.size());
+  const size_t repaid = leaves / std::max<size_t>(256, 4 * shares);
   segments_per_output = std::max<size_t>(1, std::min(repaid, kMostSegments) / request.outputs());
 
   PathWriter writer(plan, request.contribution_scale, *this);

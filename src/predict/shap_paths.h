@@ -15,6 +15,8 @@ struct ShapPaths {
 
   size_t segments() const { return segment_starts.size() - 1; }
 
+  bool has_pairs;
+  size_t shares;  // that a segment sums for each row
   std::vector<ShapPath> paths;
   std::vector<ShapFactor> factors;
   std::vector<ShapStep> steps;

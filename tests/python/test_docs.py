@@ -41,7 +41,9 @@ def test_python_examples_run(page, folder):
 def test_command_lines_run(folder):
     lines = "".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", " ")
     commands = re.findall(
-        r"^(?:build/)?(ramet (?:train|predict|cv|tune|dump|convert_model) .*)", lines, re.M
+        r"^(?:build/)?(ramet (?:train|predict|eval|describe|cv|tune|dump|convert_model) .*)",
+        lines,
+        re.M,
     )
     assert len(commands) > 4
     for command in commands:

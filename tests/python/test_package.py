@@ -218,7 +218,9 @@ def test_plots_show_names_and_values(flights):
         == model.evals_result_["training"]["binary_logloss"]
     )
     bars = ramet.plot_importance(model, max_num_features=3)
-    assert [bar.get_width() for bar in bars.patches] == sorted(model.feature_importances_)[-3:]
+    assert [bar.get_width() for bar in bars.patches] == sorted(
+        model.booster_.feature_importance("gain")
+    )[-3:]
     names = {
         label.get_text() for label in ramet.plot_shap_summary(model, flights).get_yticklabels()
     }

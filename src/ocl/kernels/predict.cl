@@ -4,6 +4,7 @@
 //   LOCAL_BYTES   room for the block in local memory, or 0 to read it where it is
 //   HAS_SETS      whether any test is of categories
 //   IS_LINEAR     whether any leaf has terms
+//   HAS_PAIRS     whether SHAP values are of pairs of features too
 #if LOCAL_BYTES > 0
 #define RAMET_CELLS __local
 #endif
@@ -107,7 +108,7 @@ KERNEL add_leaf_values(__global const Real* values, u32 trees, MARGIN_PARAMETERS
 }
 
 // A work-group for each block and segment. It adds up to `count` paths of the segment, from its
-// `done`th on, to shares[work-group][column][work-item].
+// `done`th on, to shares[work-group][share][work-item].
 KERNEL add_paths(__global const u8* blocks, u32 block_bytes, __global const ShapPath* paths,
                  __global const ShapFactor* factors, __global const ShapStep* steps,
                  __global const ShapPoint* points, __global const u32* sets,
@@ -117,14 +118,22 @@ KERNEL add_paths(__global const u8* blocks, u32 block_bytes, __global const Shap
   const u32 segment = get_group_id(0) % segments;
   FETCH_BLOCK(block, blocks + (u64)block_index * block_bytes, block_bytes);
   if (block_index * kLanes + own_lane() >= rows) return;
-  __global Real* own = shares + (u64)get_group_id(0) * columns * kLanes + get_local_id(0);
-  for (u32 column = 0; done == 0 && column < columns; ++column)
-    own[(u64)column * kLanes] = real_zero();
+  const u32 share_count = count_shares(columns, HAS_PAIRS);
+  __global Real* own = shares + (u64)get_group_id(0) * share_count * kLanes + get_local_id(0);
+  for (u32 share = 0; done == 0 && share < share_count; ++share)
+    own[(u64)share * kLanes] = real_zero();
   const ShapTables tables = {factors, steps, points, sets};
   const u32 begin = segment_starts[segment] + done;
   const u32 end = min(begin + count, segment_starts[segment + 1]);
   for (u32 path = begin; path < end; ++path)
-    add_path(tables, HAS_SETS, paths[path], block, own_lane(), own, kLanes);
+    add_path(tables, HAS_SETS, HAS_PAIRS ? columns : 0, paths[path], block, own_lane(), own,
+             kLanes);
+}
+
+static inline Real total_of_segments(__global const Real* first, u64 stride, u32 segments) {
+  Real total = real_zero();
+  for (u32 segment = 0; segment < segments; ++segment) total = plus(total, first[segment * stride]);
+  return total;
 }
 
 // Adds each output's segments in order. The results already have the margins in their last places.
@@ -133,16 +142,26 @@ KERNEL sum_segments(__global const Real* shares, __global const u32* used_featur
                     u32 features, u32 rows, __global Real* results, u64 first) {
   const u32 row = get_group_id(0) * kLanes + own_lane();
   if (row >= rows) return;
-  __global Real* own = results + first + (u64)row * outputs * (features + 1);
-  for (u32 output = 0; output < outputs; ++output, own += features + 1) {
-    const u64 first_segment = ((u64)get_group_id(0) * outputs + output) * segments_per_output;
-    for (u32 feature = 0; feature < features; ++feature) own[feature] = real_zero();
+  const u32 side = HAS_PAIRS ? features + 1 : 0;
+  const u32 last = features * side + features;
+  const u64 stride = (u64)count_shares(columns, HAS_PAIRS) * kLanes;
+  __global Real* own = results + first + (u64)row * outputs * (last + 1);
+  for (u32 output = 0; output < outputs; ++output, own += last + 1) {
+    __global const Real* sums =
+        shares + ((u64)get_group_id(0) * outputs + output) * segments_per_output * stride +
+        get_local_id(0);
+    for (u32 place = 0; place < last; ++place) own[place] = real_zero();
     for (u32 column = 0; column < columns; ++column) {
-      Real total = real_zero();
-      for (u64 segment = first_segment; segment < first_segment + segments_per_output; ++segment)
-        total = plus(total, shares[(segment * columns + column) * kLanes + get_local_id(0)]);
-      own[used_features[column]] = with_plain_nan(total);
+      place_share(own, side, used_features[column], used_features[column],
+                  total_of_segments(sums + (u64)column * kLanes, stride, segments_per_output));
     }
-    own[features] = with_plain_nan(plus(own[features], expected[output]));
+    for (u32 higher = 1; HAS_PAIRS && higher < columns; ++higher) {
+      for (u32 lower = 0; lower < higher; ++lower) {
+        const u64 share = share_of_pair(columns, lower, higher);
+        place_share(own, side, used_features[lower], used_features[higher],
+                    total_of_segments(sums + share * kLanes, stride, segments_per_output));
+      }
+    }
+    own[last] = with_plain_nan(plus(own[last], expected[output]));
   }
 }

@@ -121,13 +121,16 @@ std::vector<RowRange> DeviceRowOrder::list_rows(size_t count,
   return listed;
 }
 
-void DeviceRowOrder::start_trees(size_t members, std::span<const LabelledRoot> narrowed,
-                                 const OutputBuffers& pairs, ocl::Mailbox& mail) {
+void DeviceRowOrder::start_trees(size_t members) {
   for (Block& block : blocks_) {
     for (size_t member = 0; member < members; ++member)
       block.nodes[member].assign(outputs_, block.roots[member]);
   }
   is_narrowed_.assign(is_narrowed_.size(), false);
+}
+
+void DeviceRowOrder::narrow_roots(std::span<const LabelledRoot> narrowed,
+                                  const OutputBuffers& pairs, ocl::Mailbox& mail) {
   if (narrowed.empty()) return;
   const auto task_of = [&](size_t block, size_t task) {
     const auto [member, tree, target] = narrowed[task];

@@ -53,14 +53,15 @@ class DeviceRowOrder {
   // Whether the roots of its current trees lack some of its rows.
   bool is_sampled(size_t member) const { return is_sampled_[member] || is_narrowed_[member]; }
 
+  void start_trees(size_t members);
   // A member's tree whose root is to have only the rows that have a label for the target.
   struct LabelledRoot {
     size_t member;
     size_t tree;
     size_t target;
   };
-  void start_trees(size_t members, std::span<const LabelledRoot> narrowed,
-                   const OutputBuffers& pairs, ocl::Mailbox& mail);
+  void narrow_roots(std::span<const LabelledRoot> narrowed, const OutputBuffers& pairs,
+                    ocl::Mailbox& mail);
 
   // The partitions of some batches go through these in order. `words_at` has each batch's words.
   void put_tasks(std::span<Batch* const> batches, std::span<const u32> words_at,

@@ -173,7 +173,8 @@ std::vector<GrowthPlan> OpenCLTreeLearner::start_trees(std::span<TreeTask> tasks
     for (size_t tree = 0; grower.skips_unlabelled_rows() && tree < outputs(); ++tree)
       narrowed.push_back({member, tree, grower.objective()->part(tree).target});
   }
-  order_.start_trees(members().size(), narrowed, gradients_.pairs(), mail_);
+  order_.start_trees(members().size());
+  order_.narrow_roots(narrowed, gradients_.pairs(), mail_);
   variant_->histograms.start_trees(tasks);
   if (!data().features().empty())
     variant_->search.start_trees(members(), tasks, variant_->histograms);
