@@ -56,8 +56,12 @@ target_compile_definitions(ramet_core PUBLIC RAMET_VERSION="${PROJECT_VERSION}"
 target_link_libraries(ramet_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
                                  PRIVATE Boost::headers Eigen3::Eigen OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 
+# A name that starts with ./ is beside the running program, as Python is beside a wheel's.
+set(RAMET_PYTHON "$<IF:$<BOOL:${SKBUILD}>,./python3,python3>" CACHE STRING "The Python whose PyArrow reads Parquet")
+set_source_files_properties(src/io/parquet/python_choice.cpp PROPERTIES COMPILE_DEFINITIONS RAMET_PYTHON="${RAMET_PYTHON}")
+
 file(GLOB embedded_files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/src"
-     src/math/*.h src/ocl/kernels/* src/model/standalone.c)
+     src/math/*.h src/ocl/kernels/* src/model/standalone.c src/io/parquet/arrow_process.py)
 list(JOIN embedded_files "," embedded_list)
 list(TRANSFORM embedded_files PREPEND "${PROJECT_SOURCE_DIR}/src/")
 add_custom_command(

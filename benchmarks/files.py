@@ -53,6 +53,18 @@ def cached_file(path: Path, make_block: Callable[[int], str], blocks: int) -> Pa
     return path
 
 
+def cached_parquet(text: Path) -> Path:
+    """The same table, as doubles, with PyArrow's default compression and row groups."""
+    from pyarrow import csv, parquet
+
+    path = text.with_suffix(".parquet")
+    if not path.exists():
+        table = csv.read_csv(text, csv.ReadOptions(autogenerate_column_names=True))
+        parquet.write_table(table, path.with_suffix(".partial"))
+        path.with_suffix(".partial").rename(path)
+    return path
+
+
 def run_lightgbm(path: str, rounds: str, peers: str) -> None:
     """Runs in a child process, and reports in the words of Ramet's log."""
     lightgbm = import_peer("lightgbm", "lightgbm-opencl", Path(peers) if peers else None)
@@ -81,6 +93,7 @@ def measure(command: list[str]) -> tuple[float, float, float]:
     with subprocess.Popen(
         command,
         cwd=Path(__file__).parent,
+        env=os.environ | {"RAMET_PYTHON": sys.executable},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -100,6 +113,7 @@ def main() -> None:
     add("--csv-mb", type=int, nargs="*", default=[100, 1000], help="sizes of the CSV files")
     add("--sparse-rows", type=int, nargs="*", default=[200_000, 2_000_000])
     add("--gpu", action="store_true", help="also train the sparse sets on the GPU")
+    add("--no-peers", action="store_true", help="time Ramet alone")
     add("--rounds", type=int, default=100, help="for the sparse sets; a CSV gets one")
     add("--program", type=Path, default=Path(__file__).parents[1] / "build" / "ramet")
     workloads.add_options(parser)
@@ -116,11 +130,16 @@ def main() -> None:
     print("|---" * 7 + "|")
     for name, make_block, blocks, rounds, names in jobs:
         path = cached_file(options.cache.resolve() / name, make_block, blocks)
-        for trainer in names:
-            load, train, peak = measure(command_for(trainer, path, rounds, options))
-            size = path.stat().st_size / 1e6
+        runs = [(trainer, path) for trainer in names if not options.no_peers or "ramet" in trainer]
+        if make_block is csv_block:
+            # In another process, since children inherit the peak of their parent's memory.
+            with ProcessPoolExecutor() as pool:
+                runs.append(("ramet-cpu", pool.submit(cached_parquet, path).result()))
+        for trainer, file in runs:
+            load, train, peak = measure(command_for(trainer, file, rounds, options))
+            size = file.stat().st_size / 1e6
             print(
-                f"| {name} | {size:.0f} | {trainer} | {load:.2f} | {rounds} "
+                f"| {file.name} | {size:.0f} | {trainer} | {load:.2f} | {rounds} "
                 f"| {train:.2f} | {peak:.0f} |",
                 flush=True,
             )

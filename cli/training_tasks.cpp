@@ -9,7 +9,7 @@
 #include "config/task_files.h"
 #include "config/unused_parameters.h"
 #include "model/model_file.h"
-#include "predict/result_table.h"
+#include "predict/predict_file.h"
 #include "presets/preset.h"
 #include "progress_bar.h"
 #include "stop_signals.h"
@@ -138,13 +138,7 @@ int cross_validate(const Config& wanted, Collective& collective) {
 
   const Model average = average_model(job);
   if (config.is_given("output_model")) save(average, config);
-  if (predicts) {
-    OutputFile file(config.output_result);
-    const ResultTable table(average, Output::kPredictions, config.output_format == "csv", {});
-    table.write_header(average.outputs, file);
-    table.write_rows(predictions, average.outputs, {}, file);
-    file.commit();
-  }
+  if (predicts) write_predictions(average, predictions, config);
   write_reports(job.curves(), &average, config);
   log_phase_times();
   fmt::print("{}\n", describe(job.kept()));

@@ -1,8 +1,8 @@
 # Sourced by the other scripts, from the repository's root.
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache libboost-dev libeigen3-dev libfmt-dev nlohmann-json3-dev zlib1g-dev
-  opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd libopenmpi-dev openmpi-bin)
-TEST_PACKAGES=(chromium libgtest-dev libgmock-dev mesa-opencl-icd python3-venv python3-dev git pkg-config dpkg-dev file)
+  opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd libopenmpi-dev openmpi-bin python3-venv)
+TEST_PACKAGES=(chromium libgtest-dev libgmock-dev mesa-opencl-icd python3-dev git pkg-config dpkg-dev file)
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {

@@ -52,5 +52,5 @@ foreach(source IN LISTS python_tests)
   add_test(NAME ${name} COMMAND "${RAMET_TEST_PYTHON}" -m pytest -q -rs -p no:cacheprovider "${source}"
            WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT
-    "${test_environment};RAMET_PROGRAM=$<TARGET_FILE:ramet_cli>;RAMET_LIBRARY=$<TARGET_FILE:libramet>;PYTHONPATH=${PROJECT_SOURCE_DIR}/python;CMAKE_ARGS=-DRAMET_WERROR=${RAMET_WERROR}")
+    "${test_environment};RAMET_PYTHON=${RAMET_TEST_PYTHON};RAMET_PROGRAM=$<TARGET_FILE:ramet_cli>;RAMET_LIBRARY=$<TARGET_FILE:libramet>;PYTHONPATH=${PROJECT_SOURCE_DIR}/python;CMAKE_ARGS=-DRAMET_WERROR=${RAMET_WERROR}")
 endforeach()

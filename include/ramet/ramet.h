@@ -74,6 +74,10 @@ RAMET_API ramet_status ramet_parameters(char** json);
 typedef void (*ramet_log_callback)(void* context, int32_t level, const char* message);
 RAMET_API ramet_status ramet_set_log_callback(ramet_log_callback callback, void* context);
 
+/* Names the Python program whose PyArrow reads and writes Parquet for this process. The variable
+ * RAMET_PYTHON goes before it. */
+RAMET_API ramet_status ramet_set_python(const char* program);
+
 /* Gets the warnings that something asked for is not done, or that a result is probably not what was
  * meant, whatever the `verbosity`. They also go to the log. The rules above hold. */
 RAMET_API ramet_status ramet_set_alert_callback(ramet_log_callback callback, void* context);

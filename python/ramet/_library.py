@@ -170,3 +170,4 @@ _keep_alert = LogCallback(lambda _, level, text: _alerts.messages.append(text.de
 for _setter, _callback in (("set_log_callback", _forward_log), ("set_alert_callback", _keep_alert)):
     call(_setter, _callback, None)
     atexit.register(call, _setter, None, None)
+call("set_python", sys.executable or "")

@@ -6,6 +6,7 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "config/parameter_table.h"
+#include "io/parquet/python_choice.h"
 #include "ocl/devices.h"
 
 namespace ramet {
@@ -126,6 +127,10 @@ ramet_status ramet_set_alert_callback(ramet_log_callback callback, void* context
     set_alert_sink(
         [=](std::string_view message) { callback(context, 0, std::string(message).c_str()); });
   });
+}
+
+ramet_status ramet_set_python(const char* program) {
+  return guarded([&] { set_python_for_parquet(required(program, "program")); });
 }
 
 ramet_status ramet_set_log_callback(ramet_log_callback callback, void* context) {

@@ -11,7 +11,7 @@ struct EmbeddedFile {
   std::string_view text;
 };
 
-// The kernels, the frame of generated code, and the headers that they include.
+// The kernels, the frame of generated code, the headers that they include, and the Parquet script.
 std::span<const EmbeddedFile> embedded_files();
 
 // The text of a file in ocl/kernels, with its includes filled in, and marks for the compiler's log.

@@ -10,9 +10,10 @@
 #include "dataset/dataset_copy.h"
 #include "io/column_choice.h"
 #include "io/column_types.h"
+#include "io/file_table.h"
+#include "io/query_cuts.h"
 #include "io/target_reader.h"
 #include "io/text/side_files.h"
-#include "io/text/text_table.h"
 
 namespace ramet {
 
@@ -79,6 +80,7 @@ void read_training_columns(Table& table, const Config& config, Collective& colle
   if (!labels.empty()) set_label_columns(labels, table);
   apply_column_choices(config, table);
   settle_column_types(table, labels, config, collective);
+  require_whole_queries(table, collective);
   take_targets(table, labels);
 }
 
@@ -93,6 +95,7 @@ void read_known_columns(Table& table, const Expectation& expected, const Config&
   table.columns = match.columns;
   std::map<size_t, DateOrder> date_orders;
   convert_to_known_types(table, given, expected.schema, config, date_orders, collective);
+  require_whole_queries(table, collective);
   take_targets(table, expected.schema.has_label_names() ? match.labels : std::vector<size_t>());
 }
 

@@ -174,6 +174,11 @@ std::vector<std::string> binary_classes(const InputSchema& schema) {
   return {"not " + schema.positive_class, schema.positive_class};
 }
 
+size_t column_with(ColumnRole role, const Table& table) {
+  const std::optional<size_t> feature = table.schema.feature_with(role);
+  return feature ? table.columns[*feature] : kNoColumn;
+}
+
 void take_targets(Table& table, std::span<const size_t> labels) {
   const TargetReader reader(table);
   Targets& targets = table.targets;

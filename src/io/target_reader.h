@@ -39,6 +39,9 @@ class TargetReader {
   const Table& table_;
 };
 
+// Of the feature that has that role, or kNoColumn.
+size_t column_with(ColumnRole role, const Table& table);
+
 // Moves the labels, if any, and the columns that have other roles into the table's targets.
 void take_targets(Table& table, std::span<const size_t> labels);
 

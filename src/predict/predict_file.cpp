@@ -1,39 +1,45 @@
 #include "predict/predict_file.h"
 
+#include <numeric>
+
 #include "common/error.h"
 #include "common/files.h"
 #include "common/log.h"
 #include "common/output_checks.h"
 #include "common/text.h"
 #include "dataset/binary_dataset.h"
-#include "io/column_choice.h"
-#include "io/conversion.h"
+#include "io/parquet/parquet_file.h"
+#include "io/parquet/parquet_table.h"
 #include "io/text/column_match.h"
 #include "io/text/side_files.h"
 #include "predict/binned_rows.h"
+#include "predict/id_columns.h"
 #include "predict/result_table.h"
 
 namespace ramet {
 namespace {
 
+ResultTable::Texts rows_among(const ResultTable::Texts& texts, size_t first, size_t count) {
+  ResultTable::Texts part;
+  for (const auto& column : texts)
+    part.emplace_back(column.data() + first, column.data() + first + count);
+  return part;
+}
+
 class ResultWriter {
  public:
   ResultWriter(const Predictor& predictor, const Config& config)
-      : predictor_(predictor), config_(config), file_(config.output_result) {
+      : predictor_(predictor), config_(config) {
     if (!config.base_margin.empty()) margins_ = read_scores_file(config.base_margin, margin_rows_);
   }
 
   // Before any rows.
   void start(std::vector<std::string> id_names) {
     const Request& request = predictor_.compiled().request;
-    const bool has_ids = !config_.id_column.empty() || !request.model.schema.id_features().empty();
-    const bool is_csv =
-        config_.output_format == "csv" || (config_.output_format == "auto" && has_ids);
-    table_.emplace(request.model, request.output, is_csv, std::move(id_names))
-        .write_header(predictor_.width(), file_);
+    table_.emplace(request.model, request.output, predictor_.width(), std::move(id_names), config_);
   }
 
-  void write(HostRows& rows, std::span<const std::string> ids) {
+  void write(HostRows& rows, const ResultTable::Texts& ids) {
     constexpr size_t kValuesAtOnce = size_t{8} << 20;
     if (!config_.base_margin.empty()) rows.margins = margins_of_next(rows.size());
     if (rows_ == 0 && rows.margins.data == nullptr)
@@ -46,7 +52,7 @@ class ResultWriter {
       const size_t count = std::min(step, rows.size() - first);
       results_.resize(count * width);
       predictor_.predict(rows, first, count, results_.data());
-      table_.value().write_rows(results_, width, ids.empty() ? ids : ids.subspan(first), file_);
+      table_.value().write_rows(results_, rows_among(ids, first, count));
     }
     rows_ += rows.size();
   }
@@ -54,7 +60,7 @@ class ResultWriter {
   size_t commit() {
     if (rows_ == 0) fail(ErrorKind::kData, "{} has no rows", config_.data);
     if (rows_ < margin_rows_) refuse_margins();
-    file_.commit();
+    table_.value().commit();
     return rows_;
   }
 
@@ -73,7 +79,6 @@ class ResultWriter {
 
   const Predictor& predictor_;
   const Config& config_;
-  OutputFile file_;
   std::optional<ResultTable> table_;
   size_t rows_ = 0;
   size_t margin_rows_ = 0;
@@ -81,51 +86,12 @@ class ResultWriter {
   std::vector<double> results_;
 };
 
-// The columns of the file that are copied into the results: those that `id_column` names, or else
-// the model's.
-struct IdColumns {
-  IdColumns(const TextLayout& layout, const ColumnMatch& match, const InputSchema& known,
-            const Config& config) {
-    if (config.output_format == "plain") return;
-    if (config.id_column.starts_with("name:") && !layout.names.empty()) {
-      columns = choose_columns("id_column", config.id_column, layout.columns, layout.names);
-      for (const size_t column : columns) names.push_back(layout.names[column]);
-      return;
-    }
-    for (const size_t feature :
-         config.id_column.empty()
-             ? known.id_features()
-             : choose_columns("id_column", config.id_column, known.features, known.feature_names)) {
-      if (match.columns[feature] == kNoColumn) {
-        alert("{} has no column for the id {}", config.data,
-              in_quotes(known.feature_name(feature)));
-        continue;
-      }
-      columns.push_back(match.columns[feature]);
-      names.push_back(known.feature_name(feature));
-    }
-  }
-
-  std::vector<std::string> cells_of(const Table& table) const {
-    std::vector<std::string> cells(columns.empty() ? 0 : table.rows());
-    for (const size_t column : columns) {
-      auto next = cells.begin();
-      for (const auto& batch : table.batches)
-        for_each_word(*batch, column, [&](std::string_view id) { *next++ += id_cell(id); });
-    }
-    return cells;
-  }
-
-  std::vector<size_t> columns;
-  std::vector<std::string> names;
-};
-
 void predict_text_file(const Predictor& predictor, const Config& config, ResultWriter& writer) {
   const Request& request = predictor.compiled().request;
   const InputSchema& known = request.model.schema;
   TextFile file(config.data, config, &known);
   const TextLayout& layout = file.layout();
-  ColumnMatch match = match_columns(file, known, config, false);
+  ColumnMatch match = match_columns(layout, config.data, known, config, false);
   // With a label, an empty row is a spreadsheet's filler. Without, it may be one of missing values.
   if (std::exchange(match.labels, {}).empty()) file.keep_empty_rows();
 
@@ -140,9 +106,7 @@ void predict_text_file(const Predictor& predictor, const Config& config, ResultW
   writer.start(ids.names);
   match.keep_needed(known, request.needs(has_names && known.has_names()), config.data);
   std::vector<CellType> types = prepare_to_read(file, reading.schema, match, config);
-  for (const size_t column : ids.columns) {
-    if (!layout.is_libsvm && types[column] == CellType::kSkipped) types[column] = CellType::kText;
-  }
+  ids.add_to(layout, types);
 
   ModelInput::Progress progress;
   size_t empty_rows = 0;
@@ -152,7 +116,7 @@ void predict_text_file(const Predictor& predictor, const Config& config, ResultW
     Table table;
     table.columns = match.columns;
     file.fill(table, std::move(batches));
-    const std::vector<std::string> cells = ids.cells_of(table);
+    const ResultTable::Texts cells = cells_of(table, ids.columns);
     HostRows rows = predictor.input().rows_of(std::move(table), {}, reading, progress);
     writer.write(rows, cells);
   }
@@ -160,6 +124,36 @@ void predict_text_file(const Predictor& predictor, const Config& config, ResultW
     log(LogLevel::kWarning, "{} has {} empty rows, which get the prediction for missing values",
         config.data, empty_rows);
   }
+}
+
+void predict_parquet(const Predictor& predictor, const Config& config, ResultWriter& writer) {
+  const Request& request = predictor.compiled().request;
+  const InputSchema& known = request.model.schema;
+  ParquetFile file(config.data);
+  const TextLayout layout = layout_of_header(file.names());
+  ColumnMatch match = match_columns(layout, config.data, known, config, false);
+  const ModelInput::Reading reading = predictor.input().reading_for(true, [&](size_t feature) {
+    const size_t column = match.columns[feature];
+    const PandasLists::Given given = given_in(file.outline(), column);
+    return given == PandasLists::Given::kNumbers && file.holds_text(column)
+               ? PandasLists::Given::kText
+               : given;
+  });
+  const IdColumns ids(layout, match, known, config);
+  writer.start(ids.names);
+  match.keep_needed(known, request.needs(known.has_names()), config.data);
+
+  std::vector<size_t> copies(ids.columns.size());
+  std::iota(copies.begin(), copies.end(), layout.columns);
+  ModelInput::Progress progress;
+  file.for_each_chunk(
+      {0, file.rows(), columns_in_use(match.columns, {}), ids.columns}, [&](Table table) {
+        const ResultTable::Texts cells = cells_of(table, copies);
+        table.columns = match.columns;
+        const InputSchema given = std::move(table.schema);
+        HostRows rows = predictor.input().rows_of(std::move(table), given, reading, progress);
+        writer.write(rows, cells);
+      });
 }
 
 }  // namespace
@@ -175,10 +169,23 @@ size_t predict_file(const Predictor& predictor, const Config& config) {
       alert("{} is a binary dataset, which does not keep the ids", config.data);
     writer.start({});
     writer.write(rows, {});
+  } else if (is_parquet(config.data)) {
+    predict_parquet(predictor, config, writer);
   } else {
     predict_text_file(predictor, config, writer);
   }
   return writer.commit();
+}
+
+void write_predictions(const Model& model, std::span<const double> predictions,
+                       const Config& config) {
+  const auto [names, ids] = read_ids(model.schema, config);
+  const size_t rows = predictions.size() / model.outputs;
+  if (!ids.empty() && ids[0].size() != rows)
+    fail(ErrorKind::kData, "{} has changed since it was read", config.data);
+  ResultTable table(model, Output::kPredictions, model.outputs, names, config);
+  table.write_rows(predictions, ids);
+  table.commit();
 }
 
 }  // namespace ramet

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "common/parallel.h"
 #include "common/text.h"
 
@@ -12,25 +14,59 @@ std::string joined_name(const std::string& first, const std::string& second) {
   return first.empty() || second.empty() ? first + second : first + '_' + second;
 }
 
+std::string text_cell(std::string_view text) {
+  // A negative number is no formula.
+  const bool is_number = text.find_first_not_of("-.0123456789") == std::string_view::npos &&
+                         parse_number<double>(text);
+  return is_number ? std::string(text) : csv_cell(text);
+}
+
+// A binary model predicts the chance of the second alone.
+std::vector<double> chances_of_both_classes(std::span<const double> chances) {
+  std::vector<double> both;
+  for (const double chance : chances) both.insert(both.end(), {1 - chance, chance});
+  return both;
+}
+
 }  // namespace
 
-std::string id_cell(std::string_view id) {
-  // A negative number is no formula.
-  const bool is_number =
-      id.find_first_not_of("-.0123456789") == std::string_view::npos && parse_number<double>(id);
-  return (is_number ? std::string(id) : csv_cell(id)) + ',';
+std::string output_format_of(const Config& config, const InputSchema& schema) {
+  if (config.output_format != "auto") return config.output_format;
+  if (config.output_result.ends_with(".parquet")) return "parquet";
+  return config.id_column.empty() && schema.id_features().empty() ? "plain" : "csv";
 }
 
-ResultTable::ResultTable(const Model& model, Output output, bool is_csv,
-                         std::vector<std::string> id_names)
-    : model_(model), output_(output), is_csv_(is_csv), id_names_(std::move(id_names)) {
+ResultTable::ResultTable(const Model& model, Output output, size_t width,
+                         std::vector<std::string> id_names, const Config& config)
+    : model_(model),
+      output_(output),
+      width_(width),
+      format_(output_format_of(config, model.schema)),
+      file_(config.output_result) {
+  if (format_ == "plain") return;
   if (output == Output::kPredictions) classes_ = model.class_names();
+  const size_t ids = id_names.size();
+  std::vector<std::string> names = std::move(id_names);
+  if (!classes_.empty()) names.emplace_back("predicted_class");
+  const size_t texts = names.size();
+  std::ranges::move(names_of_values(), std::back_inserter(names));
+  // An id is a feature too, and so has a column of contributions.
+  for (std::set<std::string> taken; std::string & name : names) {
+    while (!taken.insert(name).second) name += '_';
+  }
+  if (format_ == "parquet") {
+    parquet_.emplace(ParquetWriter::Columns{names, texts, ids, config.data}, config.output_result,
+                     file_);
+    return;
+  }
+  for (std::string& name : names) name = csv_cell(name);
+  file_.write(join(names, ",") + '\n');
 }
 
-std::vector<std::string> ResultTable::names_of_values(size_t width) const {
+std::vector<std::string> ResultTable::names_of_values() const {
   std::vector<std::string> names;
   if (output_ == Output::kLeaves) {
-    while (names.size() < width) names.push_back(fmt::format("tree_{}", names.size()));
+    while (names.size() < width_) names.push_back(fmt::format("tree_{}", names.size()));
     return names;
   }
   std::vector<std::string> terms;
@@ -56,37 +92,42 @@ std::vector<std::string> ResultTable::names_of_values(size_t width) const {
   return names;
 }
 
-void ResultTable::write_header(size_t width, OutputFile& file) const {
-  if (!is_csv_) return;
-  std::vector<std::string> names = id_names_;
-  if (!classes_.empty()) names.emplace_back("predicted_class");
-  std::ranges::move(names_of_values(width), std::back_inserter(names));
-  for (std::string& name : names) name = csv_cell(name);
-  file.write(join(names, ",") + '\n');
+void ResultTable::write_rows(std::span<const double> values, Texts ids) {
+  if (values.empty()) return;
+  const size_t rows = values.size() / width_;
+  std::vector<double> both;
+  if (!classes_.empty() && width_ == 1) values = both = chances_of_both_classes(values);
+  const size_t width = values.size() / rows;
+  Texts texts = std::move(ids);
+  if (!classes_.empty()) texts.emplace_back();
+  for (size_t row = 0; !classes_.empty() && row < rows; ++row) {
+    const auto own = values.subspan(row * width, width);
+    texts.back().push_back(classes_[std::ranges::max_element(own) - own.begin()]);
+  }
+  if (!parquet_) return write_lines(texts, values, width);
+  std::vector<double> by_column(values.size());
+  for (size_t i = 0; i < values.size(); ++i) by_column[i % width * rows + i / width] = values[i];
+  parquet_->write(texts, by_column, rows);
 }
 
-std::string ResultTable::csv_line(std::span<const double> values) const {
-  if (classes_.empty()) return join_numbers(values, ',');
-  const std::array<double, 2> pair{1 - values[0], values[0]};
-  if (values.size() == 1) values = pair;
-  return id_cell(classes_[std::ranges::max_element(values) - values.begin()]) +
-         join_numbers(values, ',');
-}
-
-void ResultTable::write_rows(std::span<const double> values, size_t width,
-                             std::span<const std::string> ids, OutputFile& file) const {
+void ResultTable::write_lines(const Texts& texts, std::span<const double> values, size_t width) {
   constexpr size_t kRowsPerTask = 256;
-  const size_t rows = width == 0 ? 0 : values.size() / width;
-  std::vector<std::string> texts(ceil_div(rows, kRowsPerTask));
+  const size_t rows = values.size() / width;
+  const char separator = format_ == "csv" ? ',' : '\t';
+  std::vector<std::string> parts(ceil_div(rows, kRowsPerTask));
   parallel_ranges(rows, kRowsPerTask, [&](size_t begin, size_t end) {
-    std::string& text = texts[begin / kRowsPerTask];
+    std::string& part = parts[begin / kRowsPerTask];
     for (size_t row = begin; row < end; ++row) {
-      const auto own = values.subspan(row * width, width);
-      if (!ids.empty()) text += ids[row];
-      text += (is_csv_ ? csv_line(own) : join_numbers(own, '\t')) + '\n';
+      for (const auto& column : texts) part += text_cell(column[row]) + separator;
+      part += join_numbers(values.subspan(row * width, width), separator) + '\n';
     }
   });
-  for (const std::string& text : texts) file.write(text);
+  for (const std::string& part : parts) file_.write(part);
+}
+
+void ResultTable::commit() {
+  if (parquet_) parquet_->finish();
+  file_.commit();
 }
 
 }  // namespace ramet

@@ -1,34 +1,39 @@
 #pragma once
 
 #include "common/files.h"
+#include "config/config.h"
+#include "io/parquet/parquet_writer.h"
 #include "predict/request.h"
 
 namespace ramet {
 
-// Writes predictions as text. Plain ones are a line for each row, with tabs between the values. A
-// CSV file has a header, and before the values the rows' ids and their predicted classes.
+// Writes predictions to `output_result`. Plain ones are a line for each row, with tabs between the
+// values. CSV and Parquet name their columns, and put ids and predicted classes before the values.
 class ResultTable {
  public:
-  ResultTable(const Model& model, Output output, bool is_csv, std::vector<std::string> id_names);
+  using Texts = std::vector<std::vector<std::string>>;  // column after column
 
   // `width` is the number of a row's values.
-  void write_header(size_t width, OutputFile& file) const;
-  // `ids` has the cells of each row, as id_cell() writes them, or is empty.
-  void write_rows(std::span<const double> values, size_t width, std::span<const std::string> ids,
-                  OutputFile& file) const;
+  ResultTable(const Model& model, Output output, size_t width, std::vector<std::string> id_names,
+              const Config& config);
+
+  void write_rows(std::span<const double> values, Texts ids);
+  void commit();
 
  private:
-  std::vector<std::string> names_of_values(size_t width) const;
-  std::string csv_line(std::span<const double> values) const;
+  std::vector<std::string> names_of_values() const;
+  void write_lines(const Texts& texts, std::span<const double> values, size_t width);
 
   const Model& model_;
   Output output_;
-  bool is_csv_;
-  std::vector<std::string> id_names_;
+  size_t width_;
+  std::string format_;
   std::vector<std::string> classes_;  // if each row gets one
+  OutputFile file_;
+  std::optional<ParquetWriter> parquet_;
 };
 
-// With the comma after it.
-std::string id_cell(std::string_view id);
+// With `auto` decided.
+std::string output_format_of(const Config& config, const InputSchema& schema);
 
 }  // namespace ramet

@@ -1,6 +1,6 @@
 #include "dataset/data_file.h"
 #include "harness.h"
-#include "io/text/text_table.h"
+#include "io/file_table.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   using namespace ramet;

@@ -1,7 +1,6 @@
-#include "io/text/text_table.h"
-
 #include "common/call_scope.h"
 #include "common/text.h"
+#include "io/file_table.h"
 #include "io/text/text_file.h"
 #include "support/fixtures.h"
 

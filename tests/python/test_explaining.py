@@ -25,7 +25,7 @@ def shops():
     random = np.random.default_rng(0)
     town, size = random.choice(["Lyon", "Nice", SCRIPT], 800), random.uniform(1e4, 2e4, 800)
     day = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(400, size=800), "D")
-    sales = size / 5e3 * (town == "Nice") + 2 * (day.weekday == 5) + random.normal(size=800) / 9
+    sales = size / 5e3 * (town == "Nice") + 2 * (day.day_of_week == 5) + random.normal(size=800) / 9
     return pd.DataFrame(
         {"town": town, f"size {SCRIPT}": size, "day": day, "noise": random.random(800)}
     ), sales
@@ -47,11 +47,9 @@ def test_interactions_are_those_of_the_shap_package_on_every_device(table, objec
     theirs = shap.TreeExplainer(
         lightgbm.Booster(model_str=model.model_to_string())
     ).shap_interaction_values(x[:300])
-    np.testing.assert_allclose(
-        found[..., :-1, :-1],
-        theirs if theirs.ndim == 3 else theirs.transpose(0, 3, 1, 2),
-        atol=1e-10,
-    )
+    # The package adds up the trees of all classes.
+    ours = found if found.ndim == 3 else found.sum(1)
+    np.testing.assert_allclose(ours[:, :-1, :-1], theirs, atol=1e-10)
     np.testing.assert_allclose(
         found.sum(-1).reshape(300, -1), model.predict(x[:300], pred_contrib=True), atol=1e-10
     )

@@ -59,10 +59,19 @@ def test_ids_stay_out_of_the_model_and_come_with_the_predictions(cli, loans):
     model = ramet.Booster(model_str=cli.model)
     np.testing.assert_array_equal(model.predict(cli.folder / "t.csv"), chances)
     header, *rows = rows_of(cli, predict_contrib=True, id_column="name:town,fate")
-    assert header == ["fate", "town", "id", "age", "debt, all", "town", "expected_score"]
+    assert header == ["fate", "town", "id", "age", "debt, all", "town_", "expected_score"]
     np.testing.assert_array_equal(
         np.array(rows)[:, 2:].astype(float), model.predict(loans, pred_contrib=True)
     )
+
+
+def test_out_of_fold_predictions_come_with_their_ids(cli, loans):
+    job = {"objective": "binary", "id_column": "name:id", "num_trees": 3, "output_result": "p.csv"}
+    assert cli.run("cv", data=cli.save("t.csv", loans), **job).returncode == 0
+    found = pd.read_csv(cli.folder / "p.csv", dtype={"id": str}, keep_default_na=False)
+    assert list(found.id[2:]) == list(loans.id[2:])
+    assert cli.run("cv", data="t.csv", output_format="plain", **job).returncode == 0
+    np.testing.assert_allclose(found.probability_good, np.loadtxt(cli.folder / "p.csv"))
 
 
 @pytest.mark.parametrize(

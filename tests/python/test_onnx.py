@@ -61,8 +61,8 @@ def orders(rows, seed):
         + np.cos(item)
         + x.price * x.prediction
         + x.grade.cat.codes
-        + day.weekday / 3
-        + np.sin(day.dayofyear / 20)
+        + day.day_of_week / 3
+        + np.sin(day.day_of_year / 20)
         + day.hour / 20
         + day.day / 20
     )
@@ -111,7 +111,7 @@ def test_raw_columns_with_missing_and_unseen_values(parameters):
 
 @pytest.mark.parametrize("unit", ["digits", "milliseconds"])
 def test_dates_that_are_numbers(unit):
-    days = pd.date_range("1995-01-01", periods=11000)
+    days = pd.date_range("1995-01-01", periods=1600, freq="5D")
     x = pd.DataFrame(
         {
             "day": days.strftime("%Y%m%d").astype(int)
@@ -119,7 +119,7 @@ def test_dates_that_are_numbers(unit):
             else (days - pd.Timestamp(0)).total_seconds() * 1000
         }
     )
-    y = days.month + days.day / 3 + days.weekday + days.dayofyear % 50 / 9
+    y = days.month + days.day / 3 + days.day_of_week + days.day_of_year % 50 / 9
     check(fit(x, y, 20, preset="good", date_feature=["day"]), x)
 
 

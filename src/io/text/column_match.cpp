@@ -12,9 +12,8 @@ namespace ramet {
 namespace {
 
 // The number of columns that hold features or the label.
-size_t count_columns(const TextFile& file, const InputSchema& schema, size_t labels,
-                     const Config& config, bool needs_label) {
-  const TextLayout& layout = file.layout();
+size_t count_columns(const TextLayout& layout, const std::string& path, const InputSchema& schema,
+                     size_t labels, const Config& config, bool needs_label) {
   size_t columns = layout.columns;
   const auto ends_empty = [&] {
     return layout.names.empty() && layout.heads[columns - 1].present() == 0;
@@ -26,18 +25,17 @@ size_t count_columns(const TextFile& file, const InputSchema& schema, size_t lab
     fail(ErrorKind::kData,
          "{}: the last column is empty, so either the file has a label or its lines end in a "
          "delimiter; set label_column={} for the first, or remove those delimiters",
-         file.path(), schema.labels[0].index);
+         path, schema.labels[0].index);
   }
   return columns;
 }
 
-ColumnMatch match_by_position(const TextFile& file, const InputSchema& schema, const Config& config,
-                              bool needs_label) {
-  const TextLayout& layout = file.layout();
+ColumnMatch match_by_position(const TextLayout& layout, const std::string& path,
+                              const InputSchema& schema, const Config& config, bool needs_label) {
   const bool can_choose = !layout.names.empty() || !config.label_column.starts_with("name:");
   const std::string choice = can_choose ? config.label_column : "";
   const size_t labels = choice.empty() ? schema.labels.size() : split(choice, ',').size();
-  const size_t columns = count_columns(file, schema, labels, config, needs_label);
+  const size_t columns = count_columns(layout, path, schema, labels, config, needs_label);
   ColumnMatch match{{}, std::vector(schema.features, kNoColumn)};
   if (columns != schema.features) {
     match.labels = choice.empty() ? schema.label_columns()
@@ -45,7 +43,7 @@ ColumnMatch match_by_position(const TextFile& file, const InputSchema& schema, c
     if (columns != schema.features + match.labels.size() &&
         (needs_label || !config.predict_disable_shape_check)) {
       fail(ErrorKind::kData, "{} has {} columns, but {} features are expected, with or without {}",
-           file.path(), columns, schema.features,
+           path, columns, schema.features,
            labels == 1 ? "a label" : fmt::format("{} labels", labels));
     }
   }
@@ -69,17 +67,16 @@ CellType type_of(const InputSchema& schema, size_t feature) {
 
 }  // namespace
 
-ColumnMatch match_columns(const TextFile& file, const InputSchema& schema, const Config& config,
-                          bool needs_label) {
-  const TextLayout& layout = file.layout();
+ColumnMatch match_columns(const TextLayout& layout, const std::string& path,
+                          const InputSchema& schema, const Config& config, bool needs_label) {
   if (layout.is_libsvm) {
     ColumnMatch match{{kLibsvmLabel}, std::vector<size_t>(schema.features)};
     std::iota(match.columns.begin(), match.columns.end(), 0);
     return match;
   }
-  if (layout.columns == 0) fail(ErrorKind::kData, "{} has no rows", file.path());
+  if (layout.columns == 0) fail(ErrorKind::kData, "{} has no rows", path);
   if (!schema.has_names() || layout.names.empty())
-    return match_by_position(file, schema, config, needs_label);
+    return match_by_position(layout, path, schema, config, needs_label);
 
   ColumnMatch match = match_by_name(layout.names, schema);
   const bool has_own_labels = !match.labels.empty() && schema.has_label_names();
@@ -97,6 +94,27 @@ ColumnMatch match_columns(const TextFile& file, const InputSchema& schema, const
     fail(ErrorKind::kArgument, "label_column={}: that is a feature of the model",
          config.label_column);
   return match;
+}
+
+ColumnMatch match_labelled_columns(const TextLayout& layout, const std::string& path,
+                                   const InputSchema& schema, const Needs& needs,
+                                   const Config& config) {
+  ColumnMatch match = match_columns(layout, path, schema, config, true);
+  match.keep_needed(schema, needs, path);
+  if (match.labels.empty()) {
+    fail(ErrorKind::kData, "{} has no column for {}{}", path,
+         schema.labels.size() == 1 ? "the label" : "one of the labels",
+         schema.has_label_names() ? " " + in_quotes(join(schema.label_names(), ", "))
+                                  : "; set label_column");
+  }
+  return match;
+}
+
+TextLayout layout_of_header(std::vector<std::string> names) {
+  TextLayout layout;
+  layout.columns = names.size();
+  layout.names = std::move(names);
+  return layout;
 }
 
 std::vector<CellType> prepare_to_read(TextFile& file, const InputSchema& schema,

@@ -32,7 +32,7 @@ class DelimitedParser {
         splitter_(block.text, layout.dialect),
         values_(types.size()) {
     for (const CellType type : types) {
-      const bool is_text = type == CellType::kText || type == CellType::kId;
+      const bool is_text = type >= CellType::kText;
       batch_->texts.push_back(is_text ? std::make_unique<TextColumn>() : nullptr);
     }
   }
@@ -126,7 +126,7 @@ class DelimitedParser {
       return values_[column].push_back(value);
     const std::string_view text = next_text(column);
     if (type == CellType::kSkipped) return;
-    if (type == CellType::kText) return add_word(column, text);
+    if (type == CellType::kText || type == CellType::kVerbatim) return add_word(column, text);
 
     const Cell cell = read_cell(text, layout_.numbers);
     if (type == CellType::kId) {
@@ -155,7 +155,8 @@ class DelimitedParser {
     } else if (!batch_->misfits.contains(column) && !is_utf8(text)) {
       note_misfit(column, fmt::format("{} {}", in_quotes(text), kNotUtf8));
     }
-    batch_->texts[column]->push_back(clean_word(text));
+    batch_->texts[column]->push_back(types_[column] == CellType::kVerbatim ? text
+                                                                           : clean_word(text));
   }
 
   // Programs write the id 100000 as 100000.0 or 1e+05 too. Without a mark or a plus it may as well

@@ -14,7 +14,8 @@ enum class CellType {
   kMeasurement,  // a number, unless it is a code with leading zeros
   kCode,         // a number that names a category, and so must be held exactly
   kText,
-  kId,  // text to be hashed, in which a whole number has one spelling
+  kVerbatim,  // text that keeps its blanks and missing marks
+  kId,        // text to be hashed, in which a whole number has one spelling
 };
 
 std::unique_ptr<TextBatch> parse_delimited(const TextBlock& block, const std::string& path,

@@ -5,11 +5,10 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "io/target_reader.h"
+#include "io/query_cuts.h"
 #include "io/text/cell_splitter.h"
 #include "io/text/head_rows.h"
 #include "io/text/libsvm_parser.h"
-#include "io/text/side_files.h"
 
 namespace ramet {
 namespace {
@@ -142,19 +141,6 @@ std::unique_ptr<TextFile> open_own_file(const std::string& path, const Config& c
   return std::make_unique<TextFile>(path, config, std::move(layout));
 }
 
-// The first of this rank's rows that starts a query, or their number if none does.
-size_t first_query_row(const TargetReader& reader, size_t rows, size_t group_column,
-                       Collective& collective) {
-  std::string earlier;
-  const std::vector<std::string> last_ids =
-      collective.gather(rows == 0 ? "" : reader.word(group_column, rows - 1));
-  for (size_t rank = 0; rank < collective.rank(); ++rank) {
-    if (!last_ids[rank].empty()) earlier = last_ids[rank];
-  }
-  return rows > 0 && reader.word(group_column, 0) == earlier ? reader.query_starts(group_column)[1]
-                                                             : 0;
-}
-
 }  // namespace
 
 std::unique_ptr<TextFile> open_shard(const std::string& path, const Config& config,
@@ -172,42 +158,25 @@ void keep_queries_whole(TextFile& file, size_t group_column, const Config& confi
                         Collective& collective) {
   if (!collective.is_shared()) return;
   if (group_column == kNoColumn && file.layout().has_query_ids) group_column = kLibsvmQuery;
-  const bool has_ids = group_column != kNoColumn;
-  if (!has_ids && (config.pre_partition || side_file_of(file.path(), ".query").empty())) return;
+  if (!has_queries_to_keep(file.path(), group_column, config)) return;
 
   std::vector<CellType> types(file.layout().columns, CellType::kSkipped);
-  if (has_ids && !file.layout().is_libsvm) types[group_column] = CellType::kText;
+  if (group_column != kNoColumn && !file.layout().is_libsvm) types[group_column] = CellType::kText;
   TextBatches batches = file.all_batches(types, config);
   const std::vector<RowLines> lines = lines_of(batches);
   Table table;
   file.fill(table, std::move(batches));
   const size_t rows = table.rows();
-  size_t first = 0;
-  if (has_ids) {
-    first = first_query_row(TargetReader(table), rows, group_column, collective);
-  } else {
-    const size_t before = collective.total_before(rows);
-    const std::vector<u64> starts =
-        read_query_starts(side_file_of(file.path(), ".query"), collective.total(rows));
-    first = *std::ranges::lower_bound(starts, before) - before;
-  }
+  const size_t first = first_query_row(table, group_column, config, collective);
 
-  FileStretch own = file.stretch();
-  if (config.pre_partition) {
-    if (first > 0)
-      fail(ErrorKind::kData, "{}: this query starts in the file of an earlier rank",
-           table.locate(0, group_column));
-    return file.select(own);
-  }
+  const FileStretch own = file.stretch();
+  if (config.pre_partition) return file.select(own);
   const u64 size = collective.largest(own.end);
   const u64 first_line = first < rows ? line_among(lines, first) : 0;
-  const u64 begin =
-      first < rows ? skip_lines(file, own.begin, own.end, first_line - own.first_line) : size;
-  std::vector<u64> begins = collective.gather_items(std::vector{begin});
-  begins.push_back(size);
-  const u64 end =
-      *std::min_element(begins.data() + collective.rank() + 1, begins.data() + begins.size());
-  file.select({std::min(begin, end), end, first_line});
+  const auto [begin, end] = until_next_rank(
+      first < rows ? skip_lines(file, own.begin, own.end, first_line - own.first_line) : size, size,
+      collective);
+  file.select({begin, end, first_line});
 }
 
 }  // namespace ramet

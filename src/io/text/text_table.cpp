@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "common/error.h"
-#include "common/log.h"
 #include "common/text.h"
 #include "io/column_choice.h"
 #include "io/column_types.h"
@@ -14,16 +13,10 @@
 #include "io/text/column_match.h"
 #include "io/text/libsvm_parser.h"
 #include "io/text/shard.h"
-#include "io/text/side_files.h"
 #include "io/text/total_row.h"
 
 namespace ramet {
 namespace {
-
-size_t column_with(ColumnRole role, const Table& table) {
-  const std::optional<size_t> feature = table.schema.feature_with(role);
-  return feature ? table.columns[*feature] : kNoColumn;
-}
 
 bool is_among(size_t column, std::span<const size_t> columns) {
   return std::ranges::count(columns, column) > 0;
@@ -40,8 +33,8 @@ void refuse_misfits(const TextFile& file, std::span<const CellType> types,
   });
 }
 
-void read_targets(const TextFile& file, std::span<const size_t> labels, const Config& config,
-                  Collective& collective, Table& table) {
+void read_targets(const TextFile& file, std::span<const size_t> labels, Collective& collective,
+                  Table& table) {
   take_targets(table, labels);
   const auto has_queries = [](const auto& batch) {
     return !batch->text(kLibsvmQuery)->bytes.empty();
@@ -50,12 +43,6 @@ void read_targets(const TextFile& file, std::span<const size_t> labels, const Co
       std::ranges::any_of(table.batches, has_queries))
     table.targets.query_starts = TargetReader(table).query_starts(kLibsvmQuery);
   if (!file.layout().is_libsvm) refuse_total_row(table, collective);
-
-  const size_t rows = table.rows();
-  Collective& sharers = config.pre_partition ? single_process() : collective;
-  read_side_files(file.path(), config.base_margin,
-                  {sharers.total_before(rows), rows, sharers.total(rows)}, collective,
-                  table.targets);
 }
 
 void require_rows(const TextFile& file, bool has_rows) {
@@ -84,7 +71,7 @@ Table read_libsvm_table(TextFile& file, const Config& config, Collective& collec
   Table table = empty_table(collective.largest(width));
   apply_column_choices(config, table);
   file.fill(table, std::move(batches));
-  read_targets(file, std::array{kLibsvmLabel}, config, collective, table);
+  read_targets(file, std::array{kLibsvmLabel}, collective, table);
   return table;
 }
 
@@ -196,7 +183,7 @@ void drop_empty_last_columns(Table& table, Collective& collective) {
 
 }  // namespace
 
-Table read_training_table(const std::string& path, const Config& config, Collective& collective) {
+Table read_training_text(const std::string& path, const Config& config, Collective& collective) {
   const std::unique_ptr<TextFile> file = open_shard(path, config, nullptr, collective);
   if (file->layout().is_libsvm) return read_libsvm_table(*file, config, collective);
 
@@ -217,21 +204,14 @@ Table read_training_table(const std::string& path, const Config& config, Collect
   file->fill(table, std::move(batches));
   settle_column_types(table, labels, config, collective);
   drop_empty_last_columns(table, collective);
-  read_targets(*file, labels, config, collective, table);
+  read_targets(*file, labels, collective, table);
   return table;
 }
 
-Table read_table_like(const std::string& path, const Config& config, const InputSchema& schema,
-                      const Needs& needs, Collective& collective) {
+Table read_text_like(const std::string& path, const Config& config, const InputSchema& schema,
+                     const Needs& needs, Collective& collective) {
   const std::unique_ptr<TextFile> file = open_shard(path, config, &schema, collective);
-  ColumnMatch match = match_columns(*file, schema, config, true);
-  match.keep_needed(schema, needs, path);
-  if (match.labels.empty()) {
-    fail(ErrorKind::kData, "{} has no column for {}{}", path,
-         schema.labels.size() == 1 ? "the label" : "one of the labels",
-         schema.has_label_names() ? " " + in_quotes(join(schema.label_names(), ", "))
-                                  : "; set label_column");
-  }
+  const ColumnMatch match = match_labelled_columns(file->layout(), path, schema, needs, config);
   Table table;
   table.schema = schema;
   table.columns = match.columns;
@@ -245,13 +225,7 @@ Table read_table_like(const std::string& path, const Config& config, const Input
   file->fill(table, std::move(batches));
   std::map<size_t, DateOrder> date_orders;
   convert_to_known_types(table, {}, schema, config, date_orders, collective);
-  read_targets(*file, match.labels, config, collective, table);
-
-  const std::optional<size_t> weight = schema.feature_with(ColumnRole::kWeight);
-  if (weight && collective.any(table.rows() > table.targets.weights.size())) {
-    alert("{} has no column for the weights {}, so its rows all count alike", path,
-          in_quotes(schema.feature_name(*weight)));
-  }
+  read_targets(*file, match.labels, collective, table);
   return table;
 }
 

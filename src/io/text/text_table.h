@@ -1,6 +1,5 @@
+// The counterparts of io/file_table.h for delimited and LibSVM files.
 #pragma once
-
-#include <string>
 
 #include "config/config.h"
 #include "io/feature_match.h"
@@ -8,12 +7,9 @@
 
 namespace ramet {
 
-// Reads a training file, and finds out its schema.
-Table read_training_table(const std::string& path, const Config& config,
-                          Collective& collective = single_process());
+Table read_training_text(const std::string& path, const Config& config, Collective& collective);
 
-// Reads a file with labels by a known schema.
-Table read_table_like(const std::string& path, const Config& config, const InputSchema& schema,
-                      const Needs& needs, Collective& collective = single_process());
+Table read_text_like(const std::string& path, const Config& config, const InputSchema& schema,
+                     const Needs& needs, Collective& collective);
 
 }  // namespace ramet
