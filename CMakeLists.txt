@@ -29,12 +29,12 @@ find_package(Boost 1.71 CONFIG REQUIRED)
 find_package(Eigen3 3.3 CONFIG REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# Fused multiply-adds round differently, so they would make models depend on the machine. The two
+# Fused multiply-adds round differently, so they would make models depend on the machine. The three
 # flags after it change no value; they only let loops vectorise.
-add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra)
+add_compile_options(-ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd -Wall -Wextra)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict)  # GCC 12 reports it wrongly inside std::string
 endif()
@@ -54,7 +54,7 @@ target_include_directories(ramet_core PUBLIC src)
 target_compile_definitions(ramet_core PUBLIC RAMET_VERSION="${PROJECT_VERSION}"
                                              RAMET_OPENCL=$<BOOL:${RAMET_OPENCL}>)
 target_link_libraries(ramet_core PUBLIC fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB
-                                 PRIVATE Boost::headers Eigen3::Eigen OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+                                 PRIVATE Boost::headers Eigen3::Eigen Threads::Threads ${CMAKE_DL_LIBS})
 
 # A name that starts with ./ is beside the running program, as Python is beside a wheel's.
 set(RAMET_PYTHON "$<IF:$<BOOL:${SKBUILD}>,./python3,python3>" CACHE STRING "The Python whose PyArrow reads Parquet")

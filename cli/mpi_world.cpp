@@ -1,6 +1,7 @@
 #include "mpi_world.h"
 
 #include <cstdlib>
+#include <numeric>
 
 #include "common/error.h"
 #include "common/text.h"
@@ -24,6 +25,23 @@ size_t MpiWorld::launched_processes() {
 
 #if RAMET_MPI
 
+namespace {
+
+void sum_over_ranks(std::span<i64> values) {
+  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_SUM,
+                MPI_COMM_WORLD);
+}
+
+void gather_from_ranks(std::span<i64> values, std::span<const i64> counts) {
+  const std::vector<int> sizes(counts.begin(), counts.end());
+  std::vector<int> starts(sizes.size());
+  std::exclusive_scan(sizes.begin(), sizes.end(), starts.begin(), 0);
+  MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, values.data(), sizes.data(), starts.data(),
+                 MPI_INT64_T, MPI_COMM_WORLD);
+}
+
+}  // namespace
+
 // MPI's own errors end all ranks, as they should.
 MpiWorld::MpiWorld() {
   int provided = 0;
@@ -32,10 +50,7 @@ MpiWorld::MpiWorld() {
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  collective_ = Collective(rank, ranks, [](std::span<i64> values) {
-    MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
-                  MPI_SUM, MPI_COMM_WORLD);
-  });
+  collective_ = Collective(rank, ranks, {sum_over_ranks, gather_from_ranks});
 }
 
 MpiWorld::~MpiWorld() { MPI_Finalize(); }

@@ -224,6 +224,23 @@ typedef struct ramet_collective {
   int32_t ranks;
 } ramet_collective;
 
+/* A `sum` as above, and an all-gather, which halves the traffic of binning and of ranking metrics.
+ * `values` has counts[r] numbers of each rank r in turn. `gather` must fill in those of the other
+ * ranks, as MPI_Allgatherv does in place, and return 0. */
+typedef struct ramet_transport {
+  int32_t (*sum)(void* context, int64_t* values, int64_t count);
+  int32_t (*gather)(void* context, int64_t* values, const int64_t* counts);
+  void* context;
+  /* Not 0 promises that once a call has failed on one rank, the caller makes the sums of all others
+   * fail. That saves a small sum before each step, by which ranks tell each other of failures. */
+  int32_t ends_all_on_failure;
+} ramet_transport;
+
+/* Sets the collective's `sum` and `context` so that it uses the transport, which must outlive it.
+ */
+RAMET_API ramet_status ramet_collective_set_transport(ramet_collective* collective,
+                                                      ramet_transport* transport);
+
 /* What a dataset builds on. Any field may be NULL, and so may the whole. */
 typedef struct ramet_basis {
   /* For a validation set: the training set. Its bins and its own basis are taken over. */

@@ -97,6 +97,11 @@ class record_evaluation:
         add_to_curves(self.eval_result, env.evaluation_result_list)
 
 
+def recorded_curves(callbacks: Sequence[Callback]) -> list[dict[str, dict[str, list[float]]]]:
+    """What each `record_evaluation` among them fills, be it ours or LightGBM's."""
+    return [item.eval_result for item in callbacks if hasattr(item, "eval_result")]
+
+
 class reset_parameter:
     """Each value is a list with an item for each round, or a function of the round from 0."""
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ._arrays import matrix_of
-from ._collective import collective_of
+from ._collective import CollectiveOf
 from ._device_arrays import call_with_arrays, empty_beside, is_on_device
 from ._library import Handle, InputError, call, call_for_count, call_for_text
 from ._parameters import COLUMN_LISTS, Parameters, as_text, for_datasets, is_list, merged
@@ -308,11 +308,11 @@ class Dataset:
             return self._handle
         if self._data is None:
             raise InputError("the dataset needs other bins, but free_raw_data has dropped its data")
-        collective = None if comm is None else collective_of(comm)
+        collective = None if comm is None else CollectiveOf(comm)
         basis = Basis(
             reference and reference.pointer,
             earlier and earlier.pointer,
-            collective and ctypes.addressof(collective),
+            collective and ctypes.addressof(collective.view),
         )
         source: tuple[str, Any]
         if isinstance(self._data, str | os.PathLike):

@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ._arrays import as_numbers
+from ._booster import Booster
 from ._callbacks import Callback, record_evaluation
 from ._dataset import Dataset
 from ._device_arrays import is_on_device
@@ -51,12 +52,6 @@ def _validation_pairs(eval_set: Any, features: Any, labels: Any) -> list[tuple[A
         raise InputError("give eval_X with eval_y, or else eval_set")
     is_one = not isinstance(features, tuple)
     return [(features, labels)] if is_one else list(zip(features, labels, strict=True))
-
-
-def _label_array(y: Any, warn: bool = False) -> Any:
-    """With a column for each target, if there are several."""
-    labels = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
-    return labels if labels.ndim == 2 and labels.shape[1] > 1 else column_or_1d(y, warn=warn)
 
 
 def _asks_for_other_output(options: Parameters) -> bool:
@@ -163,17 +158,18 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             raise InputError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        features, labels = self._features(X, reset=True), _label_array(y, warn=True)
+        features, labels = self._features(X, reset=True), self._labels(y, warn=True)
         suited = self._learn_labels(labels, init_model)
         parameters = merged(suited, self._parameters(), {"eval_at": eval_at})
-        fields = self._weights(labels, sample_weight), group, init_score
-        columns = feature_name, categorical_feature
-        data = Dataset(
+        data = self._dataset(
             features,
-            self._encode(labels),
+            labels,
             None,
-            *fields,
-            *columns,
+            weight=sample_weight,
+            group=group,
+            init_score=init_score,
+            feature_name=feature_name,
+            categorical_feature=categorical_feature,
             base_margin=base_margin,
             event=event,
         )
@@ -188,8 +184,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             _for_each_set("eval_event", eval_event, len(pairs)),
             strict=True,
         ):
-            encoded = self._encode(_label_array(truth))
-            valid = Dataset(self._features(x), encoded, data, weight, sizes, scores, event=events)
+            fields = {"weight": weight, "group": sizes, "init_score": scores, "event": events}
+            valid = self._dataset(self._features(x), self._labels(truth), data, **fields)
             is_same = weight is None or weight is sample_weight
             valid_sets.append(data if x is X and truth is y and is_same else valid)
         if named := [metric for metric in _listed(eval_metric) if not callable(metric)]:
@@ -198,7 +194,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             parameters["metric"] = named + _listed(parameters.get("metric"))
 
         curves: dict[str, dict[str, list[float]]] = {}
-        self.booster_ = train(
+        self.booster_ = self._train(
             parameters,
             data,
             valid_sets=valid_sets,
@@ -224,6 +220,20 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> Any:
         check_is_fitted(self)
         return self.booster_.feature_importance(self.importance_type)
+
+    def _dataset(self, features: Any, labels: Any, reference: Any, **fields: Any) -> Any:
+        """A validation set has the training set as its reference, and no class weights."""
+        if reference is None:
+            fields["weight"] = self._weights(labels, fields["weight"])
+        return Dataset(features, self._encode(labels), reference, **fields)
+
+    def _train(self, parameters: Parameters, data: Any, **options: Any) -> Booster:
+        return train(parameters, data, **options)
+
+    def _labels(self, y: Any, warn: bool = False) -> Any:
+        """With a column for each target, if there are several."""
+        labels = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
+        return labels if labels.ndim == 2 and labels.shape[1] > 1 else column_or_1d(y, warn=warn)
 
     def _features(self, X: Any, reset: bool = False) -> Any:
         # Frames pass as they are, and the library matches their columns by name.

@@ -1,6 +1,7 @@
 """Calls into libramet, and what comes back: handles, text, errors and the log."""
 
 import atexit
+import contextlib
 import ctypes
 import json
 import logging
@@ -9,7 +10,7 @@ import sys
 import threading
 import warnings
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -44,14 +45,18 @@ class RametWarning(UserWarning):
     """Something asked for is not done, or a result is probably not what was meant."""
 
 
-class _Alerts(threading.local):
-    """Those of this thread's current call. A warning may raise, and so must wait for its end."""
+# Takes "info", "warning" or "alert", and the message. An alert is raised as a RametWarning.
+Listener = Callable[[str, str], None]
 
+
+class _ThreadState(threading.local):
     def __init__(self) -> None:
-        self.messages: list[str] = []
+        # Of the current call. A warning may raise, and so must wait for the call's end.
+        self.alerts: list[str] = []
+        self.listener: Listener | None = None
 
 
-_alerts = _Alerts()
+_thread = _ThreadState()
 
 _ERRORS: dict[int, type[RametError]] = {
     1: InputError,
@@ -81,8 +86,10 @@ def _as_argument(value: Any) -> Any:
 
 def warn(message: str) -> None:
     """As a warning at the user's line."""
+    if _thread.listener is not None:
+        return _thread.listener("alert", message)
     level, frame = 1, sys._getframe()
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(f"{__package__}."):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, RametWarning, stacklevel=level)
 
@@ -90,7 +97,7 @@ def warn(message: str) -> None:
 def call(function: str, *arguments: Any) -> None:
     """Integers go as 64 bits, and arrays and structs by address."""
     status = getattr(_library, f"ramet_{function}")(*map(_as_argument, arguments))
-    alerts, _alerts.messages = _alerts.messages, []
+    alerts, _thread.alerts = _thread.alerts, []
     if status != 0:
         message = _library.ramet_last_error().decode(errors="replace")
         raise _ERRORS.get(status, RametError)(message)
@@ -159,14 +166,33 @@ def register_logger(logger: logging.Logger | None) -> None:
 
 
 def log(message: str, is_warning: bool = False) -> None:
-    if _logger is None:
+    if _thread.listener is not None:
+        _thread.listener("warning" if is_warning else "info", message)
+    elif _logger is None:
         print("warning: " * is_warning + message, file=sys.stderr)
     else:
         (_logger.warning if is_warning else _logger.info)(message)
 
 
+@contextlib.contextmanager
+def messages_to(listener: Listener) -> Iterator[None]:
+    """Gives it this thread's log and warnings, for `show_message` in another process."""
+    _thread.listener = listener
+    try:
+        yield
+    finally:
+        _thread.listener = None
+
+
+def show_message(kind: str, message: str) -> None:
+    if kind == "alert":
+        warn(message)
+    else:
+        log(message, is_warning=kind == "warning")
+
+
 _forward_log = LogCallback(lambda _, level, text: log(text.decode(errors="replace"), level < 1))
-_keep_alert = LogCallback(lambda _, level, text: _alerts.messages.append(text.decode()))
+_keep_alert = LogCallback(lambda _, level, text: _thread.alerts.append(text.decode()))
 for _setter, _callback in (("set_log_callback", _forward_log), ("set_alert_callback", _keep_alert)):
     call(_setter, _callback, None)
     atexit.register(call, _setter, None, None)

@@ -14,9 +14,11 @@ from ._callbacks import (
     EarlyStopException,
     EvalResult,
     Results,
+    add_to_curves,
     early_stopping,
     in_order,
     progress_bar,
+    recorded_curves,
 )
 from ._library import RametError, log, pointers_to
 from ._structs import (
@@ -85,6 +87,13 @@ class Job:
         elif result["is_best"] and (self._stopping.verbose if self._stopping else is_verbose):
             log(f"keeping {self._env(result['rounds'] - 1, result['metrics']).describe()}")
         return result
+
+    def record_all_rounds(self) -> None:
+        """Callbacks have not seen those that a resumed run took from its checkpoint."""
+        for curves in recorded_curves(self.after):
+            curves.clear()
+            for point in self.trainer.result(with_curves=True)["curves"]:
+                add_to_curves(curves, point["metrics"])
 
     def _env(self, rounds: int, results: Results) -> CallbackEnv:
         for booster in self.boosters:

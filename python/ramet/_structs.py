@@ -13,8 +13,7 @@ FORMATS = ("model", "dump", "code", "summary")
 LogCallback = CFUNCTYPE(None, c_void_p, c_int32, c_char_p)
 ProgressCallback = CFUNCTYPE(c_int32, c_void_p, c_int64)
 SumCallback = CFUNCTYPE(c_int32, c_void_p, POINTER(c_int64), c_int64)
-
-
+GatherCallback = CFUNCTYPE(c_int32, c_void_p, POINTER(c_int64), POINTER(c_int64))
 BeforeRoundCallback = CFUNCTYPE(c_int32, c_void_p, c_int64, c_int64, c_int32)
 EvaluateCallback = CFUNCTYPE(c_int32, c_void_p, c_int64)
 
@@ -65,6 +64,15 @@ class Queue(Structure):
 
 class Collective(Structure):
     _fields_ = (("sum", SumCallback), ("context", c_void_p), ("rank", c_int32), ("ranks", c_int32))
+
+
+class Transport(Structure):
+    _fields_ = (
+        ("sum", SumCallback),
+        ("gather", GatherCallback),
+        ("context", c_void_p),
+        ("ends_all_on_failure", c_int32),
+    )
 
 
 class Basis(Structure):

@@ -94,6 +94,8 @@ def _finish(job: Job, model: Model, keeps_training: bool) -> Booster:
     booster = job.boosters[0]
     booster.params = booster._training().adopt_preset(model)
     result = job.result()
+    if booster.params.get("resume"):
+        job.record_all_rounds()
     booster.best_iteration = result["best_iteration"]
     for name, metric, value, *_ in result["metrics"]:
         booster.best_score.setdefault(name, {})[metric] = value

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "boosting/earlier_model.h"
+#include "c_api/collective_api.h"
 #include "c_api/handles.h"
 #include "c_api/views.h"
 #include "common/call_scope.h"
@@ -21,18 +22,6 @@
 using namespace ramet;
 
 namespace {
-
-std::shared_ptr<Collective> collective_of(const ramet_collective* given) {
-  if (given == nullptr) return std::make_shared<Collective>();
-  if (given->sum == nullptr || given->rank < 0 || given->rank >= given->ranks)
-    fail(ErrorKind::kArgument, "the collective has no sum, or is rank {} of {}", given->rank,
-         given->ranks);
-  return std::make_shared<Collective>(
-      given->rank, given->ranks, [own = *given](std::span<i64> values) {
-        const int32_t status = own.sum(own.context, values.data(), std::ssize(values));
-        if (status != 0) fail(ErrorKind::kNetwork, "the collective's sum returned {}", status);
-      });
-}
 
 using Builder = FunctionRef<Dataset(const Config&, const std::shared_ptr<const Binning>&,
                                     const TableHook*, Collective&)>;

@@ -1,6 +1,5 @@
 #include "common/parallel.h"
 
-#include <omp.h>
 #include <pthread.h>
 
 #include <algorithm>
@@ -10,9 +9,9 @@
 #include <mutex>
 #include <utility>
 
-#include "common/cgroup.h"
 #include "common/float_mode.h"
 #include "common/log.h"
+#include "common/usable_cores.h"
 #include "common/worker_pool.h"
 
 namespace ramet {
@@ -48,12 +47,6 @@ class PlaceScope {
  private:
   Place outer_;
 };
-
-size_t usable_cores() {
-  static const std::optional<size_t> quota = read_cgroup_limits().cores;
-  const size_t allowed = omp_get_max_threads();  // follows the affinity mask and OMP_NUM_THREADS
-  return std::min(quota.value_or(allowed), allowed);
-}
 
 // Hands out the tasks of a loop, and keeps the exception of the lowest one that fails.
 class Tasks {

@@ -17,6 +17,9 @@ class SharedFailure : public Error {
   using Error::Error;
 };
 
+// MPI counts in 32 bits.
+constexpr size_t kMostWordsAtOnce = size_t{1} << 26;
+
 constexpr u64 kGathering = ~u64{0};
 constexpr u64 kFinishing = ~u64{1};
 
@@ -29,26 +32,37 @@ std::string failure_of(ErrorKind kind, const char* message) {
 Collective::Collective(size_t rank, size_t ranks, Transport transport)
     : rank_(rank), ranks_(ranks), transport_(std::move(transport)) {}
 
-void Collective::exchange(std::span<i64> values) {
-  constexpr size_t kMostAtOnce = size_t{1} << 26;
+void Collective::use_transport(size_t bytes, FunctionRef<void()> call) {
   if (is_broken_) fail(ErrorKind::kNetwork, "an earlier sum over the ranks has failed");
   is_broken_ = true;
-  for (size_t done = 0; done < values.size(); done += kMostAtOnce)
-    transport_(values.subspan(done, std::min(kMostAtOnce, values.size() - done)));
+  call();
   is_broken_ = false;
-  bytes_summed_ += values.size_bytes();
+  bytes_summed_ += bytes;
 }
 
-// Each rank fills its own words, and leaves the others zero.
+void Collective::exchange(std::span<i64> values) {
+  use_transport(values.size_bytes(), [&] {
+    for (size_t done = 0; done < values.size(); done += kMostWordsAtOnce)
+      transport_.sum(values.subspan(done, std::min(kMostWordsAtOnce, values.size() - done)));
+  });
+}
+
 std::vector<std::string> Collective::exchange_bytes(std::string_view own) {
   std::vector<i64> sizes(ranks_);
   sizes[rank_] = std::ssize(own);
   exchange(sizes);
+  std::vector<i64> counts;
   std::vector<size_t> starts{0};
-  for (const i64 size : sizes) starts.push_back(starts.back() + ceil_div(size, sizeof(i64)));
+  for (const i64 size : sizes) {
+    counts.push_back(static_cast<i64>(ceil_div(size, sizeof(i64))));
+    starts.push_back(starts.back() + counts.back());
+  }
   std::vector<i64> words(starts.back());
   own.copy(reinterpret_cast<char*>(words.data() + starts[rank_]), own.size());
-  exchange(words);
+  if (transport_.gather && !words.empty() && words.size() <= kMostWordsAtOnce)
+    use_transport(words.size() * sizeof(i64), [&] { transport_.gather(words, counts); });
+  else
+    exchange(words);
   std::vector<std::string> parts(ranks_);
   for (size_t rank = 0; rank < ranks_; ++rank)
     parts[rank].assign(reinterpret_cast<const char*>(words.data() + starts[rank]), sizes[rank]);
@@ -56,6 +70,7 @@ std::vector<std::string> Collective::exchange_bytes(std::string_view own) {
 }
 
 void Collective::meet(u64 step, std::string_view failure) {
+  if (transport_.ends_all_on_failure) return;
   const auto token = static_cast<i64>(mix(0, step) >> 32);
   std::array<i64, 2> words{failure.empty() ? 0 : 1, token};
   exchange(words);
@@ -74,7 +89,7 @@ void Collective::meet(u64 step, std::string_view failure) {
 }
 
 void Collective::together(FunctionRef<void()> work) {
-  if (!is_shared()) return work();
+  if (!is_shared() || transport_.ends_all_on_failure) return work();
   std::string failure;
   try {
     work();
@@ -142,10 +157,10 @@ size_t Collective::largest(size_t count) {
   return std::ranges::max(gather_items(std::vector{count}));
 }
 
-size_t Collective::local_rank() {
+size_t Collective::local_rank(std::string_view group) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  const std::vector<std::string> hosts = gather(host.data());
+  const std::vector<std::string> hosts = gather(fmt::format("{} {}", host.data(), group));
   return std::count(hosts.data(), hosts.data() + rank_, hosts[rank_]);
 }
 

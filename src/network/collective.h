@@ -19,8 +19,15 @@ namespace ramet {
 // All ranks must make the same calls in the same order. In a single process they do nothing.
 class Collective {
  public:
-  // Replaces each value with its sum over all ranks. All else is built from that.
-  using Transport = std::function<void(std::span<i64>)>;
+  struct Transport {
+    // Replaces each value with its sum over all ranks.
+    std::function<void(std::span<i64> values)> sum;
+    // `values` has counts[r] words of each rank r in turn, and the other ranks' are to be filled
+    // in. Without it, a sum over zeros does that, with about twice the traffic.
+    std::function<void(std::span<i64> values, std::span<const i64> counts)> gather;
+    // If whoever runs the ranks ends them all when one fails, they need not tell each other.
+    bool ends_all_on_failure = false;
+  };
 
   Collective() = default;
   Collective(size_t rank, size_t ranks, Transport transport);
@@ -28,8 +35,8 @@ class Collective {
   size_t rank() const { return rank_; }
   size_t ranks() const { return ranks_; }
   bool is_shared() const { return ranks_ > 1; }
-  // Among the ranks on this machine.
-  size_t local_rank();
+  // Among the ranks on this machine that give the same `group`.
+  size_t local_rank(std::string_view group = {});
   // That this rank has handed to the transport.
   u64 bytes_summed() const { return bytes_summed_; }
 
@@ -71,6 +78,7 @@ class Collective {
   void together(FunctionRef<void()> work);
 
  private:
+  void use_transport(size_t bytes, FunctionRef<void()> call);
   void exchange(std::span<i64> values);
   std::vector<std::string> exchange_bytes(std::string_view own);
   // Comes before each step, so that a rank that has failed can say so instead.

@@ -12,11 +12,18 @@ namespace {
 // Weighted by the ranks' rows, so that all get the same value and stop together.
 double mean_over_ranks(double value, size_t rows, Collective& collective) {
   if (!collective.is_shared()) return value;
-  const auto weight = static_cast<double>(rows);
+  const std::vector<double> values = collective.gather_items(std::vector{value});
+  const std::vector<size_t> counts = collective.gather_items(std::vector{rows});
+  // A value that was taken over all ranks' rows must not be rounded again.
+  if (std::ranges::count(values, value) == std::ssize(values)) return value;
   double sum = 0;
-  for (const double part : collective.gather_items(std::vector{rows > 0 ? value * weight : 0}))
-    sum += part;
-  return sum / static_cast<double>(collective.total(rows));
+  double total = 0;
+  for (size_t rank = 0; rank < values.size(); ++rank) {
+    if (counts[rank] == 0) continue;
+    sum += values[rank] * static_cast<double>(counts[rank]);
+    total += static_cast<double>(counts[rank]);
+  }
+  return sum / total;
 }
 
 }  // namespace

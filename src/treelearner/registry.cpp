@@ -62,6 +62,16 @@ bool repays_gpu(std::span<const SeatRequest> requests) {
   return core_seconds / speedup > gpu_seconds + round_trip_seconds;
 }
 
+// A launcher that shows each rank other GPUs, or another one first, has dealt them out already.
+std::string visible_devices() {
+  std::string lists;
+  for (const char* name :
+       {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK"}) {
+    if (const char* list = std::getenv(name)) lists += fmt::format("{}={} ", name, list);
+  }
+  return lists;
+}
+
 }  // namespace
 
 const LearnerKind& choose_learner(std::span<const SeatRequest> requests,
@@ -93,7 +103,7 @@ ocl::DeviceSettings checked_device_settings(const Config& config, Collective& co
          ids.size(), kRest);
   }
   ocl::DeviceSettings device(config);
-  device.local_rank = collective.local_rank();
+  device.local_rank = collective.local_rank(visible_devices());
   if (!ids.empty()) device.device_id = ids[device.local_rank % ids.size()];
   if (device.insists_on_opencl()) ocl::choose_device(device);
   return device;

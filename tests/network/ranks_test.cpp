@@ -64,7 +64,8 @@ std::string train_shards(const RandomTable& whole, const std::vector<size_t>& cu
   SharedSums sums(ranks);
   std::vector<std::string> results(ranks);
   const auto run_rank = [&](size_t rank) {
-    Collective collective(rank, ranks, [&](std::span<i64> values) { sums.sum(rank, values); });
+    Collective collective(rank, ranks,
+                          {[&](std::span<i64> values) { sums.sum(rank, values); }, nullptr});
     const Config config =
         test_config(fmt::format("{} {} {} num_threads=1 device={}", parameters, whole.objective,
                                 whole.categorical, rank % 2 == 0 ? "cpu" : "opencl"));
