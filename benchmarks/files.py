@@ -1,6 +1,7 @@
 """Times work that starts from a file, and its peak memory, for Ramet's CLI and for LightGBM."""
 
 import argparse
+import contextlib
 import multiprocessing
 import os
 import re
@@ -8,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -88,23 +89,40 @@ def command_for(trainer: str, path: Path, rounds: int, options: argparse.Namespa
     return [str(options.program.resolve()), f"data={path}", *settings.split()]
 
 
+def peak_kilobytes_with_children(pid: int) -> int:
+    """Watches the process until it ends. The kernel's own peak leaves out a child's memory."""
+    peak = 0
+    while Path(f"/proc/{pid}").exists():
+        with contextlib.suppress(OSError):
+            lists = Path(f"/proc/{pid}/task").glob("*/children")
+            family = [pid, *(child for each in lists for child in each.read_text().split())]
+            pages = sum(int(Path(f"/proc/{each}/statm").read_text().split()[1]) for each in family)
+            peak = max(peak, pages * os.sysconf("SC_PAGE_SIZE") // 1024)
+        time.sleep(0.02)
+    return peak
+
+
 def measure(command: list[str]) -> tuple[float, float, float]:
     """Seconds to load and bin, seconds to train, and peak resident megabytes."""
-    with subprocess.Popen(
-        command,
-        cwd=Path(__file__).parent,
-        env=os.environ | {"RAMET_PYTHON": sys.executable},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    ) as process:
+    with (
+        subprocess.Popen(
+            command,
+            cwd=Path(__file__).parent,
+            env=os.environ | {"RAMET_PYTHON": sys.executable},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        ) as process,
+        ThreadPoolExecutor() as pool,
+    ):
+        watched = pool.submit(peak_kilobytes_with_children, process.pid)
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     found = re.search(r", in (\S+) s.*trained \d+ rounds in (\S+) s", output, re.DOTALL)
     if status != 0 or found is None:
         raise RuntimeError(output)
-    return float(found[1]), float(found[2]), usage.ru_maxrss / 1024
+    return float(found[1]), float(found[2]), max(usage.ru_maxrss, watched.result()) / 1024
 
 
 def main() -> None:

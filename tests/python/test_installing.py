@@ -61,7 +61,7 @@ def source(root, tmp_path):
     """A repository of its own, with the files as they are now."""
     copy = tmp_path / "source"
     shutil.copytree(
-        root, copy, ignore=shutil.ignore_patterns(".*", "build", "build-*", "__pycache__")
+        root, copy, ignore=shutil.ignore_patterns(".*", "build", "build-*", "dist", "__pycache__")
     )
     run("git", "init", cwd=copy)
     run("git", "add", ".", cwd=copy)
@@ -79,13 +79,13 @@ def source(root, tmp_path):
     return copy
 
 
-@pytest.mark.parametrize("way", ["folder", "wheel", "git"])
+@pytest.mark.parametrize("way", ["folder", "sdist", "git"])
 def test_pip_installs_the_package_and_the_command(source, root, tmp_path, way):
     python = sys.executable
     what = {"folder": source, "git": f"git+file://{source}"}.get(way)
-    if way == "wheel":
-        run(python, "-m", "build", "--wheel", "--no-isolation", cwd=source)
-        (what,) = source.glob("dist/ramet-*-py3-none-*.whl")
+    if way == "sdist":
+        run(python, "-m", "build", "--sdist", "--no-isolation", cwd=source)
+        what = shutil.move(next(source.glob("dist/ramet-*.tar.gz")), tmp_path)
     target = tmp_path / "site"
     run(
         python,
@@ -103,7 +103,7 @@ def test_pip_installs_the_package_and_the_command(source, root, tmp_path, way):
 
     for program in (target / "bin" / "ramet", target / "ramet" / "libramet.so"):
         needed = run("ldd", program, cwd=tmp_path)
-        assert "mpi" not in needed and "OpenCL" not in needed
+        assert not any(name in needed for name in ("mpi", "OpenCL", "gomp"))
     (tmp_path / "no-drivers").mkdir()
     script = f"""
 import numpy, ramet
