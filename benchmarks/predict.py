@@ -93,6 +93,11 @@ def gpu_batches(name: str, rows: workloads.Rows, options: argparse.Namespace) ->
         "xgboost": lambda: peer.predict(matrix, pred_contribs=True),
     }
     compare(f"GPU SHAP, {name}", len(few), shares, 0.01)
+    pairs = {
+        "ramet": lambda: ours.predict(few, predict_interactions=True),
+        "xgboost": lambda: peer.predict(matrix, pred_interactions=True),
+    }
+    compare(f"GPU SHAP interactions, {name}", len(few), pairs, 0.01)
 
 
 def cpu_batches(name: str, rows: workloads.Rows, options: argparse.Namespace) -> None:

@@ -12,12 +12,12 @@ import workloads
 from measuring import print_heading, print_row
 
 
-class CountingWorld(MPI.Intracomm):  # type: ignore[misc]
+class CountingWorld(MPI.Intracomm):
     sums, summed_bytes = 0, 0
 
-    def Allreduce(self, source: Any, values: Any) -> None:
+    def Allreduce(self, source: Any, values: Any, op: MPI.Op = MPI.SUM) -> None:
         self.sums, self.summed_bytes = self.sums + 1, self.summed_bytes + values.nbytes
-        super().Allreduce(source, values)
+        super().Allreduce(source, values, op)
 
 
 def main() -> None:

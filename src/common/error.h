@@ -21,7 +21,7 @@ class Error : public std::runtime_error {
 template <typename... Args>
 [[noreturn]] void fail(ErrorKind kind, fmt::format_string<const Args&...> format,
                        const Args&... args) {
-  throw Error(kind, fmt::vformat(format, fmt::make_format_args(args...)));
+  throw Error(kind, fmt::format(format, args...));
 }
 
 }  // namespace ramet

@@ -53,13 +53,13 @@ class HeldLog {
 
 template <typename... Args>
 void log(LogLevel level, fmt::format_string<const Args&...> format, const Args&... args) {
-  if (is_logged(level)) write_log(level, fmt::vformat(format, fmt::make_format_args(args...)));
+  if (is_logged(level)) write_log(level, fmt::format(format, args...));
 }
 
 // A warning that something asked for is not done, or that a result is probably not what was meant.
 template <typename... Args>
 void alert(fmt::format_string<const Args&...> format, const Args&... args) {
-  write_alert(fmt::vformat(format, fmt::make_format_args(args...)));
+  write_alert(fmt::format(format, args...));
 }
 
 }  // namespace ramet

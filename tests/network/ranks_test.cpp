@@ -123,6 +123,12 @@ TEST(Ranks, EveryMetricThatSorts) {
     expect_same_on_any_ranks(options, table_for(options, 2));
 }
 
+TEST(Ranks, HistogramsOfSeveralPieces) {
+  const RandomTable table({.smooth = 1800});
+  EXPECT_TRUE(train_shards(table, {0, 900, table.rows}, "num_trees=1 num_leaves=6") ==
+              train_shards(table, {0, table.rows}, "num_trees=1 num_leaves=6"));
+}
+
 TEST(Ranks, BundlesAndSparseFeatures) {
   const RandomTable table({.categories = {600}, .one_hot = 30, .thin = 400});
   EXPECT_TRUE(train_shards(table, {0, 40, 1500, table.rows}, "") ==

@@ -170,6 +170,21 @@ def test_a_released_blend_and_its_files_open(cli, root):
     )
 
 
+@pytest.mark.parametrize("kind", ["targets", "quantiles", "interval", "aft"])
+def test_released_models_of_several_outputs_predict_as_they_did(cli, root, kind):
+    folder = root / "tests" / "released"
+    found = cli.predict(folder / "outputs.csv", input_model=folder / f"{kind}.model")
+    np.testing.assert_array_equal(found, np.loadtxt(folder / f"{kind}.predictions"))
+
+
+@pytest.mark.parametrize(("kind", "objective"), [("targets", "l2"), ("aft", "aft")])
+def test_released_datasets_keep_their_targets_and_events(cli, root, kind, objective):
+    path = root / "tests" / "released" / kind
+    cli.train(f"{path}.bin", objective=objective, num_trees=3, num_leaves=4, min_data=3)
+    found = cli.predict(path.with_name("outputs.csv"))
+    np.testing.assert_allclose(found, np.loadtxt(f"{path}.predictions"), atol=1e-5)
+
+
 def test_a_released_search_resumes(cli, root):
     folder = root / "tests" / "released"
     job = {"trials": 3, "nfold": 2, "num_trees": 3, "resume": folder / "search1.checkpoint"}

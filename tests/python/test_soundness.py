@@ -1,6 +1,7 @@
 """Defaults give sound numbers, and metrics are honest."""
 
 import itertools
+import re
 
 import numpy as np
 import pandas as pd
@@ -64,7 +65,9 @@ def test_weightless_rows_are_as_good_as_absent(parameters):
     parameters = parameters | {"rounds": 5, "bin_construct_sample_cnt": 500}
     with_them = fit_on_both(ramet.Dataset(frame, y, weight=weights), **parameters)
     without = fit(ramet.Dataset(frame[kept], y[kept], weight=weights[kept]), **parameters)
-    assert with_them.model_to_string() == without.model_to_string()
+    # Only the fingerprint tells that the data was not the same.
+    texts = {re.sub("ramet_data=.*", "", each.model_to_string()) for each in (with_them, without)}
+    assert len(texts) == 1
 
 
 def test_the_range_of_a_feature_covers_all_rows():

@@ -14,6 +14,8 @@ from ._peers import Interrupted
 from ._rank import News, Outcome, Plan, close_rank, has_started, news_of, open_rank, run_rank
 from ._shards import Rows, deal_out
 
+# Workers log each request for news, so those of a long job come less often.
+_LONGEST_NEWS_SECONDS = 10
 # Checkpoints travel whole, so large ones are fetched less often.
 _CHECKPOINT_BYTES_A_SECOND = 5 << 20
 # After the first rank has failed, for the cause to show.
@@ -30,7 +32,7 @@ class Attempt:
     def __init__(self, client: Any, workers: Sequence[str], take_news: Callable[[News], None]):
         self._client, self._workers, self._take_news = client, list(workers), take_news
         self._job = uuid.uuid4().hex
-        self._next_news = 0.0
+        self._start = self._next_news = time.monotonic()
         self._outcome: Outcome | None = None
         self._last_running = dict.fromkeys(workers, time.monotonic())
 
@@ -71,8 +73,11 @@ class Attempt:
         for news in self._ask(news_of, workers):
             self._take_news(news)
             self._outcome = news.outcome or self._outcome
-            pause = len(news.checkpoint or b"") / _CHECKPOINT_BYTES_A_SECOND
-            self._next_news = time.monotonic() + pause
+            now = time.monotonic()
+            self._next_news = now + max(
+                min((now - self._start) / 20, _LONGEST_NEWS_SECONDS),
+                len(news.checkpoint or b"") / _CHECKPOINT_BYTES_A_SECOND,
+            )
 
     def _require_workers(self) -> None:
         states, now = worker_states(self._client), time.monotonic()

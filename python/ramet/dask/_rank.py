@@ -183,5 +183,5 @@ def news_of(job: str, dask_worker: Any) -> News:
 
 
 def close_rank(job: str, dask_worker: Any) -> None:
-    _rank_of(job, dask_worker).peers.close()
-    del dask_worker.extensions[_RANKS][job]
+    if rank := dask_worker.extensions.get(_RANKS, {}).pop(job, None):
+        rank.peers.close()

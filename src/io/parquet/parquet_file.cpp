@@ -230,7 +230,7 @@ void ParquetFile::for_each_chunk(const Selection& selection, FunctionRef<void(Ta
 Table ParquetFile::read(const Selection& selection, bool is_paged) {
   Table table = outline_;
   size_t rows = 0;
-  stream(selection, is_paged ? Keeping::kPaged : Keeping::kPacked, [&](Table chunk) {
+  stream(selection, is_paged ? Keeping::kPaged : Keeping::kPacked, [&](Table&& chunk) {
     for (auto& [column, fault] : chunk.faults) fault.row += rows;
     rows += chunk.rows();
     share_rows(table, chunk);

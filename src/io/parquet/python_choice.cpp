@@ -16,8 +16,8 @@ std::string python_for_parquet() {
   if (const char* program = std::getenv("RAMET_PYTHON")) return program;
   const std::lock_guard lock(choice_mutex);
   if (!chosen_program.empty()) return chosen_program;
-  const std::string built = RAMET_PYTHON;
-  if (!built.starts_with("./")) return built;
+  const std::string_view built = RAMET_PYTHON;
+  if (!built.starts_with("./")) return std::string(built);
   return std::filesystem::read_symlink("/proc/self/exe").replace_filename(built.substr(2));
 }
 

@@ -6,6 +6,7 @@
 #define RAMET_OCL_KERNELS_TASKS_H
 
 #include "math/bin_access.h"
+#include "math/packed_sums.h"
 #include "math/row_sampling.h"
 
 RAMET_SHARED_BEGIN
@@ -190,7 +191,8 @@ typedef struct {
   u32 first_group;  // one for each run
   u32 slot;
   u32 runs_at;
-  u32 first_item;
+  u32 first_word;
+  Packing packing;
 } ExchangeTask;
 
 // Rows whose unpaid features are counted.

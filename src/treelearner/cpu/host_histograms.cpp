@@ -4,6 +4,7 @@
 
 #include "common/parallel.h"
 #include "treelearner/cpu/feature_search.h"
+#include "treelearner/histogram_message.h"
 #include "treelearner/routing.h"
 
 namespace ramet {
@@ -45,25 +46,38 @@ void HostHistograms::reserve(const Batch& batch) {
 // One message for the whole batch, with only the columns that each tree uses.
 void HostHistograms::add_other_ranks(const Batch& batch, std::span<const TreeTask> trees,
                                      Collective& collective) {
-  std::vector<std::span<Sums>> runs;
+  struct Run {
+    std::span<Sums> entries;
+    Packing packing;
+    size_t first_word;
+  };
+  std::vector<Run> runs;
+  size_t words = 0;
   for (const HistogramJob& job : batch.histograms) {
     const std::vector<bool> held = columns_holding(layout_, trees[job.tree].features);
+    const Packing packing = packing_for(job, trees);
     for (size_t begin = 0, end = 0; begin < held.size(); begin = end + 1) {
       end = begin;
       while (end < held.size() && held[end]) ++end;
       const size_t last = end < held.size() ? first_entries_[end] : entries_;
-      if (end > begin)
-        runs.push_back(slot(job.slot).subspan(first_entries_[begin], last - first_entries_[begin]));
+      if (end == begin) continue;
+      const size_t count = last - first_entries_[begin];
+      runs.push_back({slot(job.slot).subspan(first_entries_[begin], count), packing, words});
+      words += count * words_per_entry(packing);
     }
   }
-  std::vector<size_t> starts{0};
-  for (const std::span<Sums> run : runs) starts.push_back(starts.back() + run.size());
-  if (message_.size() < starts.back()) message_ = HostBuffer<Sums>(2 * starts.back());
-  parallel_for(runs.size(),
-               [&](size_t i) { std::ranges::copy(runs[i], message_.data() + starts[i]); });
-  collective.sum_records(std::span(message_.data(), starts.back()));
-  parallel_for(runs.size(), [&](size_t i) {
-    std::copy_n(message_.data() + starts[i], runs[i].size(), runs[i].begin());
+  if (message_.size() < words) message_ = HostBuffer<i64>(2 * words);
+  parallel_for(runs.size(), [&](size_t index) {
+    const auto [entries, packing, first_word] = runs[index];
+    for (size_t i = 0; i < entries.size(); ++i)
+      pack_entry(packing, entries[i], message_.data() + first_word, i);
+  });
+  for (size_t first = 0; first < words; first += kWordsOfPiece)
+    collective.sum({message_.data() + first, std::min(kWordsOfPiece, words - first)});
+  parallel_for(runs.size(), [&](size_t index) {
+    const auto [entries, packing, first_word] = runs[index];
+    for (size_t i = 0; i < entries.size(); ++i)
+      entries[i] = unpack_entry(packing, message_.data() + first_word, i);
   });
 }
 

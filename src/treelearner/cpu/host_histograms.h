@@ -41,7 +41,7 @@ class HostHistograms {
   size_t entries_ = 0;
   std::vector<size_t> task_starts_;  // runs of features with about the same work
   std::vector<HostBuffer<Sums>> slots_;
-  HostBuffer<Sums> message_;
+  HostBuffer<i64> message_;
 };
 
 }  // namespace ramet

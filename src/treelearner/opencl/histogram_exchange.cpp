@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "treelearner/histogram_message.h"
 #include "treelearner/routing.h"
 
 namespace ramet {
@@ -31,18 +32,19 @@ void HistogramExchange::start_trees(std::span<const TreeTask> trees,
   run_mail_.send_if_changed();
 }
 
-void HistogramExchange::add_other_ranks(const Batch& batch, const ocl::Buffer& pool, u32 entries,
-                                        ocl::Mailbox& mail) {
+void HistogramExchange::add_other_ranks(const Batch& batch, std::span<const TreeTask> trees,
+                                        const ocl::Buffer& pool, u32 entries, ocl::Mailbox& mail) {
   std::vector<ExchangeTask> tasks;
   u32 groups = 0;
-  u32 items = 0;
+  u32 words = 0;
   for (const HistogramJob& job : batch.histograms) {
     const TreeRuns& tree = trees_[job.tree];
-    tasks.push_back({groups, job.slot, tree.runs_at, items});
+    const Packing packing = packing_for(job, trees);
+    tasks.push_back({groups, job.slot, tree.runs_at, words, packing});
     groups += tree.runs;
-    items += tree.items;
+    words += tree.items * words_per_entry(packing);
   }
-  const size_t bytes = items * sizeof(Sums);
+  const size_t bytes = words * sizeof(i64);
   if (on_host_.bytes < bytes) {
     const size_t room =
         std::max(bytes, std::min(std::bit_ceil(bytes), queue_.device().buffer_bytes));
@@ -58,11 +60,29 @@ void HistogramExchange::add_other_ranks(const Batch& batch, const ocl::Buffer& p
                u32{is_return});
   };
   copy(false);
-  queue_.start_read(on_device_, 0, {on_host_.data, bytes});
-  queue_.finish();
-  collective_.sum_records(std::span(reinterpret_cast<Sums*>(on_host_.data), items));
-  queue_.start_write(on_device_, 0, {on_host_.data, bytes});
+  sum_message(words);
   copy(true);
+}
+
+// While the ranks add one piece, the piece before goes back to the device and the next comes.
+void HistogramExchange::sum_message(size_t words) {
+  const std::span message(reinterpret_cast<i64*>(on_host_.data), words);
+  const auto piece_at = [&](size_t first) {
+    return message.subspan(first, std::min(kWordsOfPiece, words - first));
+  };
+  const auto fetch = [&](size_t first) {
+    if (first < words)
+      queue_.start_read(on_device_, first * sizeof(i64), std::as_writable_bytes(piece_at(first)));
+    queue_.flush();
+  };
+  fetch(0);
+  queue_.finish();
+  for (size_t first = 0; first < words; first += kWordsOfPiece) {
+    fetch(first + kWordsOfPiece);
+    collective_.sum(piece_at(first));
+    queue_.finish();
+    queue_.start_write(on_device_, first * sizeof(i64), std::as_bytes(piece_at(first)));
+  }
 }
 
 }  // namespace ramet

@@ -5,8 +5,7 @@
 
 namespace ramet {
 
-// Adds up the histograms of a batch over all ranks, and leaves the sums on the device. The message
-// is the one that HostHistograms sends, so ranks may have different devices.
+// Adds up the histograms of a batch over all ranks, and leaves the sums on the device.
 class HistogramExchange {
  public:
   HistogramExchange(ocl::Queue& queue, const Layout& layout, Collective& collective)
@@ -15,8 +14,8 @@ class HistogramExchange {
   static constexpr size_t kLargestMessage = size_t{256} << 20;
 
   void start_trees(std::span<const TreeTask> trees, const DeviceHistograms& histograms);
-  void add_other_ranks(const Batch& batch, const ocl::Buffer& pool, u32 entries,
-                       ocl::Mailbox& mail);
+  void add_other_ranks(const Batch& batch, std::span<const TreeTask> trees, const ocl::Buffer& pool,
+                       u32 entries, ocl::Mailbox& mail);
 
  private:
   // The entries that a tree uses.
@@ -25,6 +24,8 @@ class HistogramExchange {
     u32 runs;
     u32 items;
   };
+
+  void sum_message(size_t words);
 
   ocl::Queue& queue_;
   const Layout& layout_;

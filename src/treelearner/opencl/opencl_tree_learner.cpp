@@ -225,7 +225,7 @@ void OpenCLTreeLearner::collect_splits(std::span<Batch* const> batches) {
   DeviceSplitSearch& search = variant_->search;
   if (searches_later_) {
     if (collective().is_shared())
-      exchange_.add_other_ranks(*batches[0], pool_, variant_->shape.entries, side_mail_);
+      exchange_.add_other_ranks(*batches[0], tasks(), pool_, variant_->shape.entries, side_mail_);
     search.put_tasks(batches, put_words(mail_, batches), mail_);
     replies_at_ = mail_.size();
     search.reserve_results(mail_);
