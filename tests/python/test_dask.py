@@ -277,6 +277,15 @@ def test_a_job_outlives_a_killed_worker(client, delays, tmp_path, capsys, rank, 
     assert text(ramet.dask.train(client, job, *rows, 12, [rows])) == text(alone)
 
 
+def test_rows_that_die_with_their_worker_end_the_job(client, delays, tmp_path):
+    (tmp_path / "model.checkpoint").touch()
+    x, y = delays
+    worker, victim = min(client.run(os.getpid).items())
+    features = dd.from_delayed(client.scatter([x], workers=[worker]), meta=x[:0])
+    with pytest.raises(ramet.RametError, match="rows were lost that Dask cannot compute again"):
+        ramet.dask.train(client, JOB, features, y, 5, callbacks=[killer(victim, 1, tmp_path)])
+
+
 def test_a_job_that_keeps_killing_its_workers_gives_up(delays, tmp_path):
     (tmp_path / "model.checkpoint").touch()
     with (
