@@ -20,11 +20,12 @@ RAMET_SHARED_BEGIN
 // Points are taken in groups, each of which is good for twice as many factors as it has points.
 enum { kMostFactors = 256, kGroupPoints = 4 };
 
-// The rows of one call: the host vectorises over them.
+// The rows of one call, which the host vectorises over, and the factors that a call has room for. A
+// GPU reserves that room for each of its threads, so its kernel is built for the model's paths.
 #ifdef __OPENCL_C_VERSION__
-enum { kShapLanes = 1 };
+enum { kShapLanes = 1, kFactorRoom = FACTOR_ROOM };
 #else
-enum { kShapLanes = 16 };
+enum { kShapLanes = 16, kFactorRoom = kMostFactors };
 #endif
 
 typedef struct {
@@ -100,8 +101,8 @@ RAMET_FUNCTION void add_path(ShapTables tables, bool has_sets, u32 paired_column
                              RAMET_CELLS const u8* block, u32 lane, RAMET_GLOBAL Real* shares,
                              u64 stride) {
   RAMET_GLOBAL const ShapFactor* factors = tables.factors + path.first_factor;
-  Real earlier_gains[kMostFactors][kGroupPoints];
-  u32 strays[kMostFactors][kShapLanes];
+  Real earlier_gains[kFactorRoom][kGroupPoints];
+  u32 strays[kFactorRoom][kShapLanes];
   for (u32 f = 0; f < path.factors; ++f) {
     for (u32 i = 0; i < kShapLanes; ++i) strays[f][i] = 0;
     for (u32 at = factors[f].first_step; at <= factors[f].last_step; ++at) {

@@ -37,6 +37,13 @@ std::vector<WalkTask> plan_walks(const CompiledModel& model) {
   return walks;
 }
 
+u32 factor_room(const CompiledModel& model) {
+  constexpr u32 kUsualRoom = 32;
+  const auto is_long = [](const ShapPath& path) { return path.factors > kUsualRoom; };
+  return model.shap && std::ranges::any_of(model.shap->paths, is_long) ? u32{kMostFactors}
+                                                                       : kUsualRoom;
+}
+
 }  // namespace
 
 DeviceEngine::DeviceEngine(const CompiledModel& model, ocl::Launcher& launcher)
@@ -48,10 +55,10 @@ DeviceEngine::DeviceEngine(const CompiledModel& model, ocl::Launcher& launcher)
   // A few sizes serve all models, so that programs are seldom compiled.
   const size_t local_bytes =
       std::min(std::bit_ceil(std::max<size_t>(block_bytes, 8192)), kMostLocalBytes);
-  const std::string defines =
-      fmt::format("-DLOCAL_BYTES={} -DHAS_SETS={:d} -DIS_LINEAR={:d} -DHAS_PAIRS={:d}",
-                  block_bytes <= local_bytes ? local_bytes : 0, !model.plan.sets.empty(),
-                  !model.forest.terms.empty(), model.shap && model.shap->has_pairs);
+  const std::string defines = fmt::format(
+      "-DLOCAL_BYTES={} -DHAS_SETS={:d} -DIS_LINEAR={:d} -DHAS_PAIRS={:d} -DFACTOR_ROOM={}",
+      block_bytes <= local_bytes ? local_bytes : 0, !model.plan.sets.empty(),
+      !model.forest.terms.empty(), model.shap && model.shap->has_pairs, factor_room(model));
   main_ = launcher.kernel("predict.cl", model.shap ? "add_paths" : "walk_trees", defines);
   if (model.shap) sum_ = launcher.kernel("predict.cl", "sum_segments", defines);
   if (!model.shap) {

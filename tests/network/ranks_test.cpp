@@ -101,6 +101,22 @@ void expect_same_on_any_ranks(const std::string& options, const RandomTable& tab
       << options;
 }
 
+TEST(Ranks, TakeTurnsOnlyWithThoseThatSeeTheSameDevices) {
+  const std::vector<std::string> visible{"0,1", "1,0", "0,1"};
+  SharedSums sums(visible.size());
+  std::vector<size_t> turns(visible.size());
+  std::vector<std::jthread> threads(visible.size());
+  for (size_t rank = 0; rank < visible.size(); ++rank) {
+    threads[rank] = std::jthread([&, rank] {
+      Collective collective(rank, visible.size(),
+                            {[&](std::span<i64> values) { sums.sum(rank, values); }, nullptr});
+      turns[rank] = collective.local_rank(visible[rank]);
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(turns, (std::vector<size_t>{0, 0, 1}));
+}
+
 TEST(Ranks, EveryObjective) {
   for (const std::string& options : objective_cases())
     expect_same_on_any_ranks(options, table_for(options, 2));

@@ -138,6 +138,27 @@ ramet.train({JOB}, data, comm=comm).save_model(f"python{{comm.rank}}.txt")
         assert text.partition("end of trees")[0] == cli.model.partition("end of trees")[0]
 
 
+def test_ranks_stop_together_by_a_custom_metric(cli):
+    pytest.importorskip("mpi4py")
+    script = """
+import numpy, ramet
+from mpi4py.MPI import COMM_WORLD as comm
+x = numpy.arange([100.0, 300.0][comm.rank])[:, None]
+# Alone, the first would stop after round 1, and the second never.
+values = iter([[1, 2, 3, 9, 9, 9], [6, 5, 4, 3.5, 3.4, 3.3]][comm.rank])
+model = ramet.train(
+    {"metric": "None", "early_stopping_round": 2, "num_threads": 1},
+    ramet.Dataset(x, x[:, 0]),
+    6,
+    [ramet.Dataset(x, x[:, 0])],
+    feval=lambda scores, data: ("own", next(values), False),
+    comm=comm,
+)
+assert (model.best_iteration, model.best_score["valid_0"]["own"]) == (3, 3.75)
+"""
+    subprocess.run([*MPIRUN, "-n", "2", sys.executable, "-c", script], cwd=cli.folder, check=True)
+
+
 @pytest.fixture
 def wide_file(cli):
     cells = np.random.default_rng(0).integers(9, size=(60_000, 150))
