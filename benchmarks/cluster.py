@@ -4,15 +4,29 @@ import argparse
 import logging
 import os
 import time
+from typing import Any
 
 import dask.array
 import lightgbm
+import numpy as np
 from distributed import Client, LocalCluster, wait
 from sklearn.metrics import log_loss
 
 import ramet.dask
 import workloads
 from measuring import print_heading, print_row
+
+
+def spread(client: Client, array: Any) -> Any:
+    """In the workers' memory, four chunks for each."""
+    parts = np.array_split(array, 4 * len(client.nthreads()))
+    chunks = [
+        dask.array.from_delayed(dask.delayed(future), part.shape, part.dtype)
+        for future, part in zip(client.scatter(parts, hash=False, direct=True), parts, strict=True)
+    ]
+    whole = dask.array.concatenate(chunks).persist()
+    wait(whole)
+    return whole
 
 
 def main() -> None:
@@ -26,11 +40,7 @@ def main() -> None:
     threads = max(1, len(os.sched_getaffinity(0)) // options.workers)
     cluster = LocalCluster(options.workers, threads_per_worker=threads, silence_logs=logging.ERROR)
     with cluster, Client(cluster) as client:
-        chunk = -(-len(rows.labels) // (4 * options.workers))
-        features = dask.array.from_array(rows.features, (chunk, -1)).persist()
-        labels = dask.array.from_array(rows.labels, chunk).persist()
-        wait([features, labels])
-        client.rebalance()
+        features, labels = (spread(client, array) for array in (rows.features, rows.labels))
         print_heading(f"{options.workers} workers x {threads} threads", "seconds", "log loss")
         for kind in (ramet.dask.DaskRametClassifier, lightgbm.DaskLGBMClassifier):
             settings = {"num_leaves": work.leaves, "reg_lambda": 1, "device_type": "cpu"}

@@ -21,6 +21,7 @@ from trainers import import_peer
 
 Parameters = dict[str, Any]
 VECTOR = {"multi_strategy": "multi_output_tree"}
+SCALAR = {"multi_strategy": "one_output_per_tree"}
 ALPHAS = [0.1, 0.5, 0.9]
 ROUNDS = 200
 SPLITS = 5
@@ -205,6 +206,7 @@ class Tables:
             {"num_class": 100, "lambda": 1, "eta": 0.1},
         )
         matrix = self.xgboost.QuantileDMatrix(rows.features, rows.labels)
+        test_matrix = self.xgboost.DMatrix(test.features)
         device = "cuda" if self.options.device == "gpu" else "cpu"
 
         def with_ramet(strategy: Parameters, rounds: int) -> Callable[[int], Any]:
@@ -212,7 +214,9 @@ class Tables:
                 self.base | shared | strategy | {"objective": "multiclass", "num_leaves": 63}
             )
             model = ramet.train(parameters, data, rounds)
-            return lambda count: model.predict(test.features, num_iteration=count)
+            return lambda count: model.predict(
+                test.features, num_iteration=count, device_type=self.options.device
+            )
 
         def with_xgboost(strategy: Parameters, rounds: int) -> Callable[[int], Any]:
             parameters = (
@@ -221,7 +225,7 @@ class Tables:
                 | {"objective": "multi:softprob", "max_depth": 6, "device": device}
             )
             model = self.xgboost.train(parameters, matrix, rounds)
-            return lambda count: model.inplace_predict(test.features, iteration_range=(0, count))
+            return lambda count: model.predict(test_matrix, iteration_range=(0, count))
 
         def loss(chances: Any) -> float:
             return float(metrics.log_loss(test.labels, chances, labels=range(100)))
@@ -234,13 +238,13 @@ class Tables:
             ("Ramet, vector leaves", with_ramet, VECTOR),
             ("XGBoost, vector leaves", with_xgboost, VECTOR),
         ):
-            predict = train(strategy, 600) if strategy else scalar
+            predict = train(strategy, 400) if strategy else scalar
             rounds = next(
-                (count for count in range(10, 601, 10) if loss(predict(count)) <= goal), 0
+                (count for count in range(10, 401, 10) if loss(predict(count)) <= goal), 0
             )
             start = time.perf_counter()
             train(strategy, rounds)
-            print_row(name, rounds or "over 600", time.perf_counter() - start if rounds else "")
+            print_row(name, rounds or "over 400", time.perf_counter() - start if rounds else "")
 
     def memory(self) -> None:
         random = np.random.default_rng(0)
@@ -254,12 +258,12 @@ class Tables:
         work = workloads.WORKLOADS["median"].scaled(self.options.share)
         rows, test = workloads.load(work, self.options)
         data = ramet.Dataset(rows.features, rows.labels)
-        print_heading("alpha", "leaves", "ms a round", "pinball loss of the median")
+        print_heading("alpha", "trees", "ms a round", "pinball loss of the median")
         for alphas, leaves, strategy in (
-            ([0.5], "scalar", {}),
-            (ALPHAS, "scalar", {}),
-            (ALPHAS, "vector", VECTOR),
-            (ALPHAS, "vector, one channel", VECTOR | {"max_channels": 1}),
+            ([0.5], "", {}),
+            (ALPHAS, "the default", {}),
+            (ALPHAS, "a tree each", SCALAR),
+            (ALPHAS, "vector leaves on three channels", VECTOR),
         ):
             parameters = (
                 self.base

@@ -13,11 +13,15 @@ from measuring import print_heading, print_row
 
 
 class CountingWorld(MPI.Intracomm):
-    sums, summed_bytes = 0, 0
+    messages, sent_bytes = 0, 0
 
     def Allreduce(self, source: Any, values: Any, op: MPI.Op = MPI.SUM) -> None:
-        self.sums, self.summed_bytes = self.sums + 1, self.summed_bytes + values.nbytes
+        self.messages, self.sent_bytes = self.messages + 1, self.sent_bytes + values.nbytes
         super().Allreduce(source, values, op)
+
+    def Allgatherv(self, source: Any, target: Any) -> None:
+        self.messages, self.sent_bytes = self.messages + 1, self.sent_bytes + target[0].nbytes
+        super().Allgatherv(source, target)
 
 
 def main() -> None:
@@ -37,14 +41,14 @@ def main() -> None:
     data = ramet.Dataset(rows.features[first:end], rows.labels[first:end])
     booster = ramet.Booster(parameters, data, comm=comm)
     booster.update()  # uploads the bins and builds the kernels
-    comm.sums, comm.summed_bytes, start = 0, 0, time.perf_counter()
+    comm.messages, comm.sent_bytes, start = 0, 0, time.perf_counter()
     for _ in range(options.rounds):
         booster.update()
-    totals = 1e3 * (time.perf_counter() - start), comm.summed_bytes / 1e6, comm.sums
+    totals = 1e3 * (time.perf_counter() - start), comm.sent_bytes / 1e6, comm.messages
     digest = hashlib.sha256(booster.model_to_string().encode()).hexdigest()[:12]
     if comm.size == 1:
         title = f"`{options.workload}` on the {options.device}"
-        print_heading(title, "ms per round", "MB summed", "sums", "model")
+        print_heading(title, "ms per round", "MB sent", "messages", "model")
     if comm.rank == 0:
         per_round = (total / options.rounds for total in totals)
         print_row(f"{comm.size} x {options.threads} threads", *per_round, digest)

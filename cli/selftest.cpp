@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include <array>
 #include <cstdio>
 #include <optional>
 
@@ -19,6 +20,7 @@
 #include "predict/resident_rows.h"
 #include "resident/device_tables.h"
 #include "speed_test.h"
+#include "two_ranks.h"
 
 namespace ramet {
 namespace {
@@ -29,6 +31,7 @@ struct Job {
   const char* hash;  // of its trees, metrics and predictions
   // If so, a device bins the rows, from numbers of this type in its memory.
   std::optional<u32> resident_type = std::nullopt;
+  bool has_two_ranks = false;  // the second has no rows, and uses the CPU
 };
 
 // Together they launch every kernel.
@@ -54,6 +57,13 @@ constexpr Job kJobs[] = {
      "1e-3,0,0,0,1e-3,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,0,"
      "0",
      "03750a5cd295bf34", kFloat32},
+    {"vector leaves, ranks",
+     "objective=multiclass num_class=3 multi_strategy=multi_output_tree max_channels=2",
+     "2ea83e8dd27cd935", std::nullopt, true},
+    {"quantiles, screened",
+     "objective=quantile alpha=0.2,0.7 multi_strategy=multi_output_tree max_channels=1 "
+     "feature_screening=always",
+     "8e497fe1abeb0067", std::nullopt, true},
 };
 
 // Column 1 has categories, column 2 ids, and those from kDenseColumns on are nearly all zero.
@@ -110,7 +120,11 @@ void add_predictions(const Model& model, const Config& config, const Sample& sam
   hash.add(results);
 }
 
-Dataset bin_sample(const Job& job, const Config& config, const Sample& sample) {
+Dataset bin_sample(const Job& job, const Config& config, const Sample& sample,
+                   Collective& collective) {
+  if (collective.rank() > 0)
+    return bin_table(matrix_table(Sample::view(0, sample.cells.data())), config, nullptr, nullptr,
+                     collective);
   Table table = matrix_table(Sample::view(Sample::kRows, sample.cells.data()));
   ocl::Buffer cells;
   if (job.resident_type && ocl::DeviceSettings(config).insists_on_opencl()) {
@@ -125,16 +139,17 @@ Dataset bin_sample(const Job& job, const Config& config, const Sample& sample) {
   table.targets = sample.targets;
   for (double& label : table.targets.labels)
     label = std::min(label, config.objective == "binary" ? 1.0 : 2.0);
-  return bin_table(std::move(table), config);
+  return bin_table(std::move(table), config, nullptr, nullptr, collective);
 }
 
-std::string run_job(const Job& job, Config config, const Sample& sample) {
+std::string run_job(const Job& job, Config config, const Sample& sample, Collective& collective) {
+  if (collective.rank() > 0) config.device_type = "cpu";
   config.apply(
       parse_parameter_string(fmt::format("{} num_leaves=7 min_data_in_leaf=5", job.parameters)));
-  const auto data = std::make_shared<Dataset>(bin_sample(job, config, sample));
+  const auto data = std::make_shared<Dataset>(bin_sample(job, config, sample, collective));
 
   Fingerprint hash;
-  Member member(RowSet(data), config);
+  Member member(RowSet(data), config, nullptr, collective);
   member.watch(RowSet(data), "training");
   while (member.rounds() < 2 && member.train_round()) {
     for (const MetricValue& metric : member.evaluate()()) hash.add_word(double_bits(metric.value));
@@ -148,11 +163,26 @@ std::string run_job(const Job& job, Config config, const Sample& sample) {
   config.pred_early_stop = false;
   config.predict_contrib = !config.linear_tree;
   add_predictions(model, config, sample, hash);
+  if (config.multi_strategy == "multi_output_tree") {
+    config.predict_contrib = false;
+    config.predict_interactions = true;
+    add_predictions(model, config, sample, hash);
+  }
   std::vector<i32> buckets(Sample::kRows);
   hash_column(Sample::view(Sample::kRows, sample.cells.data()).column(2), {1000, 1, 0}, config,
               buckets);
   hash.add(buckets);
   return hash.text();
+}
+
+std::string hash_of_job(const Job& job, const Config& config, const Sample& sample) {
+  if (!job.has_two_ranks) return run_job(job, config, sample, single_process());
+  std::array<std::string, 2> hashes;
+  run_as_two_ranks([&](Collective& collective) {
+    const CallScope scope(config.num_threads, -1);
+    hashes[collective.rank()] = run_job(job, config, sample, collective);
+  });
+  return hashes[0];
 }
 
 // `work` returns what went wrong, if anything.
@@ -164,7 +194,7 @@ bool report(std::string_view name, FunctionRef<std::string()> work) {
   } catch (const Error& error) {
     problem = error.what();
   }
-  fmt::print("  {:<20}{:>8.2f} s  {}\n", name, watch.seconds(),
+  fmt::print("  {:<22}{:>8.2f} s  {}\n", name, watch.seconds(),
              problem.empty() ? "ok" : "FAILED: " + problem);
   std::fflush(stdout);
   return problem.empty();
@@ -184,7 +214,7 @@ bool test_device(const Config& config, const Sample& sample) {
   }
   for (const Job& job : kJobs) {
     passes &= report(job.name, [&] {
-      const std::string hash = run_job(job, config, sample);
+      const std::string hash = hash_of_job(job, config, sample);
       return hash == job.hash ? std::string()
                               : fmt::format("the hash is {}, not {}", hash, job.hash);
     });

@@ -75,7 +75,7 @@ int train(const Config& wanted, Collective& collective) {
   if (inputs.watches_training) member.watch(inputs.rows, "training");
   for (size_t i = 0; i < inputs.valid.size(); ++i)
     member.watch(inputs.valid[i], fmt::format("valid_{}", i + 1));
-  const u64 bytes_before = collective.bytes_summed();
+  const u64 bytes_before = collective.bytes_sent();
   const bool is_ready = with_progress(0, collective, [&](const Progress& progress) {
     return apply_preset(member, inputs.earlier.get(), progress);
   });
@@ -96,7 +96,7 @@ int train(const Config& wanted, Collective& collective) {
   }
   if (collective.is_shared() && !model->trees.empty())
     log(LogLevel::kInfo, "each rank summed {} bytes a tree",
-        (collective.bytes_summed() - bytes_before) / model->trees.size());
+        (collective.bytes_sent() - bytes_before) / model->trees.size());
   if (member.config().preset == "best") {
     log(LogLevel::kInfo, "trained {} trees in {:.2f} s", model->trees.size(), watch.seconds());
   } else {

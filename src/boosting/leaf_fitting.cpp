@@ -5,6 +5,13 @@
 #include "common/error.h"
 
 namespace ramet {
+namespace {
+
+void set_leaves(std::span<const double> values, Tree& tree) {
+  for (size_t leaf = 0; leaf < tree.leaves.size(); ++leaf) tree.leaves[leaf].value = values[leaf];
+}
+
+}  // namespace
 
 LeafFitter::LeafFitter(const Config& config, const TreeGrower& grower, Collective& collective)
     : grower_(grower),
@@ -43,38 +50,44 @@ void limit_steps(double largest, Tree& tree) {
   }
 }
 
-std::vector<double> percentile_steps(LeafSums& sums, size_t leaves, const PercentileRule& rule,
-                                     Collective& collective) {
-  const auto weigh_digits = [&](std::span<const DigitQuery> queries, u32 shift) {
-    return sums.weigh_digits(queries, shift, rule.weight_scale);
-  };
-  return select_percentiles(rule, leaves, 32, weigh_digits, collective);
-}
-
-void LeafFitter::fit(SerialTreeLearner& learner, size_t member, Tree& tree, size_t output,
+void LeafFitter::fit(SerialTreeLearner& learner, size_t member, std::span<Tree> trees,
                      bool is_first_round) const {
-  fit_values(learner, member, tree, output, is_first_round);
-  if (!directions_.empty()) enforce_monotone(directions_, tree.leaves, tree);
+  const bool has_percentiles = grower_.objective()->percentile() != nullptr;
+  const size_t alike = grower_.has_vector_leaves() ? trees.size() : 1;
+  for (size_t output = 0; output < trees.size(); output += alike) {
+    Tree& tree = trees[output];
+    if (tree.nodes.empty()) continue;
+    if (has_percentiles) {
+      fit_percentiles(*learner.leaf_sums(member, tree, output), trees.subspan(output, alike),
+                      output);
+    } else if (renews_from_gradients_ || is_linear_) {
+      fit_to_gradients(*learner.leaf_sums(member, tree, output), tree, is_first_round);
+    }
+  }
+  for (Tree& tree : trees) {
+    if (!directions_.empty() && !tree.nodes.empty())
+      enforce_monotone(directions_, tree.leaves, tree);
+  }
 }
 
-void LeafFitter::fit_values(SerialTreeLearner& learner, size_t member, Tree& tree, size_t output,
-                            bool is_first_round) const {
-  const PercentileRule* percentile = grower_.objective()->part_of(output).percentile;
-  if (percentile == nullptr && !renews_from_gradients_ && !is_linear_) return;
-  const std::unique_ptr<LeafSums> sums = learner.leaf_sums(member, tree, output);
-  const size_t leaves = tree.leaves.size();
-  const auto set_values = [&](const std::vector<double>& values) {
-    for (size_t leaf = 0; leaf < leaves; ++leaf) tree.leaves[leaf].value = values[leaf];
-  };
-  if (percentile != nullptr)
-    return set_values(percentile_steps(*sums, leaves, *percentile, collective_));
+void LeafFitter::fit_percentiles(LeafSums& sums, std::span<Tree> trees, size_t first_output) const {
+  std::vector<PercentileRule> rules;
+  for (size_t i = 0; i < trees.size(); ++i)
+    rules.push_back(*grower_.objective()->part_of(first_output + i).percentile);
+  const std::vector<double> values = sums.find_percentiles(rules, collective_);
+  for (size_t i = 0; i < trees.size(); ++i)
+    set_leaves(std::span(values).subspan(i * trees[i].leaves.size()), trees[i]);
+}
+
+void LeafFitter::fit_to_gradients(LeafSums& sums, Tree& tree, bool is_first_round) const {
   if (renews_from_gradients_)
-    set_values(newton_steps(*sums, leaves, grower_.split_settings().rules, collective_));
+    set_leaves(newton_steps(sums, tree.leaves.size(), grower_.split_settings().rules, collective_),
+               tree);
   if (!is_linear_) return;
   for (const NodeStats& leaf : tree.leaves) tree.linear.push_back({leaf.value, {}, {}});
   // As in LightGBM, the first trees stay flat.
   if (is_first_round) return;
-  fit_linear_leaves(*sums, numeric_path_features(grower_.data(), tree), linear_lambda_, collective_,
+  fit_linear_leaves(sums, numeric_path_features(grower_.data(), tree), linear_lambda_, collective_,
                     tree);
 }
 

@@ -7,10 +7,6 @@
 
 namespace ramet {
 
-// For each leaf, that percentile of its rows' residuals on all ranks.
-std::vector<double> percentile_steps(LeafSums& sums, size_t leaves, const PercentileRule& rule,
-                                     Collective& collective);
-
 // The most by which a shrunk leaf may move a score. It is finite if scores are logarithms: a leaf
 // whose rows are nearly certain, and wrongly so, has almost no hessian, so its Newton step would
 // overshoot, and the next one further.
@@ -26,13 +22,14 @@ class LeafFitter {
 
   bool fits_linear_leaves() const { return is_linear_; }
 
-  // To the residuals or the gradients that the round started with.
-  void fit(SerialTreeLearner& learner, size_t member, Tree& tree, size_t output,
+  // To the residuals or the gradients that the round started with. `trees` has one for each output.
+  void fit(SerialTreeLearner& learner, size_t member, std::span<Tree> trees,
            bool is_first_round) const;
 
  private:
-  void fit_values(SerialTreeLearner& learner, size_t member, Tree& tree, size_t output,
-                  bool is_first_round) const;
+  // `trees` have the same splits, and are those of the outputs from `first_output` on.
+  void fit_percentiles(LeafSums& sums, std::span<Tree> trees, size_t first_output) const;
+  void fit_to_gradients(LeafSums& sums, Tree& tree, bool is_first_round) const;
 
   const TreeGrower& grower_;
   std::vector<int> directions_;  // of the constraints that new values must be held to

@@ -126,6 +126,7 @@ void Member::reconfigure(RowSet rows, Config config) {
     rows_fingerprint_ = fingerprint_when_needed(next->given_rows, collective_);
   if (!has_same_data) ensemble_.settle(*setup_);
   if (!has_same_scores || next->grower.channels() != setup_->grower.channels() ||
+      next->grower.trees() != setup_->grower.trees() ||
       collective_.any(next->device != setup_->device))
     leave_seat(has_same_scores);
   Model& header = ensemble_.header();

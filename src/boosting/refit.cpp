@@ -98,7 +98,7 @@ class Refitter {
         pairs, rows_.values_of);
     const std::vector<double> steps =
         percentile != nullptr
-            ? percentile_steps(sums, leaves.size(), *percentile, single_process())
+            ? sums.find_percentiles({percentile, 1}, single_process())
             : newton_steps(sums, leaves.size(), SplitSettings::rules_of(config_), single_process());
     Tree tree = old;
     std::vector<std::vector<i32>> features;

@@ -54,13 +54,16 @@ class RoundDraft {
 
   // Gives grown trees their final values. Returns those that the learner should add to the scores.
   std::vector<TreeUpdate> take_trees(std::vector<Tree> trees, size_t copy) {
-    if (setup_.grower.has_vector_leaves()) {
+    if (setup_.grower.channel_plan().has_quantile_channel()) {
+      trees.resize(setup_.outputs(), Tree(trees[0]));
+    } else if (setup_.grower.has_vector_leaves()) {
       trees = trees_of_outputs(trees[0], learner().sum_outputs(place_, trees[0]),
                                setup_.grower.split_settings());
     }
+    setup_.fitter.fit(learner(), place_, trees, first_tree_index(0) == 0);
     for (size_t output = 0; output < trees.size(); ++output) {
       Tree& tree = round_.trees.emplace_back(std::move(trees[output]));
-      set_leaf_values(tree, output);
+      shrink(tree);
       const double initial_score = ensemble_.initial_scores()[output];
       const bool holds_initial_score = setup_.is_forest || (member_.rounds() == 0 && copy == 0);
       if (holds_initial_score && initial_score != 0) tree.add_bias(initial_score);
@@ -93,13 +96,12 @@ class RoundDraft {
   // It knows the rows of their leaves, but nothing of the initial scores.
   bool learner_adds_trees() const { return !setup_.is_forest && member_.rounds() > 0; }
 
-  void set_leaf_values(Tree& tree, size_t output) const {
+  void shrink(Tree& tree) const {
     if (tree.nodes.empty()) {
       tree.leaves[0].value = 0;
       if (setup_.fitter.fits_linear_leaves()) tree.linear.resize(1);
       return;
     }
-    setup_.fitter.fit(learner(), place_, tree, output, first_tree_index(0) == 0);
     if (setup_.is_forest) return;
     tree.scale(round_.dropout.learning_rate / static_cast<double>(copies()));
     limit_steps(setup_.largest_step, tree);

@@ -92,7 +92,9 @@ void report_unused_options(const Config& c) {
   needs_loss("lambdarank_position_bias_regularization", "lambdarank rank_xendcg");
   needs_loss("label_gain eval_at", "lambdarank rank_xendcg ndcg map");
   needs_loss("aft_loss_distribution aft_loss_distribution_scale", "aft aft_nloglik");
-  needs("max_channels", c.multi_strategy == "multi_output_tree",
+  needs("max_channels",
+        c.multi_strategy == "multi_output_tree" ||
+            (c.multi_strategy == "auto" && c.objective == "quantile"),
         "multi_strategy=multi_output_tree");
   needs_loss("multi_error_top_k", "multi_error");
   needs_loss("auc_mu_weights", "auc_mu");

@@ -10,7 +10,8 @@ RAMET_SHARED_BEGIN
 // There is one for each output. Term t belongs to channel t % channels.
 typedef struct {
   u32 output;
-  float factor;  // on its gradient
+  float gradient_factor;
+  float hessian_factor;  // 1 or 0
 } ChannelTerm;
 
 // The pairs of a row's outputs are `stride` apart.
@@ -20,8 +21,8 @@ RAMET_FUNCTION GradientPair channel_pair(RAMET_GLOBAL const ChannelTerm* terms, 
   GradientPair sum = {0, 0};
   for (u32 term = channel; term < outputs; term += channels) {
     const GradientPair pair = pairs[terms[term].output * stride];
-    sum.gradient = flushed(sum.gradient + flushed(terms[term].factor * pair.gradient));
-    sum.hessian = flushed(sum.hessian + pair.hessian);
+    sum.gradient = flushed(sum.gradient + flushed(terms[term].gradient_factor * pair.gradient));
+    sum.hessian = flushed(sum.hessian + terms[term].hessian_factor * pair.hessian);
   }
   return sum;
 }

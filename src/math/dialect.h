@@ -13,6 +13,7 @@
 #define RAMET_SHARED_END
 #define RAMET_FUNCTION static inline
 #define RAMET_GLOBAL __global
+#define RAMET_LOCAL __local
 #define RAMET_TABLE static __constant
 
 typedef uchar u8;
@@ -45,6 +46,7 @@ RAMET_FUNCTION double double_from_bits(u64 bits) { return as_double(bits); }
 #define RAMET_SHARED_END }
 #define RAMET_FUNCTION [[gnu::always_inline]] inline
 #define RAMET_GLOBAL
+#define RAMET_LOCAL
 #define RAMET_TABLE inline constexpr
 
 namespace ramet {

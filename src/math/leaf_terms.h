@@ -6,9 +6,8 @@
 
 RAMET_SHARED_BEGIN
 
-// Percentiles. The wanted residual's key is found digit by digit, from the highest: each pass
-// weighs the rows that match the digits so far, by their next digit.
-enum { kDigitBits = 8, kDigitValues = 1 << kDigitBits };
+// For leaves that are percentiles.
+enum { kResidualBits = 32 };
 
 typedef struct {
   u32 key;  // the float_key of the label's distance from the score
@@ -28,12 +27,6 @@ RAMET_FUNCTION Residual residual_of(GradientRule rule, Real score, Real label, f
 // Weights are summed as integers. `scale` is a power of two.
 RAMET_FUNCTION i64 whole_weight(Residual residual, float scale) {
   return round_to_even(residual.weight * scale);
-}
-
-// The digit of `key` that starts at bit `shift`, or kDigitValues if those above it are not `found`.
-RAMET_FUNCTION u32 digit_of(u64 key, u64 found, u32 shift) {
-  const u64 rest = (key ^ found) >> shift;
-  return rest < kDigitValues ? (u32)rest : (u32)kDigitValues;
 }
 
 // Newton steps, for a leaf that is a constant or linear in n features. A row has n + 3 *factors*:

@@ -21,11 +21,12 @@ RAMET_SHARED_BEGIN
 enum { kMostFactors = 256, kGroupPoints = 4 };
 
 // The rows of one call, which the host vectorises over, and the factors that a call has room for. A
-// GPU reserves that room for each of its threads, so its kernel is built for the model's paths.
+// GPU reserves that room for each of its threads, so its kernel is built for the model's paths. It
+// reads several shares ahead, to keep that many loads in flight.
 #ifdef __OPENCL_C_VERSION__
-enum { kShapLanes = 1, kFactorRoom = FACTOR_ROOM };
+enum { kShapLanes = 1, kFactorRoom = FACTOR_ROOM, kSharesAhead = 4 };
 #else
-enum { kShapLanes = 16, kFactorRoom = kMostFactors };
+enum { kShapLanes = 16, kFactorRoom = kMostFactors, kSharesAhead = 1 };
 #endif
 
 typedef struct {
@@ -40,7 +41,7 @@ typedef struct {
   u32 column;    // among the features that the trees use
   u32 first_step;
   u32 last_step;
-  u32 padding;
+  u32 first_gain;  // for interactions: where its passed_gain() at each point is kept
 } ShapFactor;
 
 typedef struct {
@@ -59,6 +60,7 @@ typedef struct {
   RAMET_GLOBAL const ShapFactor* factors;
   RAMET_GLOBAL const ShapStep* steps;
   RAMET_GLOBAL const ShapPoint* points;  // the rule of one group, then that of two...
+  RAMET_GLOBAL const Real* gains;
   RAMET_GLOBAL const u32* sets;
 } ShapTables;
 
@@ -66,9 +68,16 @@ RAMET_FUNCTION u32 point_groups(u32 factors) {
   return (factors + 2 * kGroupPoints - 1) / (2 * kGroupPoints);
 }
 
+RAMET_FUNCTION u32 first_point(u32 groups) { return groups * (groups - 1) / 2 * kGroupPoints; }
+
 RAMET_FUNCTION Real factor_at(ShapFactor factor, ShapPoint point, bool lets_through) {
   const Real without = times(factor.passed, point.rest);
   return lets_through ? plus(without, point.at) : without;
+}
+
+// (1 - z) / f(t), for a row that the factor lets through.
+RAMET_FUNCTION Real passed_gain(ShapFactor factor, ShapPoint point) {
+  return over(factor.stopped, factor_at(factor, point, true));
 }
 
 // There is a share for each column, and after those perhaps one for each pair of columns.
@@ -95,73 +104,132 @@ RAMET_FUNCTION void place_share(RAMET_GLOBAL Real* results, u64 side, u32 first,
   results[second * side + second] = with_plain_nan(minus(results[second * side + second], each));
 }
 
+// A path as some rows take it. They stray at a factor whose nodes send them another way.
+typedef struct {
+  ShapPath path;
+  RAMET_GLOBAL const ShapFactor* factors;
+  u32 strays[kFactorRoom][kShapLanes];
+} TakenPath;
+
+// The path's value times all its factors, at `count` points and with their weights.
+RAMET_FUNCTION void multiply_factors(const TakenPath* taken, RAMET_GLOBAL const ShapPoint* points,
+                                     u32 count, Real products[][kShapLanes]) {
+  for (u32 p = 0; p < count; ++p) {
+    for (u32 i = 0; i < kShapLanes; ++i)
+      products[p][i] = times(points[p].weight, taken->path.value);
+  }
+  for (u32 f = 0; f < taken->path.factors; ++f) {
+    for (u32 p = 0; p < count; ++p) {
+      const Real without = factor_at(taken->factors[f], points[p], false);
+      const Real with = factor_at(taken->factors[f], points[p], true);
+      for (u32 i = 0; i < kShapLanes; ++i)
+        products[p][i] = times(products[p][i], taken->strays[f][i] != 0 ? without : with);
+    }
+  }
+}
+
+// The integral for a factor at which the rows stray. It is the same for all such factors.
+RAMET_FUNCTION void integrate_strays(Real terms[][kShapLanes], RAMET_GLOBAL const ShapPoint* points,
+                                     u32 count, Real* sums) {
+  for (u32 i = 0; i < kShapLanes; ++i) {
+    sums[i] = real_zero();
+    for (u32 p = 0; p < count; ++p)
+      sums[i] = plus(sums[i], times(terms[p][i], points[p].stopped_gain));
+  }
+}
+
+// What one group of points adds to the share of each of the path's columns.
+RAMET_FUNCTION void add_columns(const TakenPath* taken, RAMET_GLOBAL const ShapPoint* points,
+                                bool has_gains, RAMET_GLOBAL const Real* kept_gains,
+                                RAMET_GLOBAL Real* shares, u64 stride) {
+  Real products[kGroupPoints][kShapLanes];
+  multiply_factors(taken, points, kGroupPoints, products);
+  Real of_strays[kShapLanes];
+  integrate_strays(products, points, kGroupPoints, of_strays);
+  for (u32 f = 0; f < taken->path.factors; ++f) {
+    Real gains[kGroupPoints];
+    for (u32 p = 0; p < kGroupPoints; ++p)
+      gains[p] = has_gains ? kept_gains[taken->factors[f].first_gain + p]
+                           : passed_gain(taken->factors[f], points[p]);
+    RAMET_GLOBAL Real* share = shares + taken->factors[f].column * stride;
+    for (u32 i = 0; i < kShapLanes; ++i) {
+      Real sum = real_zero();
+      for (u32 p = 0; p < kGroupPoints; ++p) sum = plus(sum, times(products[p][i], gains[p]));
+      share[i] = plus(share[i], taken->strays[f][i] != 0 ? of_strays[i] : sum);
+    }
+  }
+}
+
+// What `count` points add to the share of each pair of its columns.
+RAMET_FUNCTION void add_pairs(const TakenPath* taken, RAMET_GLOBAL const ShapPoint* points,
+                              RAMET_GLOBAL const Real* gains, u32 count, u32 columns,
+                              RAMET_GLOBAL Real* shares, u64 stride) {
+  Real products[2 * kGroupPoints][kShapLanes];
+  multiply_factors(taken, points, count, products);
+  for (u32 f = 1; f < taken->path.factors; ++f) {
+    const ShapFactor factor = taken->factors[f];
+    Real terms[2 * kGroupPoints][kShapLanes];
+    for (u32 p = 0; p < count; ++p) {
+      const Real stopped = points[p].stopped_gain;
+      const Real passed = gains[factor.first_gain + p];
+      for (u32 i = 0; i < kShapLanes; ++i)
+        terms[p][i] = times(products[p][i], taken->strays[f][i] != 0 ? stopped : passed);
+    }
+    Real of_strays[kShapLanes];
+    integrate_strays(terms, points, count, of_strays);
+    RAMET_GLOBAL Real* pairs = shares + share_of_pair(columns, 0, factor.column) * stride;
+    for (u32 first = 0; first < f; first += kSharesAhead) {
+      Real totals[kSharesAhead][kShapLanes];
+      for (u32 k = 0; k < kSharesAhead; ++k) {
+        const u32 other = first + k < f ? first + k : first;
+        RAMET_GLOBAL const Real* share = pairs + taken->factors[other].column * stride;
+        for (u32 i = 0; i < kShapLanes; ++i) totals[k][i] = share[i];
+      }
+      for (u32 k = 0; k < kSharesAhead; ++k) {
+        const u32 other = first + k;
+        if (other >= f) continue;
+        RAMET_GLOBAL const Real* own = gains + taken->factors[other].first_gain;
+        RAMET_GLOBAL Real* share = pairs + taken->factors[other].column * stride;
+        for (u32 i = 0; i < kShapLanes; ++i) {
+          Real sum = times(terms[0][i], own[0]);
+          for (u32 p = 1; p < count; ++p) sum = plus(sum, times(terms[p][i], own[p]));
+          share[i] = plus(totals[k][i], taken->strays[other][i] != 0 ? of_strays[i] : sum);
+        }
+      }
+    }
+  }
+}
+
 // Adds to shares[share * stride + i] for lanes `lane` + i. `paired_columns` is the number of all
 // columns if their pairs are wanted, and else 0.
 RAMET_FUNCTION void add_path(ShapTables tables, bool has_sets, u32 paired_columns, ShapPath path,
                              RAMET_CELLS const u8* block, u32 lane, RAMET_GLOBAL Real* shares,
                              u64 stride) {
-  RAMET_GLOBAL const ShapFactor* factors = tables.factors + path.first_factor;
-  Real earlier_gains[kFactorRoom][kGroupPoints];
-  u32 strays[kFactorRoom][kShapLanes];
+  TakenPath taken;
+  taken.path = path;
+  taken.factors = tables.factors + path.first_factor;
   for (u32 f = 0; f < path.factors; ++f) {
-    for (u32 i = 0; i < kShapLanes; ++i) strays[f][i] = 0;
-    for (u32 at = factors[f].first_step; at <= factors[f].last_step; ++at) {
+    for (u32 i = 0; i < kShapLanes; ++i) taken.strays[f][i] = 0;
+    for (u32 at = taken.factors[f].first_step; at <= taken.factors[f].last_step; ++at) {
       const ShapStep step = tables.steps[at];
       for (u32 i = 0; i < kShapLanes; ++i)
-        strays[f][i] |=
+        taken.strays[f][i] |=
             side_of(step.test, has_sets, tables.sets, block, (size_t)lane + i) ^ step.side;
     }
   }
   const u32 groups = point_groups(path.factors);
-  RAMET_GLOBAL const ShapPoint* points = tables.points + groups * (groups - 1) / 2 * kGroupPoints;
-  for (u32 group = 0; group < groups; ++group, points += kGroupPoints) {
-    Real products[kGroupPoints][kShapLanes];
-    for (u32 p = 0; p < kGroupPoints; ++p) {
-      for (u32 i = 0; i < kShapLanes; ++i) products[p][i] = times(points[p].weight, path.value);
-    }
-    for (u32 f = 0; f < path.factors; ++f) {
-      for (u32 p = 0; p < kGroupPoints; ++p) {
-        const Real without = factor_at(factors[f], points[p], false);
-        const Real with = factor_at(factors[f], points[p], true);
-        for (u32 i = 0; i < kShapLanes; ++i)
-          products[p][i] = times(products[p][i], strays[f][i] != 0 ? without : with);
-      }
-    }
-    Real of_strays[kShapLanes];
-    for (u32 i = 0; i < kShapLanes; ++i) {
-      of_strays[i] = real_zero();
-      for (u32 p = 0; p < kGroupPoints; ++p)
-        of_strays[i] = plus(of_strays[i], times(products[p][i], points[p].stopped_gain));
-    }
-    for (u32 f = 0; f < path.factors; ++f) {
-      Real gains[kGroupPoints];
-      for (u32 p = 0; p < kGroupPoints; ++p)
-        gains[p] = over(factors[f].stopped, factor_at(factors[f], points[p], true));
-      RAMET_GLOBAL Real* share = shares + factors[f].column * stride;
-      for (u32 i = 0; i < kShapLanes; ++i) {
-        Real sum = real_zero();
-        for (u32 p = 0; p < kGroupPoints; ++p) sum = plus(sum, times(products[p][i], gains[p]));
-        share[i] = plus(share[i], strays[f][i] != 0 ? of_strays[i] : sum);
-      }
-      if (paired_columns == 0) continue;
-      Real terms[kGroupPoints][kShapLanes];
-      for (u32 p = 0; p < kGroupPoints; ++p) {
-        earlier_gains[f][p] = gains[p];
-        for (u32 i = 0; i < kShapLanes; ++i)
-          terms[p][i] =
-              times(products[p][i], strays[f][i] != 0 ? points[p].stopped_gain : gains[p]);
-      }
-      for (u32 other = 0; other < f; ++other) {
-        share = shares +
-                share_of_pair(paired_columns, factors[other].column, factors[f].column) * stride;
-        for (u32 i = 0; i < kShapLanes; ++i) {
-          Real sum = real_zero();
-          for (u32 p = 0; p < kGroupPoints; ++p)
-            sum = plus(sum, times(terms[p][i], strays[other][i] != 0 ? points[p].stopped_gain
-                                                                     : earlier_gains[other][p]));
-          share[i] = plus(share[i], sum);
-        }
-      }
+  const u32 count = groups * kGroupPoints;
+  RAMET_GLOBAL const ShapPoint* points = tables.points + first_point(groups);
+  for (u32 p = 0; p < count; p += kGroupPoints)
+    add_columns(&taken, points + p, paired_columns > 0, tables.gains + (paired_columns > 0 ? p : 0),
+                shares, stride);
+  // Adding to a share costs a GPU more than the sums do, so pairs take two groups at once.
+  for (u32 p = 0; paired_columns > 0 && p < count; p += 2 * kGroupPoints) {
+    if (p + kGroupPoints < count) {
+      add_pairs(&taken, points + p, tables.gains + p, 2 * kGroupPoints, paired_columns, shares,
+                stride);
+    } else {
+      add_pairs(&taken, points + p, tables.gains + p, kGroupPoints, paired_columns, shares, stride);
     }
   }
 }

@@ -24,11 +24,13 @@ RAMET_FUNCTION float rounded_down(Real x) {
   return storable(larger(x, real_zero())) * (1 - RAMET_FILTER_MARGIN);
 }
 
-// It serves sorted categories too, whose larger l2 can only lower a gain.
-RAMET_FUNCTION SplitFilter make_filter(const SplitRules* rules, FixedUnit unit) {
-  const Real l2 = over(plus(rules->lambda_l2, RAMET_EPSILON), unit.hessian);
-  const SplitFilter filter = {over(unit.hessian, squared(unit.gradient)),
-                              rounded_down(over(rules->lambda_l1, unit.gradient)),
+// It serves sorted categories too, whose larger l2 can only lower a gain. If the rows are cut into
+// `parts`, each takes its share of the penalties, so that their bounds add up to one of the whole.
+RAMET_FUNCTION SplitFilter make_filter(const SplitRules* rules, FixedUnit unit, u32 parts) {
+  const Real share = over(real(1), real_of_integer(parts));
+  const Real l1 = times(over(rules->lambda_l1, unit.gradient), share);
+  const Real l2 = times(over(plus(rules->lambda_l2, RAMET_EPSILON), unit.hessian), share);
+  const SplitFilter filter = {over(unit.hessian, squared(unit.gradient)), rounded_down(l1),
                               rounded_down(smaller(l2, power_of_two(62)))};
   return filter;
 }
@@ -51,6 +53,24 @@ RAMET_FUNCTION float cut_bound(const SplitRules* rules, const LeafSearch* leaf, 
                                Cut cut) {
   if (!is_feasible(rules, leaf, cut)) return -1;
   return side_bound(filter, cut.left) + side_bound(filter, subtract_sums(leaf->total, cut.left));
+}
+
+RAMET_FUNCTION float part_bound(SplitFilter filter, Sums total, Sums left) {
+  const Sums right = subtract_sums(total, left);
+  return (left.count > 0 ? side_bound(filter, left) : 0.0F) +
+         (right.count > 0 ? side_bound(filter, right) : 0.0F);
+}
+
+// For one rank's part of a leaf, which has that `total`: a bound on what it adds to the gain of the
+// cuts at a bin. Whether they are feasible depends on the other ranks, so all of them count.
+RAMET_FUNCTION float bin_bound(SplitFilter filter, Sums total, const FeatureTraits* feature,
+                               BinInScan at) {
+  if (feature->style == kSortedCategories) return RAMET_LARGEST_FLOAT;
+  if (feature->style == kOneCategory) return part_bound(filter, total, at.sums);
+  const float before = part_bound(filter, total, add_sums(at.below, at.missing));
+  if (at.missing.count == 0) return before;
+  const float after = part_bound(filter, total, sums_through(feature, at));
+  return before > after ? before : after;
 }
 
 RAMET_SHARED_END

@@ -26,6 +26,10 @@ typedef struct {
   i32 monotone;
 } FeatureTraits;
 
+RAMET_FUNCTION u32 stored_bins(const FeatureTraits* feature) {
+  return feature->bins - (feature->implied_bin == kNoBin ? 0 : 1);
+}
+
 // A leaf to be split. The last fields are places in SearchLists, or kNone.
 typedef struct {
   Sums total;

@@ -37,7 +37,7 @@ void Collective::use_transport(size_t bytes, FunctionRef<void()> call) {
   is_broken_ = true;
   call();
   is_broken_ = false;
-  bytes_summed_ += bytes;
+  bytes_sent_ += bytes;
 }
 
 void Collective::exchange(std::span<i64> values) {
@@ -45,6 +45,14 @@ void Collective::exchange(std::span<i64> values) {
     for (size_t done = 0; done < values.size(); done += kMostWordsAtOnce)
       transport_.sum(values.subspan(done, std::min(kMostWordsAtOnce, values.size() - done)));
   });
+}
+
+// The other ranks' words are zeros so far.
+void Collective::fill_in(std::span<i64> words, std::span<const i64> counts) {
+  if (transport_.gather && !words.empty() && words.size() <= kMostWordsAtOnce)
+    use_transport(words.size_bytes(), [&] { transport_.gather(words, counts); });
+  else
+    exchange(words);
 }
 
 std::vector<std::string> Collective::exchange_bytes(std::string_view own) {
@@ -59,10 +67,7 @@ std::vector<std::string> Collective::exchange_bytes(std::string_view own) {
   }
   std::vector<i64> words(starts.back());
   own.copy(reinterpret_cast<char*>(words.data() + starts[rank_]), own.size());
-  if (transport_.gather && !words.empty() && words.size() <= kMostWordsAtOnce)
-    use_transport(words.size() * sizeof(i64), [&] { transport_.gather(words, counts); });
-  else
-    exchange(words);
+  fill_in(words, counts);
   std::vector<std::string> parts(ranks_);
   for (size_t rank = 0; rank < ranks_; ++rank)
     parts[rank].assign(reinterpret_cast<const char*>(words.data() + starts[rank]), sizes[rank]);
@@ -118,6 +123,15 @@ std::vector<std::string> Collective::gather(std::string_view own) {
   return exchange_bytes(own);
 }
 
+void Collective::gather_alike(std::span<const std::byte> own, std::vector<i64>& all) {
+  const size_t words = ceil_div(own.size(), sizeof(i64));
+  all.assign(words * ranks_, 0);
+  std::ranges::copy(own, reinterpret_cast<std::byte*>(all.data() + words * rank_));
+  if (!is_shared()) return;
+  meet(mix(kGathering, words));
+  fill_in(all, std::vector(ranks_, static_cast<i64>(words)));
+}
+
 std::vector<std::string> Collective::gather_words(std::vector<std::string> own) {
   if (!is_shared()) return own;
   std::vector<size_t> sizes;
@@ -137,7 +151,8 @@ std::vector<std::string> Collective::gather_words(std::vector<std::string> own) 
 }
 
 void Collective::maximum(std::span<i64> values) {
-  const std::vector<i64> all = gather_items(std::vector(values.begin(), values.end()));
+  std::vector<i64> all;
+  gather_alike(std::as_bytes(values), all);
   for (size_t i = 0; i < all.size(); ++i)
     values[i % values.size()] = std::max(values[i % values.size()], all[i]);
 }
@@ -154,7 +169,9 @@ size_t Collective::total_before(size_t count) {
 }
 
 size_t Collective::largest(size_t count) {
-  return std::ranges::max(gather_items(std::vector{count}));
+  auto value = static_cast<i64>(count);
+  maximum({&value, 1});
+  return value;
 }
 
 size_t Collective::local_rank(std::string_view group) {

@@ -38,7 +38,7 @@ class Collective {
   // Among the ranks on this machine that give the same `group`.
   size_t local_rank(std::string_view group = {});
   // That this rank has handed to the transport.
-  u64 bytes_summed() const { return bytes_summed_; }
+  u64 bytes_sent() const { return bytes_sent_; }
 
   void sum(std::span<i64> values);
   void maximum(std::span<i64> values);
@@ -57,6 +57,8 @@ class Collective {
 
   // Each rank's bytes, in order of rank.
   std::vector<std::string> gather(std::string_view own);
+  // Quicker, where all ranks have the same number of bytes. Each one's start at a word of `all`.
+  void gather_alike(std::span<const std::byte> own, std::vector<i64>& all);
   // The items of all ranks, in order of rank.
   template <typename Item>
   std::vector<Item> gather_items(std::vector<Item> own) {
@@ -80,6 +82,7 @@ class Collective {
  private:
   void use_transport(size_t bytes, FunctionRef<void()> call);
   void exchange(std::span<i64> values);
+  void fill_in(std::span<i64> words, std::span<const i64> counts);
   std::vector<std::string> exchange_bytes(std::string_view own);
   // Comes before each step, so that a rank that has failed can say so instead.
   void meet(u64 step, std::string_view failure = {});
@@ -88,7 +91,7 @@ class Collective {
   size_t ranks_ = 1;
   Transport transport_;
   bool is_broken_ = false;
-  u64 bytes_summed_ = 0;
+  u64 bytes_sent_ = 0;
 };
 
 Collective& single_process();

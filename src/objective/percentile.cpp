@@ -2,72 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#include "common/host_buffer.h"
 #include "common/parallel.h"
 
 namespace ramet {
 namespace {
 
-// The search for the first key whose running weight passes `wanted`.
-struct KeySearch {
-  void take_digit(std::span<const i64> weights, u32 shift) {
-    u64 digit = 0;
-    while (digit + 1 < kDigitValues && wanted >= weights[digit]) wanted -= weights[digit++];
-    query.found |= digit << shift;
-  }
-
-  DigitQuery query;
-  i64 wanted = 0;  // less the weight of the keys below those that still match
-};
-
-// The two values that a percentile lies between.
-struct GroupSearch {
-  void aim(const PercentileRule& rule, i64 total) {
-    is_empty = total == 0;
-    const double place = rule.alpha * static_cast<double>(total - (rule.is_weighted ? 0 : 1));
-    lower.wanted = std::min(static_cast<i64>(place), total - 1);
-    upper.wanted = rule.is_weighted ? lower.wanted : std::min(lower.wanted + 1, total - 1);
-    share_of_upper = place - std::floor(place);
-  }
-
-  double value(u32 key_bits) const {
-    const auto value_of = [&](const KeySearch& search) -> double {
-      const u64 key = search.query.found;
-      return key_bits == 32 ? float_of_key(static_cast<u32>(key)) : value_of_key(key);
-    };
-    return is_empty ? 0 : value_of(lower) + (value_of(upper) - value_of(lower)) * share_of_upper;
-  }
-
-  KeySearch lower;
-  KeySearch upper;
-  double share_of_upper = 0;
-  bool is_empty = false;
-};
-
-void find_keys(const PercentileRule& rule, std::span<GroupSearch> searches, u32 key_bits,
-               WeighDigits weigh_digits, Collective& collective) {
-  for (u32 shift = key_bits; shift > 0;) {
-    const bool is_first = shift == key_bits;
-    shift -= kDigitBits;
-    std::vector<DigitQuery> queries;
-    for (const GroupSearch& search : searches) {
-      queries.push_back(search.lower.query);
-      if (search.upper.query != search.lower.query) queries.push_back(search.upper.query);
-    }
-    std::vector<i64> weights = weigh_digits(queries, shift);
-    collective.sum(weights);
-    const i64* next = weights.data();
-    for (GroupSearch& search : searches) {
-      if (is_first) search.aim(rule, std::accumulate(next, next + kDigitValues, i64{0}));
-      const bool are_apart = search.upper.query != search.lower.query;
-      search.lower.take_digit({next, kDigitValues}, shift);
-      if (are_apart) next += kDigitValues;
-      search.upper.take_digit({next, kDigitValues}, shift);
-      next += kDigitValues;
-    }
-  }
+double value_of(const PercentileSearch& search, u32 key_bits) {
+  if (search.total_weight == 0) return 0;
+  const auto value = [&](u64 key) -> double {
+    return key_bits == 32 ? float_of_key(static_cast<u32>(key)) : value_of_key(key);
+  };
+  const double lower = value(search.lower.found);
+  return lower + (value(search.upper.found) - lower) * search.share_of_upper;
 }
 
 }  // namespace
@@ -79,18 +26,37 @@ PercentileRule::PercentileRule(double share, bool has_weights, double total_weig
                        ? std::ldexp(1.0F, std::clamp(51 - std::ilogb(total_weight), -126, 126))
                        : 1) {}
 
-std::vector<double> select_percentiles(const PercentileRule& rule, size_t groups, u32 key_bits,
-                                       WeighDigits weigh_digits, Collective& collective) {
-  constexpr size_t kGroupsAtOnce = 1024;  // bounds the memory of the weights
+std::vector<double> select_percentiles(std::span<const PercentileRule> rules, size_t groups,
+                                       u32 key_bits, RunSearches run) {
+  constexpr size_t kSearchesAtOnce = 1024;  // bounds the memory of the weights
+  const size_t count = rules.size() * groups;
   std::vector<double> values;
-  while (values.size() < groups) {
-    std::vector<GroupSearch> searches(std::min(kGroupsAtOnce, groups - values.size()));
-    for (u32 group = values.size(); GroupSearch & search : searches)
-      search.lower.query = search.upper.query = {group++, 0};
-    find_keys(rule, searches, key_bits, weigh_digits, collective);
-    for (const GroupSearch& search : searches) values.push_back(search.value(key_bits));
+  while (values.size() < count) {
+    std::vector<PercentileSearch> searches(std::min(kSearchesAtOnce, count - values.size()));
+    for (size_t i = 0; i < searches.size(); ++i) {
+      const PercentileRule& rule = rules[(values.size() + i) / groups];
+      searches[i] = {rule.alpha, u32{rule.is_weighted}, rule.weight_scale, 0, {}, {}, 0};
+    }
+    run(searches, values.size());
+    for (const PercentileSearch& search : searches) values.push_back(value_of(search, key_bits));
   }
   return values;
+}
+
+void run_searches_on_host(std::span<PercentileSearch> searches, u32 key_bits,
+                          FunctionRef<void(u32 shift, std::span<i64> weights)> weigh,
+                          Collective& collective) {
+  std::vector<i64> weights;
+  for (u32 shift = key_bits; shift > 0;) {
+    shift -= kDigitBits;
+    weights.assign(searches.size() * kSearchWeights, 0);
+    weigh(shift, weights);
+    collective.sum(weights);
+    parallel_ranges(searches.size(), 64, [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i)
+        take_digits(&searches[i], &weights[i * kSearchWeights], shift, key_bits);
+    });
+  }
 }
 
 double percentile_of(const PercentileRule& rule, size_t rows, FunctionRef<double(size_t)> value_of,
@@ -102,18 +68,14 @@ double percentile_of(const PercentileRule& rule, size_t rows, FunctionRef<double
   };
   // Each task keeps only its items that still match, so the later passes cost next to nothing.
   std::vector<std::vector<Item>> parts(ceil_div(rows, kRowsPerTask));
-  const auto weigh_digits = [&](std::span<const DigitQuery> queries, u32 shift) {
-    PerWorker sums{std::vector<i64>(queries.size() * kDigitValues)};
+  const auto weigh_all = [&](const PercentileSearch& search, u32 shift, std::span<i64> totals) {
+    PerWorker sums{std::vector<i64>(kSearchWeights)};
     parallel_ranges(rows, kRowsPerTask, [&](size_t begin, size_t end) {
       std::vector<i64>& weights = sums.local();
       const auto weigh = [&](Item item) {
-        for (size_t i = 0; i < queries.size(); ++i) {
-          const u32 digit = digit_of(item.key, queries[i].found, shift);
-          if (digit == kDigitValues) continue;
-          weights[i * kDigitValues + digit] += item.weight;
-          return true;
-        }
-        return false;
+        const u32 index = weight_index(&search, item.key, shift);
+        if (index < kSearchWeights) weights[index] += item.weight;
+        return index < kSearchWeights;
       };
       std::vector<Item>& kept = parts[begin / kRowsPerTask];
       // A double's first two digits are mostly its exponent, which rules out few values.
@@ -125,13 +87,16 @@ double percentile_of(const PercentileRule& rule, size_t rows, FunctionRef<double
         if (weigh(item) && shift == kFirstKeptShift) kept.push_back(item);
       }
     });
-    std::vector<i64> totals(queries.size() * kDigitValues);
     sums.for_each([&](const std::vector<i64>& part) {
       std::ranges::transform(totals, part, totals.begin(), std::plus());
     });
-    return totals;
   };
-  return select_percentiles(rule, 1, 64, weigh_digits, collective)[0];
+  return select_percentiles({&rule, 1}, 1, 64, [&](std::span<PercentileSearch> searches, size_t) {
+    run_searches_on_host(
+        searches, 64,
+        [&](u32 shift, std::span<i64> weights) { weigh_all(searches[0], shift, weights); },
+        collective);
+  })[0];
 }
 
 }  // namespace ramet

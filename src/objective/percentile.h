@@ -5,6 +5,7 @@
 
 #include "common/function_ref.h"
 #include "math/leaf_terms.h"
+#include "math/percentile_search.h"
 #include "network/collective.h"
 
 namespace ramet {
@@ -20,22 +21,18 @@ struct PercentileRule {
   float weight_scale;  // makes weights integers, with sums that a double holds exactly
 };
 
-// Asks for the weight of a group's values by their next digit, among those whose keys start as
-// `found` does. See math/leaf_terms.h.
-struct DigitQuery {
-  bool operator==(const DigitQuery&) const = default;
+// Runs all passes of some searches, the first of which has that place among all.
+using RunSearches = FunctionRef<void(std::span<PercentileSearch>, size_t first)>;
 
-  u32 group;
-  u64 found;
-};
+// For each rule in turn, its percentile of each group; 0 for a group with no weight. Keys are
+// float_keys if they have 32 bits, and ordered_keys if they have 64.
+std::vector<double> select_percentiles(std::span<const PercentileRule> rules, size_t groups,
+                                       u32 key_bits, RunSearches run);
 
-// Returns kDigitValues weights for each query, of this rank's values.
-using WeighDigits = FunctionRef<std::vector<i64>(std::span<const DigitQuery>, u32 shift)>;
-
-// For each group, over all ranks; 0 for one with no weight. The values stay where they are. Their
-// keys are float_keys if they have 32 bits, and ordered_keys if they have 64.
-std::vector<double> select_percentiles(const PercentileRule& rule, size_t groups, u32 key_bits,
-                                       WeighDigits weigh_digits, Collective& collective);
+// `weigh` adds this rank's values to kSearchWeights weights for each search.
+void run_searches_on_host(std::span<PercentileSearch> searches, u32 key_bits,
+                          FunctionRef<void(u32 shift, std::span<i64> weights)> weigh,
+                          Collective& collective);
 
 // Of the values of `rows` rows on this rank, and those of the others.
 double percentile_of(const PercentileRule& rule, size_t rows, FunctionRef<double(size_t)> value_of,

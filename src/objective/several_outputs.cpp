@@ -34,7 +34,9 @@ struct Output {
         constant(alone.best_constants()[0]),
         has_unit_hessians(alone.has_unit_hessians()) {
     if (alone.percentile() != nullptr) percentile = *alone.percentile();
-    const double dispersion = dispersion_at(constant, alone, labelled, collective);
+    const double dispersion = rule.kind == kQuantileObjective
+                                  ? rule.parameter * (1 - rule.parameter)
+                                  : dispersion_at(constant, alone, labelled, collective);
     if (dispersion > 0 && std::isfinite(dispersion)) gradient_factor = 1 / std::sqrt(dispersion);
   }
 
@@ -58,7 +60,8 @@ class SeveralOutputs final : public Objective {
                       (quantiles > 1 ? fmt::format(" quantiles:{}", quantiles) : "")),
         outputs_(std::move(outputs)),
         has_residuals_(alone.has_residuals()),
-        lacks_labels_(collective.any(std::ranges::any_of(rows.targets().labels, is_nan))) {}
+        lacks_labels_(outputs_.back().target > 0 &&
+                      collective.any(std::ranges::any_of(rows.targets().labels, is_nan))) {}
 
   size_t label_width() const override { return outputs_.back().target + size_t{1}; }
   size_t parts() const override { return outputs_.size(); }
@@ -120,7 +123,7 @@ std::unique_ptr<Objective> make_several_outputs(const ObjectiveSettings& setting
   std::vector<Output> outputs;
   std::unique_ptr<Objective> alone;
   for (u32 target = 0; target < targets; ++target) {
-    const RowSet labelled = rows_with(rows.targets().of_target(target), bare);
+    const RowSet labelled = targets == 1 ? rows : rows_with(rows.targets().of_target(target), bare);
     const std::string name = schema.output_name(targets, target, "");
     for (const double alpha : alphas) {
       ObjectiveSettings own = settings;

@@ -39,6 +39,10 @@ class Mailbox {
   // Waits for all queued work, and fetches the bytes from `begin` on.
   void receive(u32 begin) { receive(begin, size()); }
   void receive(u32 begin, u32 end);
+  // For received bytes that the host has changed. Another receive() must follow.
+  void send_back(u32 begin) {
+    queue_.start_write(device_, begin, {host_.data + begin, size_ - begin});
+  }
 
   // The offset of what is put next.
   u32 size() const { return size_; }

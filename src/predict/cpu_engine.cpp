@@ -147,7 +147,7 @@ void CpuEngine::write_leaves(Block& block, double* results) const {
 void CpuEngine::write_contributions(HostRows& rows, Block& block, double* results) const {
   const ShapPaths& shap = model_.shap.value();
   const ShapTables tables{shap.factors.data(), shap.steps.data(), shap.points.data(),
-                          model_.plan.sets.data()};
+                          shap.gains.data(), model_.plan.sets.data()};
   const std::vector<u32>& used = model_.plan.features;
   const size_t side = shap.has_pairs ? model_.request.model.schema.all_features() + 1 : 0;
   const size_t last = model_.request.width() / shap.expected.size() - 1;

@@ -11,8 +11,11 @@ constexpr size_t kMostLocalBytes = size_t{31} << 10;
 constexpr size_t kNodesPerLaunch = (size_t{96} << 10) / sizeof(u64);
 constexpr size_t kRowsPerUnit = 8192;
 
-size_t room_for_pass(const ocl::DeviceInfo& device) {
-  return std::min({size_t{256} << 20, device.buffer_bytes, device.memory_bytes / 8});
+// A row's interactions take so much room that a smaller pass would leave most of a large GPU idle.
+size_t room_for_pass(const ocl::DeviceInfo& device, bool has_pairs = false) {
+  const size_t wanted = has_pairs ? device.compute_units * (size_t{8} << 20) : 0;
+  return std::min(
+      {std::max(size_t{256} << 20, wanted), device.buffer_bytes, device.memory_bytes / 8});
 }
 
 // A launch for each run of rounds that fits the cache, or that lies between two checks.
@@ -72,7 +75,8 @@ DeviceEngine::DeviceEngine(const CompiledModel& model, ocl::Launcher& launcher)
       std::max({block_bytes / kLanes,
                 sizeof(double) * std::max(model.request.width(), shares_per_row()), size_t{1}});
   const size_t rows =
-      std::min(device.compute_units * kRowsPerUnit, room_for_pass(device) / row_bytes);
+      std::min(device.compute_units * kRowsPerUnit,
+               room_for_pass(device, model.shap && model.shap->has_pairs) / row_bytes);
   rows_per_pass_ = std::max<size_t>(1, rows / kLanes) * kLanes;
   model.shap ? upload_paths(launcher) : upload_trees(launcher);
 }
@@ -103,6 +107,7 @@ void DeviceEngine::upload_paths(ocl::Launcher& launcher) {
   factors_ = launcher.upload(shap.factors);
   steps_ = launcher.upload(shap.steps);
   points_ = launcher.upload(shap.points);
+  gains_ = launcher.upload(shap.gains);
   segment_starts_ = launcher.upload(shap.segment_starts);
   used_features_ = launcher.upload(model_.plan.features);
   expected_ = launcher.upload(shap.expected);
@@ -154,8 +159,8 @@ void DeviceEngine::add_paths(ocl::Launcher& launcher, const Pass& pass) const {
   launcher.reserve(pass.scratch, blocks * kLanes * shares_per_row() * sizeof(double));
   for (u32 done = 0; done < longest; done += count) {
     launcher.run(main_, blocks * segments, pass.blocks, static_cast<u32>(model_.plan.block_bytes),
-                 paths_, factors_, steps_, points_, sets_, segment_starts_, segments, done, count,
-                 columns, pass.rows, pass.scratch);
+                 paths_, factors_, steps_, points_, gains_, sets_, segment_starts_, segments, done,
+                 count, columns, pass.rows, pass.scratch);
   }
   launcher.run(sum_, blocks, pass.scratch, used_features_, columns, expected_,
                static_cast<u32>(shap.expected.size()), static_cast<u32>(shap.segments_per_output),

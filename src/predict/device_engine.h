@@ -59,6 +59,7 @@ class DeviceEngine {
   ocl::Buffer factors_;
   ocl::Buffer steps_;
   ocl::Buffer points_;
+  ocl::Buffer gains_;
   ocl::Buffer segment_starts_;
   ocl::Buffer used_features_;
   ocl::Buffer expected_;

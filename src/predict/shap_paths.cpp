@@ -10,6 +10,7 @@ namespace ramet {
 namespace {
 
 constexpr size_t kMostSteps = size_t{1} << 27;
+constexpr size_t kMostGains = size_t{1} << 29;
 
 // Only for a first guess, but the C library's could make it differ between machines.
 double rough_cosine(double x) {
@@ -122,6 +123,20 @@ class PathWriter {
   std::vector<Edge> sorted_;
 };
 
+void list_gains(ShapPaths& shap) {
+  for (const ShapPath& path : shap.paths) {
+    const size_t groups = point_groups(path.factors);
+    const auto points = std::span(shap.points).subspan(first_point(groups), groups * kGroupPoints);
+    for (ShapFactor& factor : std::span(shap.factors).subspan(path.first_factor, path.factors)) {
+      factor.first_gain = shap.gains.size();
+      for (const ShapPoint& point : points) shap.gains.push_back(passed_gain(factor, point));
+    }
+    if (shap.gains.size() > kMostGains)
+      fail(ErrorKind::kData,
+           "predict_interactions: the trees have too many long paths; use fewer rounds");
+  }
+}
+
 }  // namespace
 
 ShapPaths::ShapPaths(const Request& request, const CellPlan& plan)
@@ -152,6 +167,7 @@ ShapPaths::ShapPaths(const Request& request, const CellPlan& plan)
     most_groups = std::max(most_groups, point_groups(path.factors));
   for (size_t groups = 1; groups <= most_groups; ++groups)
     add_gauss_points(groups * kGroupPoints, points);
+  if (has_pairs) list_gains(*this);
 }
 
 }  // namespace ramet

@@ -21,6 +21,7 @@ struct ShapPaths {
   std::vector<ShapFactor> factors;
   std::vector<ShapStep> steps;
   std::vector<ShapPoint> points;
+  std::vector<double> gains;  // for pairs, which would otherwise divide for each anew
   std::vector<u32> segment_starts{0};
   size_t segments_per_output = 1;
   std::vector<double> expected;  // score of each output, over the training rows

@@ -80,7 +80,8 @@ Config config_for_bounds(const Config& point, size_t rows, size_t most_rounds) {
   const double tail = (1 - point.interval) / 2;
   const auto size = static_cast<double>(rows);
   config.apply(parse_parameter_string(fmt::format(
-      "objective=quantile alpha={},{} num_iterations={} learning_rate={} num_leaves={} "
+      "objective=quantile alpha={},{} multi_strategy=one_output_per_tree num_iterations={} "
+      "learning_rate={} num_leaves={} "
       "min_data_in_leaf={} "
       "feature_fraction_bynode=0.5 early_stopping_round=20",
       tail, 1 - tail, most_rounds, clamped(10 / static_cast<double>(most_rounds), 0.1, 0.5),

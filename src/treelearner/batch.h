@@ -49,6 +49,7 @@ struct Batch {
     searches.clear();
     searched_nodes.clear();
     sides.clear();
+    own_totals.clear();
     words.clear();
     numbers.clear();
   }
@@ -66,6 +67,11 @@ struct Batch {
   // Under vector leaves, these follow from the splits that were found.
   std::vector<SideJob> sides;
   std::vector<Sums> side_sums;  // the learner's answer to each
+
+  // Under FeatureScreening: this rank's part of each search's total, and the learner's answer,
+  // which is the highest bin_bound() of each feature in each search.
+  std::vector<Sums> own_totals;
+  std::vector<float> bounds;
 
   // Where the member's numbers start among those of all members of the round.
   u32 member = 0;

@@ -13,12 +13,10 @@ struct GrowthSettings {
         gradient_levels(config.use_quantized_grad ? config.num_grad_quant_bins : 0),
         rounds_at_random(config.stochastic_rounding),
         rounding_key(config.random_key(RandomStream::kRounding, 0)),
-        wants_vector_leaves(config.multi_strategy == "multi_output_tree"),
-        most_channels(config.max_channels),
-        channel_key(config.random_key(RandomStream::kChannels, 0)),
         least_gain(config.min_gain_to_split),
         most_batch_leaves(config.max_batch_leaves > 0 ? config.max_batch_leaves : SIZE_MAX),
-        histogram_pool_mb(config.histogram_pool_size) {}
+        histogram_pool_mb(config.histogram_pool_size),
+        feature_screening(config.feature_screening) {}
 
   size_t most_leaves;
   u32 most_depth;
@@ -26,14 +24,12 @@ struct GrowthSettings {
   int gradient_levels;  // 0 unless gradients are quantised
   bool rounds_at_random;
   u64 rounding_key;
-  bool wants_vector_leaves;
-  size_t most_channels;
-  u64 channel_key;
   double least_gain;
 
   // These cannot change a tree.
   size_t most_batch_leaves;
   double histogram_pool_mb;
+  std::string feature_screening;
 };
 
 }  // namespace ramet

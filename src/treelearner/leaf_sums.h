@@ -20,9 +20,10 @@ class LeafSums {
  public:
   virtual ~LeafSums() = default;
 
-  // A WeighDigits for the residuals, with a group for each leaf.
-  virtual std::vector<i64> weigh_digits(std::span<const DigitQuery> queries, u32 shift,
-                                        float weight_scale) = 0;
+  // Of each leaf's residuals on all ranks. Under vector leaves there is a rule for each output, and
+  // the results are those of the first output, then of the second...
+  virtual std::vector<double> find_percentiles(std::span<const PercentileRule> rules,
+                                               Collective& collective) = 0;
 
   // Under vector leaves: the gradients of each output in the first leaf, then in the second...
   virtual std::vector<Sums> sum_outputs(std::span<const FixedScale> scales) = 0;

@@ -1,6 +1,8 @@
 #include "treelearner/serial_tree_learner.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "common/parallel.h"
 #include "common/phase_times.h"
@@ -22,7 +24,9 @@ SerialTreeLearner::SerialTreeLearner(const LearnerContext& context)
     : data_(context.seats[0].grower->rows().data()),
       outputs_(context.seats[0].grower->outputs()),
       channels_(context.seats[0].grower->channels()),
+      trees_(context.seats[0].grower->trees()),
       collective_(context.collective),
+      screening_(*data_, collective_),
       samples_(context.plan.workspaces) {}
 
 void SerialTreeLearner::start_round(std::vector<RoundMember> members) {
@@ -36,7 +40,7 @@ void SerialTreeLearner::start_round(std::vector<RoundMember> members) {
 void SerialTreeLearner::build_channels() {
   std::vector<ChannelTerm> terms;
   for (const RoundMember& member : members_)
-    std::ranges::copy(member.grower->channel_terms(member.round), std::back_inserter(terms));
+    std::ranges::copy(member.grower->channel_plan().terms(member.round), std::back_inserter(terms));
   std::vector<GradientCensus> census = fill_channels(terms);
   collective_.sum_records(std::span(census));
   output_scales_.resize(census.size());
@@ -55,12 +59,13 @@ void SerialTreeLearner::sample_rows(std::span<const std::optional<SampleRule>> r
 }
 
 GrowthPlan SerialTreeLearner::agreed(GrowthPlan plan) const {
-  for (const GrowthPlan& other : collective_.gather_items(std::vector{plan})) {
-    plan = {std::min(plan.batch_width, other.batch_width),
-            std::min(plan.histogram_slots, other.histogram_slots),
-            std::max(plan.assumed_splits_per_node, other.assumed_splits_per_node)};
-  }
-  return plan;
+  // The narrowest batches, the fewest slots and the least speculation.
+  std::array<i64, 3> most{-static_cast<i64>(std::min<size_t>(plan.batch_width, INT64_MAX)),
+                          -static_cast<i64>(plan.histogram_slots),
+                          std::bit_cast<i64>(plan.assumed_splits_per_node)};
+  collective_.maximum(most);
+  return {static_cast<size_t>(-most[0]), static_cast<size_t>(-most[1]),
+          std::bit_cast<double>(most[2])};
 }
 
 void SerialTreeLearner::prepare_trees(std::span<const u64> first_indices) {
@@ -75,7 +80,12 @@ void SerialTreeLearner::prepare_trees(std::span<const u64> first_indices) {
                                            part_of(tasks_, member), roundings);
   }
   if (!roundings.empty()) round_gradients(roundings);
+  // With several ranks, a round has one member.
+  const TreeGrower& first = *members_[0].grower;
+  is_screening_ = channels_ == trees_ && screening_.start_round(first.split_settings(),
+                                                                first.settings().feature_screening);
   const std::vector<GrowthPlan> plans = start_trees(tasks_);
+  if (is_screening_) screening_.start_trees(tasks_);
   size_t slots = 0;
   for (size_t member = 0; member < members_.size(); ++member) {
     TreeGrower& grower = *members_[member].grower;
@@ -98,6 +108,21 @@ void SerialTreeLearner::charge_lazy_costs(std::span<Batch* const> batches) {
   }
 }
 
+void SerialTreeLearner::find_splits(std::span<Batch* const> batches) {
+  if (is_screening_) {
+    measure_phase("bound gains", [&] { collect_bounds(*batches[0]); });
+    screening_.find_splits(*batches[0], [&](std::span<const FeatureJob> jobs, size_t words) {
+      return measure_phase("pack features", [&] { return pack_features(jobs, words); });
+    });
+    return;
+  }
+  charge_lazy_costs(batches);
+  collect_splits(batches);
+  if (channels_ == trees_) return;
+  for (const Batch* batch : batches) members_[batch->member].grower->list_sides();
+  sum_sides(batches);
+}
+
 std::vector<std::vector<Tree>> SerialTreeLearner::grow_trees(std::span<const u64> first_indices) {
   measure_phase("scale and sum gradients", [&] { prepare_trees(first_indices); });
   std::vector<Batch*> batches;
@@ -110,19 +135,14 @@ std::vector<std::vector<Tree>> SerialTreeLearner::grow_trees(std::span<const u64
     });
     std::erase(batches, nullptr);
     if (batches.empty()) break;
+    if (is_screening_) screening_.prepare(*batches[0]);
     measure_phase("partition and build histograms", [&] { submit(batches); });
-    measure_phase("find splits", [&] {
-      charge_lazy_costs(batches);
-      collect_splits(batches);
-      if (!has_vector_leaves()) return;
-      for (const Batch* batch : batches) members_[batch->member].grower->list_sides();
-      sum_sides(batches);
-    });
+    measure_phase("find splits", [&] { find_splits(batches); });
   }
-  std::vector<std::vector<Tree>> trees;
-  trees.reserve(members_.size());
-  for (const RoundMember& member : members_) trees.push_back(member.grower->finish_trees());
-  return trees;
+  std::vector<std::vector<Tree>> grown;
+  grown.reserve(members_.size());
+  for (const RoundMember& member : members_) grown.push_back(member.grower->finish_trees());
+  return grown;
 }
 
 std::vector<Moments> SerialTreeLearner::moments_by_position(size_t member) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "treelearner/feature_screening.h"
 #include "treelearner/leaf_sums.h"
 #include "treelearner/scoreboard.h"
 #include "treelearner/seating.h"
@@ -93,6 +94,9 @@ class SerialTreeLearner {
   virtual std::vector<i64> count_unpaid(const Batch& batch, const Payments& payments) = 0;
   // Adds up the histograms of all ranks, and fills in the best split of each search.
   virtual void collect_splits(std::span<Batch* const> batches) = 0;
+  // If is_screening(), these take its place. The first also subtracts the siblings.
+  virtual void collect_bounds(Batch& batch) = 0;
+  virtual std::span<const i64> pack_features(std::span<const FeatureJob> jobs, size_t words) = 0;
 
   // Fills in the batches' side sums, from the histograms that were just searched.
   virtual void sum_sides(std::span<Batch* const> batches) = 0;
@@ -104,9 +108,12 @@ class SerialTreeLearner {
   const Dataset& data() const { return *data_; }
   size_t outputs() const { return outputs_; }
   size_t channels() const { return channels_; }
-  // Of the members of the round.
-  bool has_vector_leaves() const { return members_[0].grower->has_vector_leaves(); }
+  bool has_vector_leaves() const { return trees_ < outputs_; }
+  // That a member grows in a round.
+  size_t trees() const { return trees_; }
   Collective& collective() const { return collective_; }
+  // Whether the current trees are searched through FeatureScreening.
+  bool is_screening() const { return is_screening_; }
   std::span<const RoundMember> members() const { return members_; }
   // Of all members, one after another.
   std::span<const TreeTask> tasks() const { return tasks_; }
@@ -120,13 +127,17 @@ class SerialTreeLearner {
 
   void prepare_trees(std::span<const u64> first_indices);
   void charge_lazy_costs(std::span<Batch* const> batches);
+  void find_splits(std::span<Batch* const> batches);
   // The one that suits all ranks.
   GrowthPlan agreed(GrowthPlan plan) const;
 
   std::shared_ptr<const Dataset> data_;
   size_t outputs_;
   size_t channels_;
+  size_t trees_;
   Collective& collective_;
+  FeatureScreening screening_;
+  bool is_screening_ = false;
   std::vector<Sample> samples_;
   std::vector<RoundMember> members_;
   std::vector<TreeTask> tasks_;

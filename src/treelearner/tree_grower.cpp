@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "common/error.h"
-
 namespace ramet {
 namespace {
 
@@ -29,36 +27,11 @@ TreeGrower::TreeGrower(const Config& config, RowSet rows,
       settings_(config),
       split_settings_(config, data()),
       policy_(config, data(), split_settings_),
-      has_unit_hessians_(
-          objective_->has_unit_hessians() && !uses_goss(config) &&
-          !(has_vector_leaves() && (channels() < outputs() || objective_->lacks_labels()))),
-      least_gains_(outputs()) {
-  if (!has_vector_leaves()) return;
-  for (const auto& [is_used, name] : {std::pair(config.linear_tree, "linear_tree"),
-                                      {uses_goss(config), "GOSS"},
-                                      {policy_.has_costs(), "the costs of CEGB"}}) {
-    if (is_used)
-      fail(ErrorKind::kArgument, "multi_strategy=multi_output_tree cannot be used with {}", name);
-  }
-}
-
-std::vector<ChannelTerm> TreeGrower::channel_terms(size_t round) const {
-  std::vector<ChannelTerm> terms(outputs());
-  for (u32 output = 0; output < terms.size(); ++output)
-    terms[output] = {output, storable(objective_->gradient_factor(output))};
-  if (channels() == outputs()) return terms;
-  const auto draw = [&](const ChannelTerm& term) {
-    return mix(mix(settings_.channel_key, round), term.output);
-  };
-  std::ranges::stable_sort(terms, {}, draw);
-  // Random signs keep the outputs' gradients from cancelling round after round. A constraint would
-  // not know which way they point, though.
-  const bool keeps_signs = std::ranges::any_of(split_settings_.features, &FeatureTraits::monotone);
-  for (ChannelTerm& term : terms) {
-    if (!keeps_signs && draw(term) % 2 == 1) term.factor = -term.factor;
-  }
-  return terms;
-}
+      channel_plan_(config, *objective_, split_settings_, policy_.has_costs(),
+                    collective.total(rows_.size())),
+      has_unit_hessians_(objective_->has_unit_hessians() && !uses_goss(config) &&
+                         channel_plan_.keeps_hessians()),
+      least_gains_(outputs()) {}
 
 size_t TreeGrower::most_leaves() const {
   return std::min<size_t>(settings_.most_leaves, rows_.size() / split_settings_.rules.min_rows + 1);
@@ -108,7 +81,7 @@ void TreeGrower::start_trees(const GrowthPlan& plan, std::span<TreeTask> tasks) 
   for (TreeTask& task : tasks) collective_.sum_records(std::span(&task.total, 1));
   policy_.start_round();
   batch_.clear();
-  if (!has_vector_leaves()) {
+  if (channels() == trees()) {
     growth_.emplace(settings_, data(), split_settings_, policy_, plan, tasks);
     return;
   }

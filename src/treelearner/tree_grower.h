@@ -4,9 +4,9 @@
 #include <optional>
 #include <tuple>
 
-#include "math/channels.h"
 #include "math/row_sampling.h"
 #include "objective/objective.h"
+#include "treelearner/channel_plan.h"
 #include "treelearner/channel_search.h"
 #include "treelearner/fixed_scale.h"
 #include "treelearner/round_growth.h"
@@ -29,13 +29,12 @@ class TreeGrower {
   const std::shared_ptr<const Objective>& objective() const { return objective_; }
   size_t outputs() const { return objective_->outputs(); }
   // Whether a round has one tree for all outputs.
-  bool has_vector_leaves() const { return settings_.wants_vector_leaves && outputs() > 1; }
+  bool has_vector_leaves() const { return channel_plan_.has_vector_leaves(); }
+  // That a round grows, each with an order of the rows.
+  size_t trees() const { return has_vector_leaves() ? 1 : outputs(); }
   // The sets of gradients that histograms are built from.
-  size_t channels() const {
-    return has_vector_leaves() ? std::min(outputs(), settings_.most_channels) : outputs();
-  }
-  // Under vector leaves: what each channel is made of in that round.
-  std::vector<ChannelTerm> channel_terms(size_t round) const;
+  size_t channels() const { return channel_plan_.channels(); }
+  const ChannelPlan& channel_plan() const { return channel_plan_; }
   // Whether each tree must leave out the rows that lack its label.
   bool skips_unlabelled_rows() const { return objective_->lacks_labels() && !has_vector_leaves(); }
   const GrowthSettings& settings() const { return settings_; }
@@ -71,7 +70,7 @@ class TreeGrower {
   void charge(std::span<const i64> unpaid) {
     policy_.charge(growth_.value().nodes(), unpaid, batch_);
   }
-  // Under vector leaves, once the learner has found the batch's splits.
+  // If a tree has several channels, once the learner has found the batch's splits.
   void list_sides() { channel_search_.value().list_sides(batch_); }
   // Their values are not yet shrunk. Those of a tree with vector leaves are its first channel's.
   std::vector<Tree> finish_trees();
@@ -84,13 +83,14 @@ class TreeGrower {
   GrowthSettings settings_;
   SplitSettings split_settings_;
   SplitPolicy policy_;
+  ChannelPlan channel_plan_;
   bool has_unit_hessians_;
 
   std::vector<double> least_gains_;  // of each output's last tree
   std::optional<RoundGrowth> growth_;
   Batch batch_;
-  // Under vector leaves, what stands between `growth_` and the learner, and the batch of the
-  // former.
+  // If a tree has several channels, what stands between `growth_` and the learner, and the batch of
+  // the former.
   std::optional<ChannelSearch> channel_search_;
   Batch own_batch_;
   std::vector<RowRegion> regions_;

@@ -78,10 +78,24 @@ TEST(SplitFilter, NeverDropsACutThatReachesTheBar) {
     const FeatureTraits feature{};
     FeatureScan scan{no_split(), 0, kNone};
     try_cut(&rules, &leaf, {}, &feature, &scan, cut);
-    const SplitFilter filter = make_filter(&rules, leaf.unit);
+    const SplitFilter filter = make_filter(&rules, leaf.unit, 1);
     const float bar = filter_bar(filter, scan.best.children_gain);
     const float bound = cut_bound(&rules, &leaf, filter, cut);
     ASSERT_GE(bound, bar) << trial;
+
+    // Two ranks share out the rows of both sides.
+    const auto part_of = [&](Sums all) -> Sums {
+      const i64 step = all.gradient / 2 + all.gradient / draws.pick({-8, 4, 1 << 30});
+      return all.count < 2 ? all : Sums{step, all.hessian / 2, all.count / 2};
+    };
+    const Sums own_left = part_of(cut.left);
+    const Sums own = add_sums(own_left, part_of(right));
+    const SplitFilter shared = make_filter(&rules, leaf.unit, 2);
+    ASSERT_GE(
+        double{part_bound(shared, own, own_left)} +
+            part_bound(shared, subtract_sums(leaf.total, own), subtract_sums(cut.left, own_left)),
+        bar)
+        << trial;
     tight += bar > 0 && bound < bar * 1.0001 ? 1 : 0;
   }
   EXPECT_GT(tight, 30000);

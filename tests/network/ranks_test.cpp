@@ -59,7 +59,7 @@ Table shard_of(const RandomTable& whole, size_t first, size_t end) {
 
 // The model and its training metrics. Ranks take the two devices in turn.
 std::string train_shards(const RandomTable& whole, const std::vector<size_t>& cuts,
-                         const std::string& parameters) {
+                         const std::string& parameters, u64* bytes_sent = nullptr) {
   const size_t ranks = cuts.size() - 1;
   SharedSums sums(ranks);
   std::vector<std::string> results(ranks);
@@ -75,7 +75,9 @@ std::string train_shards(const RandomTable& whole, const std::vector<size_t>& cu
           shard_of(whole, cuts[rank], cuts[rank + 1]), config, nullptr, nullptr, collective));
       Member member(RowSet(data), config, nullptr, collective);
       member.watch(RowSet(data), "training");
+      const u64 bytes_before = collective.bytes_sent();
       results[rank] = model_to_text(train_alone(member).model.value());
+      if (bytes_sent != nullptr && rank == 0) *bytes_sent = collective.bytes_sent() - bytes_before;
       for (const MetricValue& metric : member.evaluate()())
         results[rank] += fmt::format(" {}", metric.value);
     });
@@ -96,9 +98,11 @@ void expect_same_on_any_ranks(const std::string& options, const RandomTable& tab
   const std::vector<u32>& starts = table.targets.query_starts;
   const std::string alone = train_shards(table, {0, table.rows}, parameters);
   EXPECT_TRUE(train_shards(table, {0, starts[9], table.rows}, parameters) == alone) << options;
-  EXPECT_TRUE(train_shards(table, {0, 0, starts[1], starts[30], starts[30], table.rows},
-                           parameters) == alone)
-      << options;
+  for (const char* mode : {" feature_screening=never", " feature_screening=always"}) {
+    EXPECT_TRUE(train_shards(table, {0, 0, starts[1], starts[30], starts[30], table.rows},
+                             parameters + mode) == alone)
+        << options << mode;
+  }
 }
 
 TEST(Ranks, TakeTurnsOnlyWithThoseThatSeeTheSameDevices) {
@@ -141,14 +145,43 @@ TEST(Ranks, EveryMetricThatSorts) {
 
 TEST(Ranks, HistogramsOfSeveralPieces) {
   const RandomTable table({.smooth = 1800});
-  EXPECT_TRUE(train_shards(table, {0, 900, table.rows}, "num_trees=1 num_leaves=6") ==
+  EXPECT_TRUE(train_shards(table, {0, 900, table.rows},
+                           "num_trees=1 num_leaves=6 feature_screening=never") ==
               train_shards(table, {0, table.rows}, "num_trees=1 num_leaves=6"));
 }
 
 TEST(Ranks, BundlesAndSparseFeatures) {
-  const RandomTable table({.categories = {600}, .one_hot = 30, .thin = 400});
-  EXPECT_TRUE(train_shards(table, {0, 40, 1500, table.rows}, "") ==
-              train_shards(table, {0, table.rows}, ""));
+  const RandomTable table({.categories = {4, 600}, .one_hot = 30, .thin = 400});
+  const std::string alone = train_shards(table, {0, table.rows}, "");
+  for (const char* mode : {"feature_screening=never", "feature_screening=always"})
+    EXPECT_TRUE(train_shards(table, {0, 40, 1500, table.rows}, mode) == alone) << mode;
+}
+
+// The bytes that two ranks send by default, over those that they send without screening.
+double screened_share(const RandomTable& table, const std::string& parameters) {
+  const std::vector<size_t> halves{0, table.rows / 2, table.rows};
+  u64 usual = 0;
+  u64 whole = 0;
+  const std::string model = train_shards(table, halves, parameters, &usual);
+  EXPECT_TRUE(train_shards(table, halves, parameters + " feature_screening=never", &whole) ==
+              model);
+  EXPECT_TRUE(train_shards(table, {0, table.rows}, parameters) == model);
+  return static_cast<double>(usual) / static_cast<double>(whole);
+}
+
+TEST(Ranks, SendLittleOfWideTables) {
+  const RandomTable table({.rows = 3000, .smooth = 300});
+  for (const char* options :
+       {"", "lambda_l1=2 lambda_l2=5", "feature_fraction=0.5 extra_trees=true"}) {
+    const double share = screened_share(table, std::string("num_trees=3 num_leaves=8 ") + options);
+    EXPECT_LT(share, options[0] == 'f' ? 1.0 : 0.3) << options;
+  }
+}
+
+TEST(Ranks, StopScreeningIfTheirRowsAreUnlike) {
+  RandomTable table({.smooth = 100});
+  for (size_t row = 0; row < table.rows / 2; ++row) table.targets.labels[row] += 100;
+  EXPECT_LT(screened_share(table, "num_trees=12 num_leaves=8 learning_rate=0.01"), 1.2);
 }
 
 }  // namespace

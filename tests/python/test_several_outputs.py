@@ -357,3 +357,35 @@ def test_an_interval_is_not_left_uncalibrated():
         ramet.train(QUIET, ramet.Dataset(x, y), 2, init_model=model)
     with pytest.raises(ramet.RametError, match="single steps"):
         ramet.Booster(QUIET | {"interval": 0.9}, ramet.Dataset(x, y)).update()
+
+
+def test_many_rows_share_one_tree_among_their_quantiles():
+    (x, y), (new, truth) = noisy(20000), noisy(20000, 1)
+    alphas = [0.1, 0.5, 0.9]
+
+    def fit(rows, rounds, **more):
+        parameters = QUIET | QUANTILES | {"alpha": alphas} | more
+        return ramet.train(parameters, ramet.Dataset(x[:rows], y[:rows]), rounds)
+
+    def shares_trees(model):
+        leaves = model.predict(x, pred_leaf=True)
+        return (leaves[:, 0] == leaves[:, 2]).all()
+
+    shared, apart = fit(20000, 60), fit(20000, 60, multi_strategy="one_output_per_tree")
+    assert shares_trees(shared)
+    assert not shares_trees(apart)
+    assert not shares_trees(fit(19999, 1))
+    assert not shares_trees(fit(20000, 1, data_sample_strategy="goss"))
+    for i, alpha in enumerate(alphas):
+        ours, usual = (
+            metrics.mean_pinball_loss(truth, model.predict(new)[:, i], alpha=alpha)
+            for model in (shared, apart)
+        )
+        assert ours < 1.01 * usual
+
+    # At a rate of 1, a leaf holds its rows' quantiles.
+    one = fit(20000, 1, learning_rate=1)
+    leaves, found = one.predict(x, pred_leaf=True)[:, 0], one.predict(x)
+    for leaf in np.unique(leaves):
+        rows = leaves == leaf
+        np.testing.assert_allclose(found[rows][0], np.quantile(y[rows], alphas), atol=1e-5)

@@ -74,6 +74,9 @@ const std::vector<OutputCase>& output_cases() {
                   {strategy + "objective=quantile alpha=0.1,0.5,0.9 mc=1,0,0,0,0,-1,0,0,0"},
                   {strategy + "objective=quantile alpha=0.4,0.5 use_quantized_grad=true", 2}});
     }
+    for (const char* more : {"", "bagging_fraction=0.7 bagging_freq=1", "mc=1,0,0,0,0,-1,0,0,0"})
+      all.push_back({vector + "objective=quantile alpha=0.1,0.5,0.9 max_channels=1 " + more});
+    all.push_back({vector + "max_channels=1", 3});
     all.insert(all.end(), {{"boosting=goss eta=0.5", 3}, {"linear_tree=true", 3}});
     for (const std::string& option : option_cases()) {
       const auto has = [&](const char* word) { return option.find(word) != std::string::npos; };

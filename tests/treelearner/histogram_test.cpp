@@ -88,7 +88,7 @@ void build_on_device(const Scene& scene, const Config& config, HostHistograms& h
   const HistogramShape shape(scene.data->layout, queue.device(), {scene.unit_hessians});
   OutputBuffers pairs(queue, *blocks, 1, sizeof(GradientPair));
   pairs.write(0, std::as_bytes(std::span(scene.pairs)));
-  DeviceRowOrder order(queue, *blocks, 1, 1, {});
+  DeviceRowOrder order(queue, *blocks, 1, 1, 1, {});
   const ocl::Buffer pool = queue.allocate(3 * shape.bytes());
   DeviceHistograms histograms(queue, *blocks, scene.data->layout, shape, pool);
   order.start_trees(1);

@@ -1,5 +1,6 @@
 // The sums from which a grown tree's leaves are fitted anew. See math/leaf_terms.h.
 #include "math/leaf_terms.h"
+#include "math/percentile_search.h"
 #include "math/routed_tree.h"
 #include "ocl/kernels/common.cl"
 
@@ -14,29 +15,49 @@ static inline RowRange own_rows(LeafTask task) {
   return part_of(task.rows, get_group_id(0) - task.first_group, GROUP_SIZE * kLeafRowsPerItem);
 }
 
-KERNEL weigh_digits(LEAF_PARAMETERS, __global const Residual* residuals, u64 first_residual,
-                    u32 shift, float scale, BIN_ROWS_PARAMETERS) {
-  __local u32 lows[kDigitValues];
-  __local u32 highs[kDigitValues];
+// One pass of math/percentile_search.h.
+KERNEL weigh_digits(LEAF_PARAMETERS, __global const Residual* residuals, u32 block_rows,
+                    u32 searches_at, u32 weights_at, u32 shift, BIN_ROWS_PARAMETERS) {
+  __local u32 lows[kSearchWeights];
+  __local u32 highs[kSearchWeights];
   const u32 item = get_local_id(0);
   const LeafTask task = OWN_TASK_IN_LIST(LeafTask);
-  for (u32 digit = item; digit < kDigitValues; digit += GROUP_SIZE) lows[digit] = highs[digit] = 0;
+  const PercentileSearch search = MAIL(const PercentileSearch, searches_at)[task.search];
+  for (u32 i = item; i < kSearchWeights; i += GROUP_SIZE) lows[i] = highs[i] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   const RowRange rows = own_rows(task);
+  residuals += (u64)task.output * block_rows;
   for (u32 position = rows.begin + item; position < rows.end; position += GROUP_SIZE) {
     const u32 row = row_at(order, rows.list, position);
-    const Residual residual = residuals[first_residual + row];
-    const u32 digit = digit_of(residual.key, task.found, shift);
-    if (digit == kDigitValues || !REACHES_LEAF(task, row)) continue;
-    const u64 weight = whole_weight(residual, scale);
-    const u32 carry = atomic_add(lows + digit, (u32)weight) > ~(u32)weight ? 1 : 0;
-    if ((weight >> 32) + carry != 0) atomic_add(highs + digit, (u32)(weight >> 32) + carry);
+    const Residual residual = residuals[row];
+    const u32 index = weight_index(&search, residual.key, shift);
+    if (index == kSearchWeights || !REACHES_LEAF(task, row)) continue;
+    const u64 weight = whole_weight(residual, search.weight_scale);
+    const u32 carry = atomic_add(lows + index, (u32)weight) > ~(u32)weight ? 1 : 0;
+    if ((weight >> 32) + carry != 0) atomic_add(highs + index, (u32)(weight >> 32) + carry);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (u32 digit = item; digit < kDigitValues; digit += GROUP_SIZE) {
-    const i64 weight = (i64)highs[digit] << 32 | lows[digit];
-    if (weight != 0) add_atomically(MAIL(i64, task.sums_at) + digit, weight);
+  for (u32 i = item; i < kSearchWeights; i += GROUP_SIZE) {
+    const i64 weight = (i64)highs[i] << 32 | lows[i];
+    if (weight != 0)
+      add_atomically(MAIL(i64, weights_at) + task.search * kSearchWeights + i, weight);
   }
+}
+
+// A work-group takes in one search's weights, and clears them for the next pass. Before the first
+// pass, `shift` is kResidualBits, and it only clears.
+KERNEL end_pass(__global u8* mail, u32 searches_at, u32 weights_at, u32 shift) {
+  __local i64 weights[kSearchWeights];
+  __global i64* own = MAIL(i64, weights_at) + get_group_id(0) * kSearchWeights;
+  for (u32 i = get_local_id(0); i < kSearchWeights; i += GROUP_SIZE) {
+    weights[i] = own[i];
+    own[i] = 0;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) > 0 || shift == kResidualBits) return;
+  PercentileSearch search = MAIL(PercentileSearch, searches_at)[get_group_id(0)];
+  take_digits(&search, weights, shift, kResidualBits);
+  MAIL(PercentileSearch, searches_at)[get_group_id(0)] = search;
 }
 
 // For vector leaves. The work-items first list their rows that reach the leaf. Then each sums one

@@ -111,9 +111,9 @@ KERNEL add_leaf_values(__global const Real* values, u32 trees, MARGIN_PARAMETERS
 // `done`th on, to shares[work-group][share][work-item].
 KERNEL add_paths(__global const u8* blocks, u32 block_bytes, __global const ShapPath* paths,
                  __global const ShapFactor* factors, __global const ShapStep* steps,
-                 __global const ShapPoint* points, __global const u32* sets,
-                 __global const u32* segment_starts, u32 segments, u32 done, u32 count, u32 columns,
-                 u32 rows, __global Real* shares) {
+                 __global const ShapPoint* points, __global const Real* gains,
+                 __global const u32* sets, __global const u32* segment_starts, u32 segments,
+                 u32 done, u32 count, u32 columns, u32 rows, __global Real* shares) {
   const u32 block_index = get_group_id(0) / segments;
   const u32 segment = get_group_id(0) % segments;
   FETCH_BLOCK(block, blocks + (u64)block_index * block_bytes, block_bytes);
@@ -122,7 +122,7 @@ KERNEL add_paths(__global const u8* blocks, u32 block_bytes, __global const Shap
   __global Real* own = shares + (u64)get_group_id(0) * share_count * kLanes + get_local_id(0);
   for (u32 share = 0; done == 0 && share < share_count; ++share)
     own[(u64)share * kLanes] = real_zero();
-  const ShapTables tables = {factors, steps, points, sets};
+  const ShapTables tables = {factors, steps, points, gains, sets};
   const u32 begin = segment_starts[segment] + done;
   const u32 end = min(begin + count, segment_starts[segment + 1]);
   for (u32 path = begin; path < end; ++path)

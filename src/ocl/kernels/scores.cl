@@ -37,7 +37,7 @@ KERNEL add_trees(__global const u8* mail, u32 tasks_at, u32 groups_per_task,
   RoutedTree previous = {0, 0, 1, 0};
   for (u32 i = 0; i < task.tree_count; ++i) {
     const RoutedTree tree = MAIL(const RoutedTree, task.trees_at)[i];
-    if (task.first_leaf != RAMET_UNLISTED) {
+    if (i < task.marked_trees) {
       leaf = leaves[task.first_leaf + (u64)i * rows + row];
     } else if (tree.first_node != previous.first_node || tree.root != previous.root) {
       leaf = find_leaf(MAIL(const RoutingNode, task.nodes_at) + tree.first_node,

@@ -77,6 +77,38 @@ LOCAL_FUNCTION SegmentStart start_of_segment(__local const i64* running, u32 lan
   return start;
 }
 
+// The bins of one feature that a work-item scans.
+typedef struct {
+  FeatureTraits feature;
+  u32 lanes;  // work-items that far apart have neighbouring segments
+  u32 begin;
+  u32 end;
+} Segment;
+
+static inline Segment own_segment(__global const u8* feature_mail, TreeFeatures tree,
+                                  u32 group_index) {
+  const u32 item = get_local_id(0);
+  const ScanGroup group =
+      FEATURE_MAIL(ScanGroup, tree.groups_at)[min(group_index, tree.group_count - 1)];
+  const u32 lanes = GROUP_SIZE / group.segments;
+  const u32 lane = item % lanes;
+  const FeatureTraits feature = FEATURE_MAIL(
+      FeatureTraits, tree.features_at)[group.first_feature + min(lane, group.features - 1)];
+  const bool is_busy = lane < group.features && group_index < tree.group_count;
+  const u32 length = (feature.bins + group.segments - 1) / group.segments;
+  const u32 begin = min(feature.bins, item / lanes * length);
+  return (Segment){feature, lanes, begin, is_busy ? min(feature.bins, begin + length) : begin};
+}
+
+static inline Sums sum_segment(__global u8* pool, u32 entries, u32 slot, i32 sibling_slot,
+                               const Segment* segment) {
+  const i32 implied_bin = segment->feature.implied_bin;
+  return subtract_and_sum(histogram_in(pool, entries, slot), sibling_slot != kNone,
+                          histogram_in(pool, entries, max(sibling_slot, 0)), &segment->feature,
+                          stored_index(implied_bin, segment->begin),
+                          stored_index(implied_bin, segment->end));
+}
+
 // The cut with the highest bound among a work-item's, and the next highest bound.
 typedef struct {
   Cut cut;
@@ -125,22 +157,14 @@ KERNEL scan_features(SEARCH_PARAMETERS, u32 job_count) {
     leaf.forced_threshold = kNone;
   }
   const SearchLists lists = lists_of(mail, task);
-  const ScanGroup group =
-      FEATURE_MAIL(ScanGroup, tree.groups_at)[min(group_index, tree.group_count - 1)];
-  const u32 lanes = GROUP_SIZE / group.segments;
-  const u32 lane = item % lanes;
-  const FeatureTraits feature = FEATURE_MAIL(
-      FeatureTraits, tree.features_at)[group.first_feature + min(lane, group.features - 1)];
-  const bool is_busy = lane < group.features && group_index < tree.group_count;
+  const Segment segment = own_segment(feature_mail, tree, group_index);
+  const FeatureTraits feature = segment.feature;
+  const u32 lanes = segment.lanes;
+  const u32 begin = segment.begin;
+  const u32 end = segment.end;
   const Histogram histogram = histogram_in(pool, entries, task->job.slot);
-  const u32 length = (feature.bins + group.segments - 1) / group.segments;
-  const u32 begin = min(feature.bins, item / lanes * length);
-  const u32 end = is_busy ? min(feature.bins, begin + length) : begin;
 
-  const i32 sibling_slot = task->job.sibling_slot;
-  const Sums own = subtract_and_sum(
-      histogram, sibling_slot != kNone, histogram_in(pool, entries, max(sibling_slot, 0)), &feature,
-      stored_index(feature.implied_bin, begin), stored_index(feature.implied_bin, end));
+  const Sums own = sum_segment(pool, entries, task->job.slot, task->job.sibling_slot, &segment);
   clear_finalists(&finalists);
   if (item == 0) {
     highest_bound = 0;
@@ -205,6 +229,40 @@ KERNEL scan_features(SEARCH_PARAMETERS, u32 job_count) {
   if (item == 0)
     ((__global SplitCandidate*)(results + results_at))[job_index * results_per_job + group_index] =
         best;
+}
+
+// In the place of scan_features under FeatureScreening. A task has this rank's total, and
+// `results_per_job` is the number of all features.
+KERNEL bound_features(SEARCH_PARAMETERS, u32 job_count) {
+  __local i64 running[3 * GROUP_SIZE];
+  __local u32 highest[GROUP_SIZE];  // for each lane, the bits of a float that is not negative
+  const u32 item = get_local_id(0);
+  const u32 job_index = get_group_id(0) % job_count;
+  __global const SearchTask* task = MAIL(const SearchTask, tasks_at) + job_index;
+  const Sums total = task->job.leaf.total;
+  const SplitFilter filter = task->filter;
+  const Segment segment = own_segment(feature_mail, task->features, get_group_id(0) / job_count);
+  const FeatureTraits* feature = &segment.feature;
+  const Histogram histogram = histogram_in(pool, entries, task->job.slot);
+  highest[item] = 0;
+  accumulate_segments(running,
+                      sum_segment(pool, entries, task->job.slot, task->job.sibling_slot, &segment),
+                      segment.lanes);
+  if (segment.begin < segment.end) {
+    const SegmentStart start =
+        start_of_segment(running, segment.lanes, histogram, feature, total, segment.begin);
+    float bound = 0;
+    for (BinInScan at = start.first; at.bin < segment.end;
+         at.below = sums_through(feature, at), ++at.bin) {
+      at.sums = load_bin(histogram, feature, start.implied, at.bin);
+      bound = max(bound, bin_bound(filter, total, feature, at));
+    }
+    atomic_max(highest + item % segment.lanes, as_uint(bound));
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (item < segment.lanes && segment.begin < segment.end)
+    ((__global u32*)(results + results_at))[job_index * results_per_job + feature->feature] =
+        highest[item];
 }
 
 // A work-group finds the best of one leaf's results. The last `list_count` of them have lists of

@@ -12,10 +12,6 @@ static inline SearchLists lists_of(__global u8* mail, __global const SearchTask*
   return (SearchLists){MAIL(const u32, task->words_at), MAIL(const Real, task->numbers_at)};
 }
 
-static inline u32 stored_bins(const FeatureTraits* feature) {
-  return feature->bins - (feature->implied_bin == kNoBin ? 0 : 1);
-}
-
 static inline u32 entry_of(const FeatureTraits* feature, u32 stored) {
   return feature->first_entry + stored * feature->entry_stride;
 }

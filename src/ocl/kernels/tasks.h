@@ -148,7 +148,7 @@ typedef struct {
   u32 values_at;
   u32 first_terms_at;  // 0 unless some leaves are linear
   u32 terms_at;
-  u32 unused;
+  u32 marked_trees;  // in so many of the first, each row's leaf has been written down
 } ScoreTask;
 
 // Those of a region's rows that reach one leaf, and where their sums go.
@@ -158,15 +158,15 @@ typedef struct {
   RowRange rows;
   i32 leaf;
   u32 sums_at;
-  // For percentiles: the digits of the key so far.
-  u32 found;
+  // For percentiles: which PercentileSearch it is, and on whose residuals.
+  u32 search;
+  u32 output;
   // For equations: the leaf's raw features, its factors' exponents, and the first of the terms that
   // the task sums, one for each work-item at most.
   u32 features_at;
   u32 features;
   u32 exponents_at;
   u32 first_term;
-  u32 unused;
 } LeafTask;
 
 // A SideJob, and where its histogram has the stored bins of its feature.

@@ -49,11 +49,12 @@ std::string CpuTreeLearner::device_name() const {
 
 GrowthPlan CpuTreeLearner::growth_plan() const {
   // Wide batches only save barriers here, which outweigh a wasted split only if many threads share
-  // little work.
+  // little work, or if each is a sum over ranks.
   const bool is_light =
       thread_count() > 4 && data().records.size() + data().sparse_values.size() < size_t{32} << 20;
   const size_t bytes = histograms_.bytes() + 1;
-  return grower().make_plan(bytes, count_slots(grower(), bytes), is_light ? 1 : 6);
+  return grower().make_plan(bytes, count_slots(grower(), bytes),
+                            is_light || collective().is_shared() ? 1 : 6);
 }
 
 void CpuTreeLearner::compute_gradients() {

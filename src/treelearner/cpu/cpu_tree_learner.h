@@ -37,6 +37,12 @@ class CpuTreeLearner : public SerialTreeLearner {
     return paid_rows_.count_unpaid(payments, data(), batch, order_);
   }
   void collect_splits(std::span<Batch* const> batches) override;
+  void collect_bounds(Batch& batch) override {
+    histograms_.bound_gains(batch, collective().ranks());
+  }
+  std::span<const i64> pack_features(std::span<const FeatureJob> jobs, size_t words) override {
+    return histograms_.pack_features(jobs, words);
+  }
   void sum_sides(std::span<Batch* const> batches) override { histograms_.sum_sides(*batches[0]); }
   std::vector<Sums> sum_by_position(size_t member, size_t positions, FixedScale scale) override;
   std::unique_ptr<LeafSums> make_leaf_sums(size_t member, size_t output, GrownTree tree) override;

@@ -75,22 +75,43 @@ RAMET_VECTORIZED bool flag_hopeful(const RunningSums& below, size_t places, Sums
   return any != 0;
 }
 
+Sums implied_sums(const FeatureTraits& feature, std::span<const Sums> stored, Sums total) {
+  if (feature.implied_bin == kNoBin) return no_sums();
+  for (const Sums& sums : stored) total = subtract_sums(total, sums);
+  return total;
+}
+
+std::span<const Sums> with_implied_bin(const FeatureTraits& feature, std::span<const Sums> stored,
+                                       Sums implied, std::vector<Sums>& room) {
+  if (feature.implied_bin == kNoBin) return stored;
+  room.assign(stored.begin(), stored.end());
+  room.insert(room.begin() + feature.implied_bin, implied);
+  return room;
+}
+
+// Subtracts the sibling, if there is one, and visits the features that the leaf may split on.
+template <typename Visit>
+void visit_features(const LeafSearch& leaf, SearchLists lists,
+                    std::span<const FeatureTraits> features, Sums* histogram, const Sums* sibling,
+                    const Visit& visit) {
+  for (const FeatureTraits& feature : features) {
+    if (!has_feature(lists, leaf.built, feature.feature)) continue;
+    const std::span stored(histogram + feature.first_entry, stored_bins(&feature));
+    if (sibling != nullptr) subtract(stored.data(), sibling + feature.first_entry, stored.size());
+    if (has_feature(lists, leaf.allowed, feature.feature)) visit(feature, stored);
+  }
+}
+
 class FeatureSearch {
  public:
   FeatureSearch(const SplitRules& rules, const LeafSearch& leaf, SearchLists lists)
       : rules_(rules), leaf_(leaf), lists_(lists) {}
 
   void search(const FeatureTraits& feature, std::span<const Sums> stored) {
-    std::span<const Sums> bins = stored;
-    if (feature.implied_bin != kNoBin) {
-      Sums rest = no_sums();
-      for (const Sums& sums : stored) rest = add_sums(rest, sums);
-      // One side of any split is made of these bins alone.
-      if (rest.count < rules_.min_rows) return;
-      all_bins_.assign(stored.begin(), stored.end());
-      all_bins_.insert(all_bins_.begin() + feature.implied_bin, subtract_sums(leaf_.total, rest));
-      bins = all_bins_;
-    }
+    const Sums implied = implied_sums(feature, stored, leaf_.total);
+    // One side of any split is made of the stored bins alone.
+    if (leaf_.total.count - implied.count < rules_.min_rows) return;
+    const std::span<const Sums> bins = with_implied_bin(feature, stored, implied, all_bins_);
     if (sorts_categories(&leaf_, &feature)) {
       search_sorted(feature, bins);
     } else {
@@ -203,14 +224,30 @@ FoundSplit search_features(const SplitRules& rules, const LeafSearch& leaf, Sear
                            std::span<const FeatureTraits> features, Sums* histogram,
                            const Sums* sibling) {
   FeatureSearch search(rules, leaf, lists);
-  for (const FeatureTraits& feature : features) {
-    if (!has_feature(lists, leaf.built, feature.feature)) continue;
-    const std::span stored(histogram + feature.first_entry,
-                           feature.bins - (feature.implied_bin == kNoBin ? 0 : 1));
-    if (sibling != nullptr) subtract(stored.data(), sibling + feature.first_entry, stored.size());
-    if (has_feature(lists, leaf.allowed, feature.feature)) search.search(feature, stored);
-  }
+  visit_features(
+      leaf, lists, features, histogram, sibling,
+      [&](const FeatureTraits& feature, auto stored) { search.search(feature, stored); });
   return search.result();
+}
+
+void bound_features(SplitFilter filter, const LeafSearch& leaf, SearchLists lists,
+                    std::span<const FeatureTraits> features, Sums* histogram, const Sums* sibling,
+                    float* bounds) {
+  std::vector<Sums> room;
+  visit_features(
+      leaf, lists, features, histogram, sibling, [&](FeatureTraits feature, auto stored) {
+        const Sums total = leaf.total;
+        const auto bins =
+            with_implied_bin(feature, stored, implied_sums(feature, stored, total), room);
+        BinInScan at{
+            0, {}, {}, feature.missing_bin == kNoBin ? no_sums() : bins[feature.missing_bin]};
+        float highest = 0;
+        for (; at.bin < bins.size(); at.below = sums_through(&feature, at), ++at.bin) {
+          at.sums = bins[at.bin];
+          highest = std::max(highest, bin_bound(filter, total, &feature, at));
+        }
+        bounds[feature.feature] = highest;
+      });
 }
 
 }  // namespace ramet

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "math/split_filter.h"
 #include "treelearner/batch.h"
 
 namespace ramet {
@@ -11,5 +12,11 @@ namespace ramet {
 FoundSplit search_features(const SplitRules& rules, const LeafSearch& leaf, SearchLists lists,
                            std::span<const FeatureTraits> features, Sums* histogram,
                            const Sums* sibling);
+
+// The same for FeatureScreening, which instead wants a bound for each feature, by its number.
+// `leaf` has this rank's total.
+void bound_features(SplitFilter filter, const LeafSearch& leaf, SearchLists lists,
+                    std::span<const FeatureTraits> features, Sums* histogram, const Sums* sibling,
+                    float* bounds);
 
 }  // namespace ramet

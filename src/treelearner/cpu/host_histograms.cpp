@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "common/parallel.h"
+#include "common/phase_times.h"
 #include "treelearner/cpu/feature_search.h"
-#include "treelearner/histogram_message.h"
 #include "treelearner/routing.h"
 
 namespace ramet {
@@ -72,8 +72,7 @@ void HostHistograms::add_other_ranks(const Batch& batch, std::span<const TreeTas
     for (size_t i = 0; i < entries.size(); ++i)
       pack_entry(packing, entries[i], message_.data() + first_word, i);
   });
-  for (size_t first = 0; first < words; first += kWordsOfPiece)
-    collective.sum({message_.data() + first, std::min(kWordsOfPiece, words - first)});
+  measure_phase("sum over ranks", [&] { sum_in_pieces({message_.data(), words}, collective); });
   parallel_for(runs.size(), [&](size_t index) {
     const auto [entries, packing, first_word] = runs[index];
     for (size_t i = 0; i < entries.size(); ++i)
@@ -98,23 +97,56 @@ void HostHistograms::sum_sides(Batch& batch) {
   });
 }
 
+// A long run of features soon has a good split, against which the rest are quickly dismissed.
+size_t HostHistograms::count_runs(size_t searches) const {
+  return std::min(task_starts_.size() - 1, ceil_div(2 * thread_count(), searches));
+}
+
+std::span<const FeatureTraits> HostHistograms::features_of_run(size_t run, size_t runs) const {
+  const auto start_of = [&](size_t at) {
+    return task_starts_[at * (task_starts_.size() - 1) / runs];
+  };
+  return {&features_[start_of(run)], start_of(run + 1) - start_of(run)};
+}
+
+void HostHistograms::bound_gains(Batch& batch, size_t ranks) {
+  const size_t searches = batch.searches.size();
+  const size_t runs = count_runs(searches);
+  batch.bounds.assign(searches * features_.size(), 0);
+  parallel_for(runs * searches, [&](size_t task) {
+    const size_t search = task % searches;
+    SearchJob job = batch.searches[search];
+    job.leaf.total = batch.own_totals[search];
+    bound_features(make_filter(&rules_, job.leaf.unit, ranks), job.leaf, batch.lists(),
+                   features_of_run(task / searches, runs), slot(job.slot).data(), sibling_of(job),
+                   &batch.bounds[search * features_.size()]);
+  });
+}
+
+std::span<const i64> HostHistograms::pack_features(std::span<const FeatureJob> jobs, size_t words) {
+  if (message_.size() < words) message_ = HostBuffer<i64>(2 * words);
+  parallel_ranges(jobs.size(), 32, [&](size_t begin, size_t end) {
+    for (const FeatureJob& job : jobs.subspan(begin, end - begin)) {
+      const FeatureTraits& feature = features_[job.feature];
+      const Sums* stored = &slot(job.slot)[feature.first_entry];
+      for (u32 i = 0; i < stored_bins(&feature); ++i)
+        pack_entry(job.packing, stored[i], message_.data() + job.first_word, i);
+    }
+  });
+  return {message_.data(), words};
+}
+
 void HostHistograms::find_best_splits(Batch& batch, std::span<const TreeTask> trees,
                                       Collective& collective) {
   std::vector<FoundSplit>& found = batch.found;
   if (collective.is_shared()) add_other_ranks(batch, trees, collective);
-  // A long run of features soon has a good split, against which the rest are quickly dismissed.
-  const size_t parts = task_starts_.size() - 1;
-  const size_t runs = std::min(parts, ceil_div(2 * thread_count(), found.size()));
-  const auto start_of = [&](size_t run) { return task_starts_[run * parts / runs]; };
+  const size_t runs = count_runs(found.size());
   std::vector<FoundSplit> partial(runs * found.size());
   parallel_for(partial.size(), [&](size_t task) {
     const SearchJob& job = batch.searches[task % found.size()];
-    const size_t run = task / found.size();
-    const std::span<const FeatureTraits> features(&features_[start_of(run)],
-                                                  start_of(run + 1) - start_of(run));
     partial[task] =
-        search_features(rules_, job.leaf, batch.lists(), features, slot(job.slot).data(),
-                        job.sibling_slot == kNone ? nullptr : slot(job.sibling_slot).data());
+        search_features(rules_, job.leaf, batch.lists(), features_of_run(task / found.size(), runs),
+                        slot(job.slot).data(), sibling_of(job));
   });
   for (size_t task = 0; task < partial.size(); ++task) {
     FoundSplit& best = found[task % found.size()];

@@ -3,8 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "network/collective.h"
-#include "treelearner/batch.h"
+#include "treelearner/histogram_message.h"
 #include "treelearner/split_settings.h"
 
 namespace ramet {
@@ -31,8 +30,18 @@ class HostHistograms {
 
   void sum_sides(Batch& batch);
 
+  // For FeatureScreening.
+  void bound_gains(Batch& batch, size_t ranks);
+  std::span<const i64> pack_features(std::span<const FeatureJob> jobs, size_t words);
+
  private:
   void add_other_ranks(const Batch& batch, std::span<const TreeTask> trees, Collective& collective);
+  // Into how many runs of features each of so many searches is cut, to keep all threads busy.
+  size_t count_runs(size_t searches) const;
+  std::span<const FeatureTraits> features_of_run(size_t run, size_t runs) const;
+  const Sums* sibling_of(const SearchJob& job) {
+    return job.sibling_slot == kNone ? nullptr : slot(job.sibling_slot).data();
+  }
 
   const Layout& layout_;
   SplitRules rules_{};

@@ -17,24 +17,31 @@ std::vector<size_t> starts_of(std::span<const LeafEquations> leaves,
 
 }  // namespace
 
-std::vector<i64> HostLeafSums::weigh_digits(std::span<const DigitQuery> queries, u32 shift,
-                                            float weight_scale) {
-  if (residuals_by_leaf_.empty()) {
-    residuals_by_leaf_.resize(rows_.size());
-    parallel_for(rows_.size(), [&](size_t leaf) {
-      residuals_by_leaf_[leaf].reserve(rows_[leaf].size());
-      for (const u32 row : rows_[leaf]) residuals_by_leaf_[leaf].push_back(residuals_[row]);
+std::vector<double> HostLeafSums::find_percentiles(std::span<const PercentileRule> rules,
+                                                   Collective& collective) {
+  const size_t leaves = rows_.size();
+  const auto run = [&](std::span<PercentileSearch> searches, size_t first) {
+    std::vector<std::vector<Residual>> gathered(searches.size());
+    parallel_for(searches.size(), [&](size_t i) {
+      const Residual* own =
+          residuals_.data() + (first + i) / leaves * (residuals_.size() / rules.size());
+      const std::vector<u32>& rows = rows_[(first + i) % leaves];
+      gathered[i].reserve(rows.size());
+      for (const u32 row : rows) gathered[i].push_back(own[row]);
     });
-  }
-  std::vector<i64> weights(queries.size() * kDigitValues);
-  parallel_for(queries.size(), [&](size_t i) {
-    for (const Residual residual : residuals_by_leaf_[queries[i].group]) {
-      const u32 digit = digit_of(residual.key, queries[i].found, shift);
-      if (digit != kDigitValues)
-        weights[i * kDigitValues + digit] += whole_weight(residual, weight_scale);
-    }
-  });
-  return weights;
+    const auto weigh = [&](u32 shift, std::span<i64> weights) {
+      parallel_for(searches.size(), [&](size_t i) {
+        const PercentileSearch search = searches[i];
+        for (const Residual residual : gathered[i]) {
+          const u32 index = weight_index(&search, residual.key, shift);
+          if (index < kSearchWeights)
+            weights[i * kSearchWeights + index] += whole_weight(residual, search.weight_scale);
+        }
+      });
+    };
+    run_searches_on_host(searches, kResidualBits, weigh, collective);
+  };
+  return select_percentiles(rules, leaves, kResidualBits, run);
 }
 
 std::vector<Sums> HostLeafSums::sum_outputs(std::span<const FixedScale> scales) {

@@ -13,7 +13,7 @@ class HostLeafSums final : public LeafSums {
  public:
   using RawColumn = std::function<const double*(size_t feature)>;
 
-  // Those of the spans that are used must have an item for each row. For sum_outputs(), `pairs` has
+  // Those of the spans that are used must have an item for each row. Under vector leaves, they have
   // those of all outputs.
   HostLeafSums(LeafRows rows, std::span<const Residual> residuals,
                std::span<const GradientPair> pairs, RawColumn raw_column)
@@ -22,8 +22,8 @@ class HostLeafSums final : public LeafSums {
         pairs_(pairs),
         raw_column_(std::move(raw_column)) {}
 
-  std::vector<i64> weigh_digits(std::span<const DigitQuery> queries, u32 shift,
-                                float weight_scale) override;
+  std::vector<double> find_percentiles(std::span<const PercentileRule> rules,
+                                       Collective& collective) override;
   std::vector<Sums> sum_outputs(std::span<const FixedScale> scales) override;
   std::vector<u32> find_exponents(std::span<const LeafEquations> leaves) override;
   std::vector<WideSum> sum_equations(std::span<const LeafEquations> leaves,
@@ -37,7 +37,6 @@ class HostLeafSums final : public LeafSums {
   std::span<const Residual> residuals_;
   std::span<const GradientPair> pairs_;
   RawColumn raw_column_;
-  std::vector<std::vector<Residual>> residuals_by_leaf_;  // gathered at first use
 };
 
 }  // namespace ramet

@@ -105,6 +105,7 @@ std::shared_ptr<const DeviceBins> DeviceBins::of(ocl::Queue& queue, const Datase
 
 bool DeviceBins::suits(const ocl::DeviceInfo& device, const BinNeeds& needs) const {
   return (has_records_ || !needs.is_for_training) &&
+         (wanted_transpose_ || !needs.wants_transpose) &&
          most_block_rows_ <= most_block_rows(device, std::max(bytes_per_row_, needs.bytes_per_row));
 }
 
@@ -126,7 +127,8 @@ DeviceBins::DeviceBins(ocl::Queue& queue, const Dataset& data, const BinStorage&
       bytes_per_row_(std::max<size_t>(data.layout.record_bytes,
                                       std::max(data.raw_values.size(), data.targets.labels.size()) /
                                           data.rows * sizeof(double))),
-      has_records_(needs.is_for_training || !storage.transposes) {
+      has_records_(needs.is_for_training || !storage.transposes),
+      wanted_transpose_(needs.wants_transpose) {
   const Layout& layout = data.layout;
   size_t buffer_bytes = largest_block_bytes(queue.device());
   size_t most_rows = most_block_rows(queue.device(), std::max(bytes_per_row_, needs.bytes_per_row));
@@ -155,7 +157,7 @@ DeviceBins::DeviceBins(ocl::Queue& queue, const Dataset& data, const BinStorage&
       paged_starts_.push_back(std::move(starts));
       paged_bytes_ += bin_bytes(data, first, first + block.rows);
     }
-    if (storage.transposes) {
+    if (storage.transposes && needs.wants_transpose) {
       block.columns = queue.allocate(size_t{block.rows} * layout.used_bytes);
       queue.run(transpose, ceil_div(block.rows, transpose.group_size), block.records,
                 layout.record_bytes / kTileBytes, block.rows, block.columns, layout.used_bytes);

@@ -63,6 +63,7 @@ struct BinNeeds {
   size_t bytes_per_row;  // of its largest buffer that has an entry for each row
   size_t other_bytes;    // all that it will need of the device besides
   bool is_for_training;  // only then are the records kept beside their transpose
+  bool wants_transpose = true;
 };
 
 // A dataset's bins, labels and weights on a device. Kernels only read them, so learners share them.
@@ -95,6 +96,7 @@ class DeviceBins {
   size_t bytes_per_row_;  // of the largest of its own buffers
   size_t most_block_rows_;
   bool has_records_;
+  bool wanted_transpose_;
   std::vector<RowBlock> blocks_;
   size_t resident_blocks_ = 0;
   size_t paged_bytes_ = 0;

@@ -4,15 +4,11 @@
 
 namespace ramet {
 
-template <typename ArgumentsFor>
-void DeviceLeafSums::run(std::string_view kernel_name, std::span<const LeafTask> tasks,
-                         u32 results_at, const ArgumentsFor& arguments_for) {
+void DeviceLeafSums::put_tasks(std::span<const LeafTask> tasks) {
   ocl::Mailbox& mail = device_.mail;
-  const ocl::Kernel kernel = device_.queue.kernel("leaves.cl", kernel_name);
-  const u32 results_end = mail.size();
-  const u32 nodes_at = mail.put(tree_.routed.nodes);
-  const u32 bitsets_at = mail.put(tree_.routed.bitsets);
-  std::vector<TaskList> lists;
+  nodes_at_ = mail.put(tree_.routed.nodes);
+  bitsets_at_ = mail.put(tree_.routed.bitsets);
+  tasks_.clear();
   for (size_t block = 0; block < device_.blocks.size(); ++block) {
     std::vector<LeafTask> parts;
     u32 groups = 0;
@@ -21,22 +17,37 @@ void DeviceLeafSums::run(std::string_view kernel_name, std::span<const LeafTask>
         task.first_group = groups;
         task.entry = region.entry;
         task.rows = device_.order.rows_of(block, member_, region.node);
-        groups += ceil_div(task.rows.end - task.rows.begin, kernel.group_size * kLeafRowsPerItem);
+        groups +=
+            ceil_div(task.rows.end - task.rows.begin, ocl::Queue::kGroupSize * kLeafRowsPerItem);
         parts.push_back(task);
       }
     }
-    lists.push_back({mail.put(parts), static_cast<u32>(parts.size()), groups});
+    tasks_.push_back({mail.put(parts), static_cast<u32>(parts.size()), groups});
   }
-  mail.send();
+}
+
+template <typename ArgumentsFor>
+void DeviceLeafSums::launch(std::string_view kernel_name, const ArgumentsFor& arguments_for) {
+  const ocl::Kernel kernel = device_.queue.kernel("leaves.cl", kernel_name);
   device_.blocks.visit_bins([&](size_t index, const RowBlock& block) {
-    const auto launch = [&](const auto&... arguments) {
-      block.run_with_bins(device_.queue, kernel, lists[index].groups, mail.buffer(),
-                          lists[index].offset, lists[index].count, nodes_at, bitsets_at,
-                          device_.order.buffer(index), arguments...);
+    const auto run_with = [&](const auto&... arguments) {
+      const TaskList& tasks = tasks_[index];
+      block.run_with_bins(device_.queue, kernel, tasks.groups, device_.mail.buffer(), tasks.offset,
+                          tasks.count, nodes_at_, bitsets_at_, device_.order.buffer(index),
+                          arguments...);
     };
-    std::apply(launch, arguments_for(index, block));
+    std::apply(run_with, arguments_for(index, block));
   });
-  mail.receive(results_at, results_end);
+}
+
+template <typename ArgumentsFor>
+void DeviceLeafSums::run(std::string_view kernel_name, std::span<const LeafTask> tasks,
+                         u32 results_at, const ArgumentsFor& arguments_for) {
+  const u32 results_end = device_.mail.size();
+  put_tasks(tasks);
+  device_.mail.send();
+  launch(kernel_name, arguments_for);
+  device_.mail.receive(results_at, results_end);
 }
 
 void DeviceLeafSums::run_on_factors(std::string_view kernel_name, std::span<const LeafTask> tasks,
@@ -47,23 +58,53 @@ void DeviceLeafSums::run_on_factors(std::string_view kernel_name, std::span<cons
   });
 }
 
-std::vector<i64> DeviceLeafSums::weigh_digits(std::span<const DigitQuery> queries, u32 shift,
-                                              float weight_scale) {
-  constexpr size_t kQueryBytes = kDigitValues * sizeof(i64);
+// Without other ranks, all passes take one round trip.
+void DeviceLeafSums::run_searches(std::span<PercentileSearch> searches, size_t first,
+                                  Collective& collective) {
   ocl::Mailbox& mail = device_.mail;
   mail.clear();
-  const u32 weights_at = mail.put_zeros(queries.size() * kQueryBytes);
-  std::vector<LeafTask> tasks(queries.size());
+  const u32 searches_at = mail.put(searches);
+  const u32 searches_end = mail.size();
+  const size_t leaves = tree_.regions_by_leaf.size();
+  std::vector<LeafTask> tasks(searches.size());
   for (size_t i = 0; i < tasks.size(); ++i) {
-    tasks[i].leaf = static_cast<i32>(queries[i].group);
-    tasks[i].found = queries[i].found;
-    tasks[i].sums_at = weights_at + i * kQueryBytes;
+    tasks[i].leaf = static_cast<i32>((first + i) % leaves);
+    tasks[i].search = i;
+    tasks[i].output = output_ + (first + i) / leaves;
   }
-  run("weigh_digits", tasks, weights_at, [&](size_t index, const RowBlock& block) {
-    return std::tuple(device_.gradients.residuals()[index], u64{output_ * block.rows}, shift,
-                      weight_scale);
-  });
-  return {mail.at<i64>(weights_at), mail.at<i64>(weights_at) + queries.size() * kDigitValues};
+  put_tasks(tasks);
+  const size_t weights = searches.size() * kSearchWeights;
+  const u32 weights_at = mail.reserve_output(weights * sizeof(i64));
+  mail.send();
+
+  const auto end_pass = [&](u32 shift) {
+    device_.queue.run(device_.queue.kernel("leaves.cl", "end_pass"), searches.size(), mail.buffer(),
+                      searches_at, weights_at, shift);
+  };
+  end_pass(kResidualBits);
+  for (u32 shift = kResidualBits; shift > 0;) {
+    shift -= kDigitBits;
+    launch("weigh_digits", [&](size_t index, const RowBlock& block) {
+      return std::tuple(device_.gradients.residuals()[index], block.rows, searches_at, weights_at,
+                        shift);
+    });
+    if (collective.is_shared()) {
+      mail.receive(weights_at);
+      collective.sum({mail.at<i64>(weights_at), weights});
+      mail.send_back(weights_at);
+    }
+    end_pass(shift);
+  }
+  mail.receive(searches_at, searches_end);
+  std::copy_n(mail.at<PercentileSearch>(searches_at), searches.size(), searches.begin());
+}
+
+std::vector<double> DeviceLeafSums::find_percentiles(std::span<const PercentileRule> rules,
+                                                     Collective& collective) {
+  return select_percentiles(rules, tree_.regions_by_leaf.size(), kResidualBits,
+                            [&](std::span<PercentileSearch> searches, size_t first) {
+                              run_searches(searches, first, collective);
+                            });
 }
 
 std::vector<Sums> DeviceLeafSums::sum_outputs(std::span<const FixedScale> scales) {

@@ -25,8 +25,8 @@ class DeviceLeafSums final : public LeafSums {
         output_(output),
         tree_(std::move(tree)) {}
 
-  std::vector<i64> weigh_digits(std::span<const DigitQuery> queries, u32 shift,
-                                float weight_scale) override;
+  std::vector<double> find_percentiles(std::span<const PercentileRule> rules,
+                                       Collective& collective) override;
   std::vector<Sums> sum_outputs(std::span<const FixedScale> scales) override;
   std::vector<u32> find_exponents(std::span<const LeafEquations> leaves) override;
   std::vector<WideSum> sum_equations(std::span<const LeafEquations> leaves,
@@ -35,11 +35,16 @@ class DeviceLeafSums final : public LeafSums {
  private:
   // A task for each leaf, without its rows and its sums.
   std::vector<LeafTask> put_equations(std::span<const LeafEquations> leaves, u32 exponents_at);
-  // Runs each task on all regions of its leaf, and waits for the mailbox from `results_at` on.
+  // Each task is to run on all regions of its leaf.
+  void put_tasks(std::span<const LeafTask> tasks);
   // `arguments_for(index, block)` gives a tuple of the kernel's own arguments.
+  template <typename ArgumentsFor>
+  void launch(std::string_view kernel_name, const ArgumentsFor& arguments_for);
+  // Both of those. It then waits for the mailbox from `results_at` on.
   template <typename ArgumentsFor>
   void run(std::string_view kernel_name, std::span<const LeafTask> tasks, u32 results_at,
            const ArgumentsFor& arguments_for);
+  void run_searches(std::span<PercentileSearch> searches, size_t first, Collective& collective);
   void run_on_factors(std::string_view kernel_name, std::span<const LeafTask> tasks,
                       u32 results_at);
 
@@ -48,6 +53,11 @@ class DeviceLeafSums final : public LeafSums {
   size_t member_;
   size_t output_;
   GrownTree tree_;
+
+  // In the mailbox.
+  u32 nodes_at_ = 0;
+  u32 bitsets_at_ = 0;
+  std::vector<TaskList> tasks_;  // for each block
 };
 
 }  // namespace ramet

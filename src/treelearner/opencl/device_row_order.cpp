@@ -5,11 +5,12 @@
 
 namespace ramet {
 
-DeviceRowOrder::DeviceRowOrder(ocl::Queue& queue, const DeviceBins& blocks, size_t outputs,
-                               size_t workspaces, std::vector<RowSet> row_sets)
+DeviceRowOrder::DeviceRowOrder(ocl::Queue& queue, const DeviceBins& blocks, size_t channels,
+                               size_t trees, size_t workspaces, std::vector<RowSet> row_sets)
     : queue_(queue),
       bins_(blocks),
-      outputs_(outputs),
+      channels_(channels),
+      trees_(trees),
       row_sets_(std::move(row_sets)),
       kernel_(queue.kernel_up_to("partition.cl", "partition_rows", "",
                                  queue.device().tuning.partition_group)),
@@ -35,7 +36,7 @@ DeviceRowOrder::DeviceRowOrder(ocl::Queue& queue, const DeviceBins& blocks, size
 
 void DeviceRowOrder::allocate(bool has_samples) {
   has_samples_ = has_samples;
-  const size_t lists = is_sampled_.size() * (2 * outputs_ + (has_samples ? 1 : 0));
+  const size_t lists = is_sampled_.size() * (2 * trees_ + (has_samples ? 1 : 0));
   std::vector<u32> renumbered;
   for (size_t index = 0; index < blocks_.size(); ++index) {
     Block& block = blocks_[index];
@@ -63,10 +64,10 @@ RowRange DeviceRowOrder::range_of(size_t block, const RowSet& rows) const {
 }
 
 MemberRows DeviceRowOrder::member_rows(size_t block, const RowSet& rows, size_t member,
-                                       size_t output) const {
+                                       size_t channel) const {
   const SetPart part = part_of(block, rows);
   return {part.range, rows.first_rank() + part.first_rank,
-          u64{member * outputs_ + output} * bins_[block].rows};
+          u64{member * channels_ + channel} * bins_[block].rows};
 }
 
 void DeviceRowOrder::draw(std::span<const Sample> samples, const OutputBuffers& pairs,
@@ -84,7 +85,7 @@ void DeviceRowOrder::draw(std::span<const Sample> samples, const OutputBuffers& 
   const auto task_of = [&](size_t block, size_t task) {
     const Sample& sample = *drawn[task];
     return SampleTask{sample.rule.value(), member_rows(block, sample.rows, sample.member),
-                      list_at(block, 2 * outputs_ * is_sampled_.size() + sample.member), 0};
+                      list_at(block, 2 * trees_ * is_sampled_.size() + sample.member), 0};
   };
   const std::vector<RowRange> roots = list_rows(drawn.size(), task_of, pairs, mail);
   for (size_t i = 0; i < roots.size(); ++i)
@@ -124,7 +125,7 @@ std::vector<RowRange> DeviceRowOrder::list_rows(size_t count,
 void DeviceRowOrder::start_trees(size_t members) {
   for (Block& block : blocks_) {
     for (size_t member = 0; member < members; ++member)
-      block.nodes[member].assign(outputs_, block.roots[member]);
+      block.nodes[member].assign(channels_, block.roots[member]);
   }
   is_narrowed_.assign(is_narrowed_.size(), false);
 }
@@ -138,7 +139,7 @@ void DeviceRowOrder::narrow_roots(std::span<const LabelledRoot> narrowed,
     rule.kind = kHavingLabel;
     return SampleTask{rule,
                       {blocks_[block].roots[member], 0, 0},
-                      list_at(block, 2 * (member * outputs_ + tree)),
+                      list_at(block, 2 * (member * trees_ + tree)),
                       target * bins_[block].rows};
   };
   const std::vector<RowRange> roots = list_rows(narrowed.size(), task_of, pairs, mail);
@@ -152,7 +153,7 @@ void DeviceRowOrder::narrow_roots(std::span<const LabelledRoot> narrowed,
 RowRange DeviceRowOrder::target_of(size_t block, const Batch& batch,
                                    const PartitionJob& job) const {
   RowRange range = rows_of(block, batch.member, job.node);
-  const size_t first_list = size_t{2} * (batch.first_tree + job.tree);
+  const size_t first_list = 2 * (batch.member * trees_ + job.tree);
   range.list =
       list_at(block, range.list == list_at(block, first_list) ? first_list + 1 : first_list);
   return range;

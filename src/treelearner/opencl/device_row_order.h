@@ -27,16 +27,16 @@ struct TaskList {
 class DeviceRowOrder {
  public:
   // `row_sets` are all that members train on or are judged by, but for the whole dataset.
-  DeviceRowOrder(ocl::Queue& queue, const DeviceBins& blocks, size_t outputs, size_t workspaces,
-                 std::vector<RowSet> row_sets);
+  DeviceRowOrder(ocl::Queue& queue, const DeviceBins& blocks, size_t channels, size_t trees,
+                 size_t workspaces, std::vector<RowSet> row_sets);
 
-  static size_t workspace_bytes_per_row(size_t outputs) { return (2 * outputs + 1) * sizeof(u32); }
+  static size_t workspace_bytes_per_row(size_t trees) { return (2 * trees + 1) * sizeof(u32); }
 
   const ocl::Buffer& buffer(size_t block) const { return blocks_[block].buffer; }
   // Its range starts at position 0.
   RowRange range_of(size_t block, const RowSet& rows) const;
-  // For a member in a workspace, and one of its outputs.
-  MemberRows member_rows(size_t block, const RowSet& rows, size_t member, size_t output = 0) const;
+  // For a member in a workspace, and one of its channels.
+  MemberRows member_rows(size_t block, const RowSet& rows, size_t member, size_t channel = 0) const;
   RowRange rows_of(size_t block, size_t member, size_t node) const {
     return blocks_[block].nodes[member][node];
   }
@@ -104,7 +104,8 @@ class DeviceRowOrder {
 
   ocl::Queue& queue_;
   const DeviceBins& bins_;
-  size_t outputs_;
+  size_t channels_;
+  size_t trees_;  // of a workspace
   std::vector<RowSet> row_sets_;
   ocl::Kernel kernel_;
   std::vector<bool> is_sampled_;   // for each workspace

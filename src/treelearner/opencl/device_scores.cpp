@@ -53,10 +53,11 @@ ScoreTask DeviceScores::put_forest(const RoutedForest& forest) {
 }
 
 TaskList DeviceScores::put_score_tasks(size_t block, std::span<const size_t> boards,
-                                       std::vector<ScoreTask> tasks, bool is_marked) {
+                                       std::vector<ScoreTask> tasks, size_t marked_trees) {
   for (size_t i = 0; i < tasks.size(); ++i) {
     tasks[i].first_score = first_score(block, boards[i]);
-    tasks[i].first_leaf = is_marked ? first_score(block, i) : RAMET_UNLISTED;
+    tasks[i].first_leaf = i * marked_trees * blocks()[block].rows;
+    tasks[i].marked_trees = marked_trees;
   }
   const u32 groups_per_task = ceil_div(blocks()[block].rows, ocl::Queue::kGroupSize);
   return {mail_.put(tasks), static_cast<u32>(tasks.size()),
@@ -82,20 +83,20 @@ void DeviceScores::add_waiting_trees() {
   }
   std::vector<TaskList> lists;
   for (size_t block = 0; block < blocks().size(); ++block)
-    lists.push_back(put_score_tasks(block, boards, tasks, false));
+    lists.push_back(put_score_tasks(block, boards, tasks, 0));
   mail_.send();
   blocks().visit_bins(
       [&](size_t index, const RowBlock& block) { launch_add_trees(index, block, lists[index]); });
 }
 
 void DeviceScores::add_grown_trees(std::span<const GrownTrees> grown, const DeviceRowOrder& order,
-                                   size_t workspaces) {
+                                   size_t workspaces, size_t trees) {
   if (grown.empty()) return;
   // Each board's trees are added in order.
   if (std::ranges::any_of(
           grown, [&](const GrownTrees& own) { return !waiting_[own.board].trees.empty(); }))
     add_waiting_trees();
-  if (!leaves_) leaves_.emplace(queue_, blocks(), workspaces * outputs_, sizeof(u16));
+  if (!leaves_) leaves_.emplace(queue_, blocks(), workspaces * trees, sizeof(u16));
   const ocl::Kernel mark_leaves = queue_.kernel("scores.cl", "mark_leaves");
 
   mail_.clear();
@@ -115,18 +116,18 @@ void DeviceScores::add_grown_trees(std::span<const GrownTrees> grown, const Devi
       const auto mark = [&](size_t tree, i32 entry, RowRange rows) {
         const u32 nodes_at =
             tasks[i].nodes_at + forests[i].trees[tree].first_node * sizeof(RoutingNode);
-        regions.push_back({groups, entry, rows, first_score(block, i) + tree * blocks()[block].rows,
-                           nodes_at, tasks[i].bitsets_at});
+        regions.push_back({groups, entry, rows, (i * trees + tree) * blocks()[block].rows, nodes_at,
+                           tasks[i].bitsets_at});
         groups += ceil_div(rows.end - rows.begin, mark_leaves.group_size * kMarkedPerItem);
       };
       // These have the longest walks, so they start first.
-      for (size_t tree = 0; grown[i].other_rows != nullptr && tree < outputs_; ++tree)
+      for (size_t tree = 0; grown[i].other_rows != nullptr && tree < trees; ++tree)
         mark(tree, forests[i].trees[tree].root, order.range_of(block, *grown[i].other_rows));
       for (const RowRegion& region : grown[i].regions)
         mark(region.tree, region.entry, order.rows_of(block, grown[i].member, region.node));
     }
     marks.push_back({mail_.put(regions), static_cast<u32>(regions.size()), groups});
-    adds.push_back(put_score_tasks(block, boards, tasks, true));
+    adds.push_back(put_score_tasks(block, boards, tasks, trees));
   }
   mail_.send();
   blocks().visit_bins([&](size_t index, const RowBlock& block) {

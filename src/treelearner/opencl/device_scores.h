@@ -38,14 +38,15 @@ class DeviceScores {
     const RowSet* other_rows;  // or null
   };
   // Quicker than add_trees() on many rows, since most rows need not walk down the trees again.
+  // Each member has grown `trees` trees; with vector leaves, one.
   void add_grown_trees(std::span<const GrownTrees> grown, const DeviceRowOrder& order,
-                       size_t workspaces);
+                       size_t workspaces, size_t trees);
 
  private:
   ScoreTask put_forest(const RoutedForest& forest);
   // A task for each board.
   TaskList put_score_tasks(size_t block, std::span<const size_t> boards,
-                           std::vector<ScoreTask> tasks, bool is_marked);
+                           std::vector<ScoreTask> tasks, size_t marked_trees);
   void launch_add_trees(size_t index, const RowBlock& block, const TaskList& tasks);
   void add_waiting_trees();
 

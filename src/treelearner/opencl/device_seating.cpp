@@ -188,7 +188,7 @@ size_t workspace_bytes(const TreeGrower& grower) {
   size_t output_pairs =
       grower.has_vector_leaves() ? rows * grower.outputs() * sizeof(GradientPair) : 0;
   if (holds_one_block_of_pairs(grower)) output_pairs = std::min(output_pairs, kMostHeldPairBytes);
-  return output_pairs + rows * (DeviceRowOrder::workspace_bytes_per_row(grower.channels()) +
+  return output_pairs + rows * (DeviceRowOrder::workspace_bytes_per_row(grower.trees()) +
                                 grower.channels() * (sizeof(GradientPair) + levels + sizeof(u16)) +
                                 grower.outputs() * residual);
 }

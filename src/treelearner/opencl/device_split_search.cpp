@@ -61,13 +61,15 @@ TreeFeatures DeviceSplitSearch::put_features(
 
 void DeviceSplitSearch::start_trees(std::span<const RoundMember> members,
                                     std::span<const TreeTask> trees,
-                                    const DeviceHistograms& histograms) {
+                                    const DeviceHistograms& histograms, size_t screened_ranks) {
+  is_screening_ = screened_ranks > 0;
   const bool is_plain = std::ranges::all_of(
       members, [](const RoundMember& member) { return member.grower->split_settings().is_plain; });
   const std::string defines = is_plain ? "-DPLAIN=1" : "-DPLAIN=0";
-  scan_features_ = queue_.kernel("search.cl", "scan_features", defines);
+  scan_features_ =
+      queue_.kernel("search.cl", is_screening_ ? "bound_features" : "scan_features", defines);
   pick_best_ = queue_.kernel("search.cl", "pick_best", defines);
-  list_count_ = 2 * members[0].grower->split_settings().sorted_features;
+  list_count_ = is_screening_ ? 0 : 2 * members[0].grower->split_settings().sorted_features;
   list_size_ = 0;
   if (list_count_ > 0) scan_categories_ = queue_.kernel("category_search.cl", "scan_categories");
 
@@ -83,7 +85,8 @@ void DeviceSplitSearch::start_trees(std::span<const RoundMember> members,
         task.channel > 0 && task.features.words.empty()
             ? tree_features_.back()
             : put_features(settings, task.features, histograms.columns_of(tree)));
-    filters_.push_back(make_filter(&settings.rules, task.unit));
+    filters_.push_back(
+        make_filter(&settings.rules, task.unit, std::max<size_t>(1, screened_ranks)));
   }
   group_count_ = std::ranges::max(tree_features_, {}, &TreeFeatures::group_count).group_count;
   feature_mail_.send_if_changed();
@@ -102,6 +105,7 @@ void DeviceSplitSearch::put_tasks(std::span<Batch* const> batches, std::span<con
   for (size_t i = 0; i < batches.size(); ++i) {
     for (SearchJob job : batches[i]->searches) {
       const size_t tree = batches[i]->first_tree + job.leaf.tree;
+      if (is_screening_) job.leaf.total = batches[i]->own_totals[tasks.size()];
       job.slot += batches[i]->first_slot;
       if (job.sibling_slot != kNone) job.sibling_slot += static_cast<i32>(batches[i]->first_slot);
       tasks.push_back({job, filters_[tree], tree_features_[tree], words_at[i], numbers_at[i],
@@ -113,15 +117,14 @@ void DeviceSplitSearch::put_tasks(std::span<Batch* const> batches, std::span<con
 
 void DeviceSplitSearch::reserve_results(ocl::Mailbox& mail) {
   const size_t jobs = job_count_;
-  best_at_ =
-      mail.reserve_output(jobs * (host_picks() ? results_per_job() : 1) * sizeof(SplitCandidate));
+  best_at_ = mail.reserve_output(jobs * (host_picks() ? results_per_job() : 1) * result_bytes());
   best_lists_at_ = mail.reserve_output(jobs * list_size_ * sizeof(u16));
-  const size_t result_bytes = results_per_job() * sizeof(SplitCandidate);
+  const size_t job_bytes = results_per_job() * result_bytes();
   const size_t list_bytes = size_t{list_count_} * list_size_ * sizeof(u16);
-  if (host_picks() || (results_.bytes >= jobs * result_bytes && lists_.bytes >= jobs * list_bytes))
+  if (host_picks() || (results_.bytes >= jobs * job_bytes && lists_.bytes >= jobs * list_bytes))
     return;
   const size_t room = std::max<size_t>(64, 2 * jobs);
-  queue_.reserve(results_, room * result_bytes);
+  queue_.reserve(results_, room * job_bytes);
   queue_.reserve(lists_, room * list_bytes);
 }
 
@@ -169,6 +172,10 @@ void DeviceSplitSearch::sum_sides(std::span<Batch* const> batches,
 
 void DeviceSplitSearch::read_results(const ocl::Mailbox& mail,
                                      std::span<Batch* const> batches) const {
+  if (is_screening_) {
+    const float* bounds = mail.at<float>(best_at_);
+    return batches[0]->bounds.assign(bounds, bounds + size_t{job_count_} * results_per_job());
+  }
   const SplitCandidate* results = mail.at<SplitCandidate>(best_at_);
   const u16* list = mail.at<u16>(best_lists_at_);
   const size_t count = host_picks() ? results_per_job() : 1;

@@ -14,9 +14,11 @@ class DeviceSplitSearch {
  public:
   DeviceSplitSearch(ocl::Queue& queue, const Layout& layout, const HistogramShape& shape);
 
-  // Tells the device each tree's rules and features, and where its histograms hold them.
+  // Tells the device each tree's rules and features, and where its histograms hold them. Under
+  // FeatureScreening, `screened_ranks` is the number of ranks, and the results are bounds; else it
+  // is 0.
   void start_trees(std::span<const RoundMember> members, std::span<const TreeTask> trees,
-                   const DeviceHistograms& histograms);
+                   const DeviceHistograms& histograms, size_t screened_ranks);
 
   // The searches of some batches go through these in order. `words_at` has each batch's words.
   void put_tasks(std::span<Batch* const> batches, std::span<const u32> words_at,
@@ -34,9 +36,12 @@ class DeviceSplitSearch {
   u32 segments_of(u32 feature) const;
   TreeFeatures put_features(const SplitSettings& settings, const BitSet& built,
                             std::span<const HistogramShape::ColumnEntries> columns);
-  u32 results_per_job() const { return group_count_ + list_count_; }
+  u32 results_per_job() const {
+    return is_screening_ ? layout_.places.size() : group_count_ + list_count_;
+  }
+  size_t result_bytes() const { return is_screening_ ? sizeof(float) : sizeof(SplitCandidate); }
   // If a leaf has few results, the host picks the best sooner than another launch could.
-  bool host_picks() const { return list_count_ == 0 && group_count_ <= 16; }
+  bool host_picks() const { return is_screening_ || (list_count_ == 0 && group_count_ <= 16); }
 
   ocl::Queue& queue_;
   const Layout& layout_;
@@ -46,6 +51,7 @@ class DeviceSplitSearch {
   ocl::Buffer lists_;
 
   // Of the current trees.
+  bool is_screening_ = false;
   ocl::Kernel scan_features_;
   ocl::Kernel pick_best_;
   ocl::Kernel scan_categories_;

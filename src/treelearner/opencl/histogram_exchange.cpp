@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "treelearner/histogram_message.h"
+#include "common/phase_times.h"
 #include "treelearner/routing.h"
 
 namespace ramet {
@@ -32,8 +32,36 @@ void HistogramExchange::start_trees(std::span<const TreeTask> trees,
   run_mail_.send_if_changed();
 }
 
-void HistogramExchange::add_other_ranks(const Batch& batch, std::span<const TreeTask> trees,
-                                        const ocl::Buffer& pool, u32 entries, ocl::Mailbox& mail) {
+void HistogramExchange::prepare(std::span<const ExchangeTask> tasks, u32 groups, size_t words) {
+  const size_t bytes = words * sizeof(i64);
+  if (on_host_.bytes < bytes) {
+    const size_t room =
+        std::max(bytes, std::min(std::bit_ceil(bytes), queue_.device().buffer_bytes));
+    on_host_ = queue_.pin(room);
+    queue_.reserve(on_device_, room);
+  }
+  message_ = {reinterpret_cast<i64*>(on_host_.data), words};
+  tasks_ = {mail_.put(tasks), static_cast<u32>(tasks.size()), groups};
+  mail_.send();
+}
+
+void HistogramExchange::copy(const ocl::Buffer& runs, const ocl::Buffer& pool, u32 entries,
+                             bool is_return) {
+  queue_.run(queue_.kernel("exchange.cl", "exchange_histograms"), tasks_.groups, mail_.buffer(),
+             tasks_.offset, tasks_.count, runs, pool, entries, on_device_, u32{is_return});
+}
+
+std::span<i64> HistogramExchange::piece_at(size_t first) const {
+  return message_.subspan(first, std::min(kWordsOfPiece, message_.size() - first));
+}
+
+void HistogramExchange::start_fetch(size_t first) {
+  if (first < message_.size())
+    queue_.start_read(on_device_, first * sizeof(i64), std::as_writable_bytes(piece_at(first)));
+}
+
+void HistogramExchange::start(const Batch& batch, std::span<const TreeTask> trees,
+                              const ocl::Buffer& pool, u32 entries) {
   std::vector<ExchangeTask> tasks;
   u32 groups = 0;
   u32 words = 0;
@@ -44,45 +72,44 @@ void HistogramExchange::add_other_ranks(const Batch& batch, std::span<const Tree
     groups += tree.runs;
     words += tree.items * words_per_entry(packing);
   }
-  const size_t bytes = words * sizeof(i64);
-  if (on_host_.bytes < bytes) {
-    const size_t room =
-        std::max(bytes, std::min(std::bit_ceil(bytes), queue_.device().buffer_bytes));
-    on_host_ = queue_.pin(room);
-    queue_.reserve(on_device_, room);
-  }
-  mail.clear();
-  const u32 tasks_at = mail.put(tasks);
-  mail.send();
-  const auto copy = [&](bool is_return) {
-    queue_.run(queue_.kernel("exchange.cl", "exchange_histograms"), groups, mail.buffer(), tasks_at,
-               static_cast<u32>(tasks.size()), run_mail_.buffer(), pool, entries, on_device_,
-               u32{is_return});
-  };
-  copy(false);
-  sum_message(words);
-  copy(true);
+  mail_.clear();
+  prepare(tasks, groups, words);
+  copy(run_mail_.buffer(), pool, entries, false);
+  start_fetch(0);
 }
 
 // While the ranks add one piece, the piece before goes back to the device and the next comes.
-void HistogramExchange::sum_message(size_t words) {
-  const std::span message(reinterpret_cast<i64*>(on_host_.data), words);
-  const auto piece_at = [&](size_t first) {
-    return message.subspan(first, std::min(kWordsOfPiece, words - first));
-  };
-  const auto fetch = [&](size_t first) {
-    if (first < words)
-      queue_.start_read(on_device_, first * sizeof(i64), std::as_writable_bytes(piece_at(first)));
+void HistogramExchange::finish(const ocl::Buffer& pool, u32 entries) {
+  for (size_t first = 0; first < message_.size(); first += kWordsOfPiece) {
+    start_fetch(first + kWordsOfPiece);
     queue_.flush();
-  };
-  fetch(0);
-  queue_.finish();
-  for (size_t first = 0; first < words; first += kWordsOfPiece) {
-    fetch(first + kWordsOfPiece);
-    collective_.sum(piece_at(first));
-    queue_.finish();
+    measure_phase("sum over ranks", [&] { collective_.sum(piece_at(first)); });
+    if (first + kWordsOfPiece < message_.size()) queue_.finish();
     queue_.start_write(on_device_, first * sizeof(i64), std::as_bytes(piece_at(first)));
   }
+  copy(run_mail_.buffer(), pool, entries, true);
+}
+
+std::span<const i64> HistogramExchange::pack_features(std::span<const FeatureJob> jobs,
+                                                      size_t words,
+                                                      const DeviceHistograms& histograms,
+                                                      const ocl::Buffer& pool, u32 entries) {
+  mail_.clear();
+  std::vector<ExchangeTask> tasks;
+  for (const FeatureJob& job : jobs) {
+    const FeaturePlace& place = layout_.places[job.feature];
+    const auto [first, stride] =
+        histograms.columns_of(job.tree)[layout_.column_or_end(job.feature)];
+    const EntryRun run{first + place.first_value * stride, stride,
+                       stored_index(place.implied_bin, place.bins), 0};
+    tasks.push_back({static_cast<u32>(tasks.size()), job.slot, mail_.put(std::span(&run, 1)),
+                     job.first_word, job.packing});
+  }
+  prepare(tasks, tasks.size(), words);
+  copy(mail_.buffer(), pool, entries, false);
+  queue_.start_read(on_device_, 0, std::as_writable_bytes(message_));
+  queue_.finish();
+  return message_;
 }
 
 }  // namespace ramet

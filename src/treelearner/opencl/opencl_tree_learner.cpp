@@ -34,7 +34,7 @@ OpenCLTreeLearner::OpenCLTreeLearner(const LearnerContext& context)
       queue_(ocl::capped_device(context.device), is_logged(LogLevel::kDebug)),
       most_pool_bytes_(choose_pool_bytes(context)),
       blocks_(upload(context)),
-      order_(queue_, *blocks_, channels(), workspaces(), row_sets_of(context.seats)),
+      order_(queue_, *blocks_, channels(), trees(), workspaces(), row_sets_of(context.seats)),
       gradients_(queue_, *blocks_, order_, outputs(), channels(), workspaces(),
                  context.seats.size()),
       scores_(queue_, context.seats, blocks_, order_,
@@ -86,7 +86,7 @@ size_t OpenCLTreeLearner::choose_pool_bytes(const LearnerContext& context) const
 std::shared_ptr<const DeviceBins> OpenCLTreeLearner::upload(const LearnerContext& context) {
   size_t listed_rows = 0;
   for (const RowSet& rows : row_sets_of(context.seats)) listed_rows += rows.size();
-  const size_t order_bytes = workspaces() * DeviceRowOrder::workspace_bytes_per_row(channels()) +
+  const size_t order_bytes = workspaces() * DeviceRowOrder::workspace_bytes_per_row(trees()) +
                              ceil_div(listed_rows, data().rows) * sizeof(u32);
   size_t bytes_per_row =
       std::max(order_bytes, SeatScores::bytes_per_row(data(), context.seats.size() * outputs()));
@@ -109,7 +109,9 @@ std::shared_ptr<const DeviceBins> OpenCLTreeLearner::upload(const LearnerContext
       context.plan.memory_bytes > 0 ? 0 : queue_.device().memory_bytes / 64;
   const size_t other_bytes =
       working_bytes(context) + std::min(most_pool_bytes_, wanted_pool_bytes) + search_results;
-  auto bins = DeviceBins::of(queue_, data(), {bytes_per_row, other_bytes, true});
+  // With that many outputs, memory is short, and partitions are a small part of a round.
+  const bool wants_transpose = outputs() < 32 * trees();
+  auto bins = DeviceBins::of(queue_, data(), {bytes_per_row, other_bytes, true, wants_transpose});
   if (!bins) {
     const BinStorage storage(queue_, data(), other_bytes);
     fail(ErrorKind::kDevice,
@@ -150,9 +152,10 @@ GrowthPlan OpenCLTreeLearner::growth_plan(const TreeGrower& grower) const {
   if (collective().is_shared()) {
     const size_t room = std::min(
         {HistogramExchange::kLargestMessage, queue_.device().largest_buffer(), most_pool_bytes_});
-    // A split may need two histograms.
-    plan.batch_width = std::clamp<size_t>(room / (2 * sizeof(Sums) * variant_->shape.entries + 1),
-                                          1, plan.batch_width);
+    // A split may need two histograms, or two lists of bounds in a mailbox that is half empty.
+    const size_t split_bytes = is_screening() ? 4 * sizeof(float) * data().features().size()
+                                              : 2 * sizeof(Sums) * variant_->shape.entries;
+    plan.batch_width = std::clamp<size_t>(room / (split_bytes + 1), 1, plan.batch_width);
   }
   return plan;
 }
@@ -161,7 +164,7 @@ std::vector<GrowthPlan> OpenCLTreeLearner::start_trees(std::span<TreeTask> tasks
   variant_ = &choose_variant();
   std::vector<GrowthPlan> plans;
   size_t slots = 0;
-  searches_later_ = collective().is_shared();
+  searches_later_ = sums_histograms();
   for (const RoundMember& member : members()) {
     slots += plans.emplace_back(growth_plan(*member.grower)).histogram_slots;
     searches_later_ |= member.grower->policy().lazy_payments() != nullptr;
@@ -177,8 +180,9 @@ std::vector<GrowthPlan> OpenCLTreeLearner::start_trees(std::span<TreeTask> tasks
   order_.narrow_roots(narrowed, gradients_.pairs(), mail_);
   variant_->histograms.start_trees(tasks);
   if (!data().features().empty())
-    variant_->search.start_trees(members(), tasks, variant_->histograms);
-  if (collective().is_shared()) exchange_.start_trees(tasks, variant_->histograms);
+    variant_->search.start_trees(members(), tasks, variant_->histograms,
+                                 is_screening() ? collective().ranks() : 0);
+  if (sums_histograms()) exchange_.start_trees(tasks, variant_->histograms);
   gradients_.sum(members(), tasks);
   return plans;
 }
@@ -211,6 +215,7 @@ void OpenCLTreeLearner::submit(std::span<Batch* const> batches) {
                                 gradients_.stored_pairs(variant_->shape.form.levels > 0));
   });
   if (!searches_later_) return search.launch(mail_, pool_);
+  if (sums_histograms()) exchange_.start(*batches[0], tasks(), pool_, shape.entries);
   mail_.receive(replies_at_);
   order_.read_cursors(batches, mail_);
 }
@@ -224,8 +229,7 @@ std::vector<i64> OpenCLTreeLearner::count_unpaid(const Batch& batch, const Payme
 void OpenCLTreeLearner::collect_splits(std::span<Batch* const> batches) {
   DeviceSplitSearch& search = variant_->search;
   if (searches_later_) {
-    if (collective().is_shared())
-      exchange_.add_other_ranks(*batches[0], tasks(), pool_, variant_->shape.entries, side_mail_);
+    if (sums_histograms()) exchange_.finish(pool_, variant_->shape.entries);
     search.put_tasks(batches, put_words(mail_, batches), mail_);
     replies_at_ = mail_.size();
     search.reserve_results(mail_);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <memory>
 #include <optional>
@@ -49,6 +50,11 @@ class OpenCLTreeLearner : public SerialTreeLearner {
   void submit(std::span<Batch* const> batches) override;
   std::vector<i64> count_unpaid(const Batch& batch, const Payments& payments) override;
   void collect_splits(std::span<Batch* const> batches) override;
+  void collect_bounds(Batch& batch) override { collect_splits(std::array{&batch}); }
+  std::span<const i64> pack_features(std::span<const FeatureJob> jobs, size_t words) override {
+    return exchange_.pack_features(jobs, words, variant_->histograms, pool_,
+                                   variant_->shape.entries);
+  }
   void sum_sides(std::span<Batch* const> batches) override {
     variant_->search.sum_sides(batches, variant_->histograms, pool_, side_mail_);
   }
@@ -68,6 +74,7 @@ class OpenCLTreeLearner : public SerialTreeLearner {
     DeviceSplitSearch search;
   };
 
+  bool sums_histograms() const { return collective().is_shared() && !is_screening(); }
   // All but the bins and the histograms.
   size_t working_bytes(const LearnerContext& context) const;
   size_t choose_pool_bytes(const LearnerContext& context) const;

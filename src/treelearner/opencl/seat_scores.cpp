@@ -91,16 +91,15 @@ void SeatScores::add_grown_trees(std::span<const RoundMember> members,
                                  size_t workspaces) {
   // With fewer rows, marking their leaves first costs more than it saves.
   const size_t fewest_rows = 512 * queue_.device().compute_units;
-  const bool are_many = members[0].grower->data().rows * outputs_ * members.size() >= fewest_rows;
+  const bool are_many =
+      members[0].grower->data().rows * members[0].grower->trees() * members.size() >= fewest_rows;
   std::vector<DeviceScores::GrownTrees> marked;
   for (size_t member = 0; member < members.size(); ++member) {
     const auto& [grower, seat, round] = members[member];
     if (updates[member].empty()) continue;
     const std::optional<RowSet>& others = other_rows_[seat];
     const bool knows_all_rows = !order_.is_sampled(member) && (grower->rows().is_whole() || others);
-    // A row walks down a tree with vector leaves once for all outputs.
-    if (!are_many || !knows_all_rows || grower->has_vector_leaves() ||
-        grower->most_leaves() > 1 << 16) {
+    if (!are_many || !knows_all_rows || grower->most_leaves() > 1 << 16) {
       board(seat, 0).add_trees(updates[member]);
       continue;
     }
@@ -108,7 +107,8 @@ void SeatScores::add_grown_trees(std::span<const RoundMember> members,
     marked.push_back(
         {seat, member, updates[member], grower->grown_regions(), others ? &*others : nullptr});
   }
-  if (!marked.empty()) datasets_[0].scores.add_grown_trees(marked, order_, workspaces);
+  if (!marked.empty())
+    datasets_[0].scores.add_grown_trees(marked, order_, workspaces, members[0].grower->trees());
 }
 
 }  // namespace ramet
