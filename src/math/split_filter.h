@@ -57,8 +57,9 @@ RAMET_FUNCTION float cut_bound(const SplitRules* rules, const LeafSearch* leaf, 
 
 RAMET_FUNCTION float part_bound(SplitFilter filter, Sums total, Sums left) {
   const Sums right = subtract_sums(total, left);
-  return (left.count > 0 ? side_bound(filter, left) : 0.0F) +
-         (right.count > 0 ? side_bound(filter, right) : 0.0F);
+  const float of_left = side_bound(filter, left);
+  const float of_right = side_bound(filter, right);
+  return (left.count > 0 ? of_left : 0.0F) + (right.count > 0 ? of_right : 0.0F);
 }
 
 // For one rank's part of a leaf, which has that `total`: a bound on what it adds to the gain of the

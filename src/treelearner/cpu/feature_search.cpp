@@ -44,6 +44,24 @@ double to_double(i64 x) {
 
 // For each bin, the sums of the bins before it.
 struct RunningSums {
+  // The missing bin is left out.
+  RunningSums(const FeatureTraits& feature, std::span<const Sums> bins) {
+    Sums sum = no_sums();
+    for (size_t bin = 0;; ++bin) {
+      gradients[bin] = sum.gradient;
+      hessians[bin] = sum.hessian;
+      counts[bin] = sum.count;
+      if (bin == bins.size()) break;
+      if (static_cast<i32>(bin) != feature.missing_bin) sum = add_sums(sum, bins[bin]);
+    }
+  }
+
+  static bool suits(const FeatureTraits& feature) {
+    constexpr size_t kFewestBins = 12;
+    return feature.style == kByThreshold && feature.bins >= kFewestBins &&
+           feature.bins <= kMostBins;
+  }
+
   Sums operator[](size_t bin) const { return {gradients[bin], hessians[bin], counts[bin]}; }
 
   static constexpr size_t kMostBins = 256;
@@ -73,6 +91,33 @@ RAMET_VECTORIZED bool flag_hopeful(const RunningSums& below, size_t places, Sums
     any |= flags[i] = falls_short(moments(left), moments(right), l1, l2, bar) ? 0 : has_rows;
   }
   return any != 0;
+}
+
+// Of the cuts that have `below`, with `extra` added, to their left.
+RAMET_VECTORIZED float highest_part_bound(const RunningSums& below, size_t places, Sums extra,
+                                          SplitFilter filter, Sums total) {
+  u32 highest = 0;  // bounds are not negative, so their bits are in the same order
+  for (size_t i = 0; i < places; ++i)
+    highest = std::max(highest, float_bits(part_bound(filter, total, add_sums(below[i], extra))));
+  return float_from_bits(highest);
+}
+
+float bound_of_feature(SplitFilter filter, Sums total, const FeatureTraits& feature,
+                       std::span<const Sums> bins) {
+  const Sums missing = feature.missing_bin == kNoBin ? no_sums() : bins[feature.missing_bin];
+  float highest = 0;
+  if (RunningSums::suits(feature)) {
+    const RunningSums below(feature, bins);
+    if (missing.count > 0)
+      highest = highest_part_bound(below, bins.size() + 1, no_sums(), filter, total);
+    return std::max(highest, highest_part_bound(below, bins.size(), missing, filter, total));
+  }
+  for (BinInScan at{0, {}, {}, missing}; at.bin < bins.size();
+       at.below = sums_through(&feature, at), ++at.bin) {
+    at.sums = bins[at.bin];
+    highest = std::max(highest, bin_bound(filter, total, &feature, at));
+  }
+  return highest;
 }
 
 Sums implied_sums(const FeatureTraits& feature, std::span<const Sums> stored, Sums total) {
@@ -136,9 +181,7 @@ class FeatureSearch {
       try_if_hopeful(rules, leaf, lists_, feature, scan, cut_at(&feature, only, at, true));
       return sums_through(&feature, at);
     };
-    constexpr size_t kFewestSifted = 12;
-    if (feature.style != kByThreshold || bins.size() < kFewestSifted ||
-        bins.size() > RunningSums::kMostBins) {
+    if (!RunningSums::suits(feature)) {
       Sums below = no_sums();
       for (u32 bin = 0; bin < bins.size(); ++bin) below = take_in(bin, below);
     } else {
@@ -151,15 +194,7 @@ class FeatureSearch {
   template <typename TakeIn>
   void sift(const FeatureTraits& feature, std::span<const Sums> bins, Sums missing,
             const double& bar, const TakeIn& take_in) const {
-    RunningSums below;
-    Sums sum = no_sums();
-    for (size_t bin = 0;; ++bin) {
-      below.gradients[bin] = sum.gradient;
-      below.hessians[bin] = sum.hessian;
-      below.counts[bin] = sum.count;
-      if (bin == bins.size()) break;
-      if (static_cast<i32>(bin) != feature.missing_bin) sum = add_sums(sum, bins[bin]);
-    }
+    const RunningSums below(feature, bins);
     std::array<i64, RunningSums::kMostBins + 1> flags;
     // With the missing rows a bin cuts before itself, and without them after.
     for (u32 after = 0; after < (missing.count > 0 ? 2U : 1U); ++after) {
@@ -234,20 +269,12 @@ void bound_features(SplitFilter filter, const LeafSearch& leaf, SearchLists list
                     std::span<const FeatureTraits> features, Sums* histogram, const Sums* sibling,
                     float* bounds) {
   std::vector<Sums> room;
-  visit_features(
-      leaf, lists, features, histogram, sibling, [&](FeatureTraits feature, auto stored) {
-        const Sums total = leaf.total;
-        const auto bins =
-            with_implied_bin(feature, stored, implied_sums(feature, stored, total), room);
-        BinInScan at{
-            0, {}, {}, feature.missing_bin == kNoBin ? no_sums() : bins[feature.missing_bin]};
-        float highest = 0;
-        for (; at.bin < bins.size(); at.below = sums_through(&feature, at), ++at.bin) {
-          at.sums = bins[at.bin];
-          highest = std::max(highest, bin_bound(filter, total, &feature, at));
-        }
-        bounds[feature.feature] = highest;
-      });
+  const auto bound = [&](const FeatureTraits& feature, std::span<const Sums> stored) {
+    const Sums implied = implied_sums(feature, stored, leaf.total);
+    bounds[feature.feature] = bound_of_feature(filter, leaf.total, feature,
+                                               with_implied_bin(feature, stored, implied, room));
+  };
+  visit_features(leaf, lists, features, histogram, sibling, bound);
 }
 
 }  // namespace ramet
