@@ -85,7 +85,8 @@ void start_from(const Model& model, Table& table) {
   }
   const size_t rows = table.rows();
   Targets& targets = table.targets;
-  if (!targets.initial_scores.empty() && targets.initial_scores.size() != rows * model.outputs) {
+  if (!targets.initial_scores.empty() &&
+      !model.takes_offsets(targets.initial_scores.size() / rows)) {
     fail(ErrorKind::kData, "{}: the initial scores do not match the {} outputs of input_model",
          table.source, model.outputs);
   }

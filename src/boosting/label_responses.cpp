@@ -24,10 +24,8 @@ std::vector<WeightedValue> responses_of(const Dataset& data, const Objective& ob
   const bool has_scores = collective.any(!targets.initial_scores.empty());
   // A censored time says too little by itself.
   const bool takes_steps = (has_scores && !objective.is_custom()) || objective.is_survival();
-  const std::vector<double> constants(
-      takes_steps && !has_scores ? data.rows : 0,
-      takes_steps && !has_scores ? objective.best_constants()[0] : 0);
-  const std::vector<double>& scores = has_scores ? targets.initial_scores : constants;
+  std::vector<double> scores = targets.initial_scores_for(data.rows, objective.outputs());
+  if (takes_steps && !has_scores) scores.assign(data.rows, objective.best_constants()[0]);
   std::vector<GradientPair> pairs(takes_steps ? scores.size() : 0);
   if (takes_steps) compute_host_gradients(objective, data, 0, scores, pairs);
   const ObjectivePart part = objective.part_of(output);

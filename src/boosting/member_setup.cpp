@@ -108,7 +108,8 @@ void check_rows(const RowSet& rows, Collective& collective) {
 
 void check_initial_scores(const RowSet& rows, const MemberSetup& setup) {
   const size_t given = rows.targets().initial_scores.size() / std::max<size_t>(rows.size(), 1);
-  if (given != 0 && given != setup.outputs()) {
+  const bool is_common = given == 1 && !setup.config.objective.starts_with("multiclass");
+  if (given != 0 && given != setup.outputs() && !is_common) {
     fail(ErrorKind::kData, "there are {} initial scores for each row, but the objective has {}",
          given, setup.outputs());
   }

@@ -41,12 +41,12 @@ class Refitter {
         rows_(rows),
         data_(rows_with(targets, model.schema).data()),
         objective_(make_objective(ObjectiveSettings(config), RowSet(data_), single_process())),
-        scores_(targets.initial_scores),
+        scores_(targets.initial_scores_for(data_->rows, model.outputs)),
         pairs_(data_->rows * model.outputs),
         first_rate_(
             parse_number<double>(model.parameter("learning_rate")).value_or(config.learning_rate)) {
     if (objective_->outputs() != model.outputs ||
-        (!scores_.empty() && scores_.size() != pairs_.size())) {
+        (!scores_.empty() && !model.takes_offsets(targets.initial_scores.size() / data_->rows))) {
       fail(ErrorKind::kArgument,
            "the objective or the initial scores do not match the {} outputs of input_model",
            model.outputs);

@@ -50,13 +50,13 @@ void replace(Targets& targets, size_t rows, Values Targets::*field, Values value
 }
 
 // Offsets come on top of an earlier model's predictions.
-std::vector<double> with_earlier_scores(std::vector<double> offsets, const Targets& targets) {
-  const std::vector<double>& earlier = targets.earlier_scores;
+std::vector<double> with_earlier_scores(std::vector<double> offsets, size_t rows,
+                                        std::vector<double> earlier) {
   if (offsets.empty() || earlier.empty()) return offsets.empty() ? earlier : offsets;
-  if (offsets.size() != earlier.size())
+  if (offsets.size() != earlier.size() && offsets.size() != rows)
     fail(ErrorKind::kArgument, "the initial scores do not match the outputs of the earlier model");
-  std::ranges::transform(offsets, earlier, offsets.begin(), std::plus());
-  return offsets;
+  for (size_t i = 0; i < earlier.size(); ++i) earlier[i] += offsets[i % offsets.size()];
+  return earlier;
 }
 
 }  // namespace
@@ -82,8 +82,9 @@ void set_field(Targets& targets, const InputSchema& schema, size_t rows, Field f
     case Field::kWeight:
       return replace(targets, rows, &Targets::weights, copy_values<float>(values));
     case Field::kInitialScore:
-      return replace(targets, rows, &Targets::initial_scores,
-                     with_earlier_scores(copy_values<double>(values), targets));
+      return replace(
+          targets, rows, &Targets::initial_scores,
+          with_earlier_scores(copy_values<double>(values), rows, targets.earlier_scores));
     case Field::kQuerySize:
       return replace(targets, rows, &Targets::query_starts, query_starts_of(values));
     case Field::kPosition:

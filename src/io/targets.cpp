@@ -25,7 +25,16 @@ void check_values(const std::vector<Value>& values, size_t rows, bool per_output
 
 }  // namespace
 
+std::vector<double> Targets::initial_scores_for(size_t rows, size_t outputs) const {
+  if (initial_scores.size() != rows) return initial_scores;
+  std::vector<double> scores;
+  for (size_t output = 0; output < outputs; ++output)
+    scores.insert(scores.end(), initial_scores.begin(), initial_scores.end());
+  return scores;
+}
+
 void Targets::add_earlier_scores(std::span<const double> scores, size_t outputs) {
+  initial_scores = initial_scores_for(scores.size() / outputs, outputs);
   initial_scores.resize(scores.size());
   earlier_scores.resize(scores.size());
   for (size_t i = 0; i < scores.size(); ++i) {

@@ -26,6 +26,8 @@ struct Targets {
   bool has_offsets() const { return !initial_scores.empty() && initial_scores != earlier_scores; }
   bool has_weightless_rows() const { return std::ranges::find(weights, 0) != weights.end(); }
 
+  // With a row's single offset repeated for each output.
+  std::vector<double> initial_scores_for(size_t rows, size_t outputs) const;
   // Adds a model's raw scores, which lie row by row, to the initial ones.
   void add_earlier_scores(std::span<const double> scores, size_t outputs);
 
@@ -37,7 +39,8 @@ struct Targets {
   size_t label_width = 1;     // the number of targets
   std::vector<float> events;  // 1 where the label is the time of an event, 0 where it is censored
   std::vector<float> weights;
-  std::vector<double> initial_scores;  // all rows of the first output, then of the second...
+  // All rows of the first output, then of the second... Or one offset a row, for all outputs.
+  std::vector<double> initial_scores;
   std::vector<double> earlier_scores;  // the part of those that an earlier model has predicted
   std::vector<u32> query_starts;       // and the number of rows at the end
   std::vector<i32> positions;

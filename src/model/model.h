@@ -26,6 +26,11 @@ struct Model {
   std::string objective_name() const { return objective.substr(0, objective.find(' ')); }
   // Whether there is an output for each class.
   bool has_classes() const { return objective.starts_with("multiclass"); }
+  // Whether rows can start from that many scores each: one for each output, or one for all targets
+  // and quantiles. Classes and the bounds of an interval would gain nothing from a common one.
+  bool takes_offsets(size_t columns) const {
+    return columns == outputs || (columns == 1 && !has_classes() && link().is_interval == 0);
+  }
   // For the sum of that many trees, which matters to a random forest. Throws if the objective is
   // unknown.
   Link link(size_t summed_trees = 0) const;

@@ -230,8 +230,8 @@ static double tree_value(TreeStart tree, const double* values, const double* der
 void model_predict_raw_with_texts(const double* values, const char* const* texts, double* results) {
   double derived[MODEL_DERIVES + 1] = {0};
   derive(values, texts, derived);
-  for (u32 output = 0; output < kLink.outputs; ++output) results[output] = 0;
-  if (kOffsetFeature != kFeatureCount) results[0] = values[kOffsetFeature];
+  for (u32 output = 0; output < kLink.outputs; ++output)
+    results[output] = kOffsetFeature != kFeatureCount ? values[kOffsetFeature] : 0;
   for (size_t tree = 0; tree < kTreeCount; ++tree)
     results[tree % kLink.outputs] += tree_value(kTrees[tree], values, derived);
 }

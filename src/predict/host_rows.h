@@ -23,7 +23,7 @@ class HostRows {
   // Sets scores[i * step] to the margin of row `first` + i.
   void read_margins(size_t output, size_t first, size_t rows, double* scores, size_t step) const;
 
-  // Keeps them as the margins of the one output.
+  // Keeps them as the margins of all outputs.
   void set_offsets(std::vector<double> offsets);
 
   // A row for each row and a column for each output, if it has data.

@@ -71,10 +71,11 @@ class ResultWriter {
   }
 
   MatrixView margins_of_next(size_t rows) const {
-    const size_t outputs = predictor_.compiled().request.outputs();
-    if (rows_ + rows > margin_rows_ || margins_.size() != margin_rows_ * outputs) refuse_margins();
-    return {&margins_[rows_], kFloat64,       rows,
-            outputs,          sizeof(double), static_cast<i64>(margin_rows_ * sizeof(double))};
+    const size_t columns = margins_.size() / std::max<size_t>(margin_rows_, 1);
+    if (rows_ + rows > margin_rows_ || !predictor_.compiled().request.model.takes_offsets(columns))
+      refuse_margins();
+    const auto column_stride = static_cast<i64>(columns == 1 ? 0 : margin_rows_ * sizeof(double));
+    return {&margins_[rows_], kFloat64, rows, columns, sizeof(double), column_stride};
   }
 
   const Predictor& predictor_;

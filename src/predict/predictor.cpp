@@ -61,11 +61,13 @@ Predictor::Predictor(const Model& model, const Config& config)
 
 Predictor::~Predictor() = default;
 
-void Predictor::check_margins(const MatrixView& margins, size_t rows) const {
-  const size_t outputs = compiled_.request.outputs();
-  if (margins.data == nullptr || (margins.rows == rows && margins.columns == outputs)) return;
+MatrixView Predictor::margins_for(MatrixView margins, size_t rows) const {
+  const Model& model = compiled_.request.model;
+  if (margins.columns == 1) margins.column_stride = 0;
+  if (margins.data == nullptr || (margins.rows == rows && model.takes_offsets(margins.columns)))
+    return margins;
   fail(ErrorKind::kArgument, "the margins have {} rows and {} columns, not {} and {}", margins.rows,
-       margins.columns, rows, outputs);
+       margins.columns, rows, model.outputs);
 }
 
 // A GPU is started once the CPU has had as much work as that costs, and then takes the larger
@@ -123,14 +125,13 @@ void Predictor::run_engine(HostRows& rows, size_t first, size_t count, double* r
 
 void Predictor::predict(Table table, const MatrixView& margins, double* results) const {
   HostRows rows = input_.rows_of(std::move(table));
-  check_margins(margins, rows.size());
-  if (margins.data != nullptr) rows.margins = margins;
+  if (margins.data != nullptr) rows.margins = margins_for(margins, rows.size());
   if (rows.margins.data == nullptr) compiled_.request.report_missing_offsets("the table");
   predict(rows, 0, rows.size(), results);
 }
 
-void Predictor::predict_in_place(ocl::Launcher& launcher, const DeviceTable& table) const {
-  check_margins(table.margins, table.rows);
+void Predictor::predict_in_place(ocl::Launcher& launcher, DeviceTable table) const {
+  table.margins = margins_for(table.margins, table.rows);
   const std::lock_guard lock(mutex_);
   if (!resident_ || !resident_->suits(launcher))
     resident_ = std::make_unique<ResidentRows>(compiled_, launcher);

@@ -27,19 +27,19 @@ class Predictor {
   const ModelInput& input() const { return input_; }
   // Of a row's results.
   size_t width() const;
-  // Throws unless the margins are absent, or have a row for each row and a column for each output.
-  void check_margins(const MatrixView& margins, size_t rows) const;
 
   void predict(HostRows& rows, size_t first, size_t count, double* results) const;
   // These find the model's features among the table's. Margins take the place of its offsets.
   void predict(Table table, const MatrixView& margins, double* results) const;
   // Only for a model without derived features.
-  void predict_in_place(ocl::Launcher& launcher, const DeviceTable& table) const;
+  void predict_in_place(ocl::Launcher& launcher, DeviceTable table) const;
 
   // Where rows in host memory went, such as "the CPU".
   std::string device_name() const;
 
  private:
+  // With a single column standing for all outputs. Throws if they suit neither that nor the rows.
+  MatrixView margins_for(MatrixView margins, size_t rows) const;
   bool repays_device(size_t rows) const;
   void run_engine(HostRows& rows, size_t first, size_t count, double* results) const;
 

@@ -179,8 +179,7 @@ void RowScorer::add_trees(const ValueOf& value_of, double* scores) const {
     for (const Tree& tree : request.trees) *scores++ = static_cast<double>(tree.leaf_of(value_of));
     return;
   }
-  std::fill_n(scores, outputs, 0);
-  if (request.offset_feature) scores[0] = value_of(*request.offset_feature);
+  std::fill_n(scores, outputs, request.offset_feature ? value_of(*request.offset_feature) : 0);
   size_t round = 0;
   size_t output = 0;
   for (const Group& group : groups_) {

@@ -87,6 +87,7 @@ def orders(rows, seed):
         {"objective": "quantile", "alpha": [0.45, 0.5, 0.55]},
         {"reg_sqrt": True, "boosting": "rf", "feature_fraction": 0.6},
         {"objective": "poisson", "offset_column": "name:exposure"},
+        {"objective": "quantile", "alpha": [0.2, 0.8], "offset_column": "name:exposure"},
         {"objective": "binary", "sigmoid": 2},
         {"objective": "multiclass", "multi_strategy": "multi_output_tree"},
         {"preset": "good"},

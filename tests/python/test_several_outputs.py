@@ -33,6 +33,16 @@ def noisy(rows=3000, seed=0):
     return x, 5 * x[:, 0] + (0.1 + 2 * x[:, 1] ** 2) * random.normal(size=rows)
 
 
+def predict_in_c(cli, x, outputs):
+    assert cli.run("convert_model", input_model="model.txt", convert_model="m.c").returncode == 0
+    build = "cc -std=c99 -Wall -Werror -pedantic -shared -fPIC m.c -o m.so"
+    subprocess.run(build.split(), cwd=cli.folder, check=True)
+    compiled, found = ctypes.CDLL(cli.folder / "m.so"), np.empty((len(x), outputs))
+    for row, target in zip(x, found, strict=True):
+        compiled.model_predict(row.ctypes, target.ctypes)
+    return found
+
+
 @pytest.mark.parametrize("objective", ["regression", "l1", "huber", "poisson", "binary"])
 def test_each_target_gets_the_model_of_its_labelled_rows(objective):
     x, y = targets()
@@ -213,13 +223,66 @@ def test_what_lightgbm_would_misread_it_refuses_and_all_of_ours_agree(cli, param
             contributions.sum(2), model.predict(x, raw_score=True), atol=1e-10
         )
     model.save_model(cli.folder / "model.txt")
-    assert cli.run("convert_model", input_model="model.txt", convert_model="m.c").returncode == 0
-    build = "cc -std=c99 -Wall -Werror -pedantic -shared -fPIC m.c -o m.so"
-    subprocess.run(build.split(), cwd=cli.folder, check=True)
-    compiled, found = ctypes.CDLL(cli.folder / "m.so"), np.empty_like(expected)
-    for row, target in zip(x, found, strict=True):
-        compiled.model_predict(row.ctypes, target.ctypes)
-    np.testing.assert_array_equal(found, expected)
+    np.testing.assert_array_equal(predict_in_c(cli, x, 3), expected)
+
+
+@STRATEGIES
+@pytest.mark.parametrize(
+    ("job", "labels"),
+    [({"objective": "poisson"}, "a,b,c"), ({"objective": "quantile", "alpha": "0.1,0.5,0.9"}, "a")],
+)
+def test_one_offset_serves_all_outputs(cli, strategy, job, labels):
+    x, y = targets(900)
+    offset = x[:, 4].copy()
+    repeated = np.tile(offset[:, None], 3)
+    x[:, 4], y = 0, np.abs(y[:, : len(labels.split(","))]) * np.exp(offset)[:, None]
+    job = job | strategy
+    model = fit(ramet.Dataset(x, y, init_score=repeated), None, 4, **job)
+    expected = model.predict(x, base_margin=repeated)
+    for device in ("cpu", "opencl"):
+        shared = fit(ramet.Dataset(x, y, init_score=offset), None, 4, device_type=device, **job)
+        assert trees_of(shared) == trees_of(model)
+        found = shared.predict(x, base_margin=offset, device_type=device)
+        np.testing.assert_array_equal(found, expected)
+
+    frame = pd.DataFrame(
+        np.column_stack([x[:, :4], offset, y]), columns=[*"pqrso", *"abc"][: 5 + y.shape[1]]
+    )
+    cli.save("t.csv", frame, float_format="%.17g")
+    cli.train("t.csv", label_column=f"name:{labels}", offset_column="name:o", num_trees=4, **job)
+    np.testing.assert_array_equal(cli.predict("t.csv"), expected)
+    np.savetxt(cli.folder / "margins", offset, "%.17g")
+    np.testing.assert_array_equal(cli.predict("t.csv", base_margin="margins"), expected)
+    rows = np.ascontiguousarray(frame[list("pqrso")])
+    np.testing.assert_array_equal(predict_in_c(cli, rows, 3), expected)
+    np.testing.assert_array_equal(
+        ramet.Booster(model_str=cli.model).predict(rows[:1]), expected[:1]
+    )
+
+    results = []
+    for starts in (offset, repeated):
+        more = ramet.train(QUIET, ramet.Dataset(x, y, init_score=starts), 2, init_model=model)
+        refitted = model.refit(x[:500], y[:500], init_score=starts[:500])
+        blend = ramet.train(
+            QUIET | job | {"preset": "best", "trials": 1, "nfold": 2},
+            ramet.Dataset(x, y, init_score=starts),
+            3,
+        )
+        judged = model.eval(ramet.Dataset(x, y, init_score=starts))
+        results.append([*map(trees_of, (more, refitted, blend)), judged])
+    assert results[0] == results[1]
+
+
+def test_classes_and_intervals_take_no_common_offset():
+    x, y = noisy(300)
+    classes = {"objective": "multiclass", "num_class": 3}
+    with pytest.raises(ramet.RametError, match="the objective has 3"):
+        fit(ramet.Dataset(x, y.round() % 3, init_score=y), None, 2, **classes)
+    for model in (fit(x, y.round() % 3, 2, **classes), fit(x, y, 2, interval=0.8)):
+        with pytest.raises(ramet.RametError, match="1 columns, not 300 and 3"):
+            model.predict(x, base_margin=y)
+    with pytest.raises(ramet.RametError, match="interval cannot start from offsets"):
+        model.eval(ramet.Dataset(x, y, init_score=y))
 
 
 @STRATEGIES

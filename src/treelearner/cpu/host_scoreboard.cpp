@@ -25,8 +25,9 @@ Later<Result> ready(Result result) {
 
 HostScoreboard::HostScoreboard(std::shared_ptr<const Dataset> data, size_t outputs)
     : data_(std::move(data)), scores_(data_->rows * outputs) {
-  if (!data_->targets.initial_scores.empty()) {
-    write(data_->targets.initial_scores);
+  if (const std::vector<double>& initial = data_->targets.initial_scores; !initial.empty()) {
+    for (size_t first = 0; first < scores_.size(); first += initial.size())
+      std::ranges::copy(initial, &scores_[first]);
     return;
   }
   parallel_ranges(scores_.size(), 1 << 18, [&](size_t begin, size_t end) {

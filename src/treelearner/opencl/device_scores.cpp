@@ -14,8 +14,8 @@ DeviceScores::DeviceScores(ocl::Queue& queue, std::shared_ptr<const Dataset> dat
       mail_(queue),
       waiting_(boards) {
   if (const std::vector<double>& initial = data_->targets.initial_scores; !initial.empty()) {
-    for (size_t board = 0; board < boards; ++board)
-      scores_.write(board * outputs, std::as_bytes(std::span(initial)));
+    for (size_t first = 0; first < boards * outputs; first += initial.size() / data_->rows)
+      scores_.write(first, std::as_bytes(std::span(initial)));
     return;
   }
   const ocl::Kernel clear = queue.kernel("scores.cl", "clear_scores");
