@@ -57,6 +57,15 @@ void report_differences(const Model& repeated, const Member& member) {
                        : fmt::format("differs ({}, not {})", RAMET_VERSION, repeated.version));
 }
 
+void compare_trees(const Model& repeated, const Model& made, const std::string& path) {
+  if (hash_of_trees(made) == hash_of_trees(repeated))
+    return log(LogLevel::kInfo, "the trees are those of {}", path);
+  log(LogLevel::kWarning,
+      "the trees differ from those of {}. If the data and the parameters are the same, that run "
+      "had what a model does not record: valid, input_model, forced splits or bins, or a callback",
+      path);
+}
+
 // Even the default output_model has its checkpoint.
 Config with_checkpoints(Config config) {
   config.given.emplace("output_model");
@@ -71,7 +80,9 @@ int train(const Config& wanted, Collective& collective) {
   const Config& config = inputs.config;
   const Stopwatch watch;
   Member member(inputs.rows, config, inputs.earlier.get(), collective);
-  if (is_model_file(config.config)) report_differences(load_model(config.config), member);
+  const auto repeated =
+      is_model_file(config.config) ? std::optional(load_model(config.config)) : std::nullopt;
+  if (repeated) report_differences(*repeated, member);
   if (inputs.watches_training) member.watch(inputs.rows, "training");
   for (size_t i = 0; i < inputs.valid.size(); ++i)
     member.watch(inputs.valid[i], fmt::format("valid_{}", i + 1));
@@ -103,6 +114,7 @@ int train(const Config& wanted, Collective& collective) {
     log(LogLevel::kInfo, "trained {} rounds in {:.2f} s on {}", member.rounds(), watch.seconds(),
         member.device_name());
   }
+  if (repeated) compare_trees(*repeated, *model, config.config);
   save(*model, config);
   write_reports(curves, &*model, config);
   if (wants_code(config)) save_code(*model, config);

@@ -132,10 +132,14 @@ void describe_training(const Config& config, const Binning& binning, const Objec
     return config.preset == "best" && !config.is_given(setting.key) && setting.key != "objective" &&
            setting.key != "num_class";
   });
-  for (const char* key : {"trials", "nfold", "cv_folds", "cv_shuffle", "cv_seed"}) {
-    if (config.preset == "best" && config.is_given(key))
+  const auto list_if_given = [&](const char* key) {
+    if (config.is_given(key))
       model.parameters.push_back({key, find_parameter(key)->text(config), {}});
-  }
+  };
+  if (config.preset == "best") list_if_given("trials");
+  // Folds shape a blend and an interval.
+  if (config.preset == "best" || config.interval > 0)
+    std::ranges::for_each(std::array{"nfold", "cv_folds", "cv_shuffle", "cv_seed"}, list_if_given);
   model.parameters.insert(model.parameters.end(), binning.settings.begin(), binning.settings.end());
   // LightGBM warns of parameters that it lacks, so they are listed only where they matter.
   std::erase_if(model.parameters, [](const Setting& setting) {

@@ -214,6 +214,21 @@ def test_evaluating_gives_the_metrics_of_training(table, parameters):
     assert found == pytest.approx(model.best_score["valid_0"])
 
 
+@pytest.mark.parametrize("job", [{"num_trees": 5}, {}])
+def test_an_interval_is_repeated_on_its_own_folds(cli, table, job):
+    cli.train(cli.save("t.csv", table[:400]), interval=0.8, nfold=3, cv_seed=7, **job)
+    cli.train("t.csv", config="model.txt", output_model="again.txt")
+    assert (cli.folder / "again.txt").read_text() == cli.model
+
+
+def test_a_repeat_says_when_its_trees_differ(cli, table):
+    (cli.folder / "forced.json").write_text('{"feature": 2, "threshold": 0.1}')
+    cli.train(cli.save("t.csv", table[:400]), num_trees=2, forced_splits="forced.json")
+    log = cli.train("t.csv", config="model.txt", output_model="again.txt")
+    assert "fingerprint matches" in log
+    assert "warning: the trees differ from those of model.txt" in log
+
+
 @pytest.mark.parametrize(
     "job", [{"num_trees": 5, "mc": "name:age:1"}, {}, {"preset": "best", "trials": 2, "nfold": 2}]
 )
@@ -227,6 +242,7 @@ def test_a_model_repeats_its_run(cli, loans, job):
     )
     log = cli.train("t.csv", config="model.txt", output_model="again.txt")
     assert "the data's fingerprint matches, and the version matches" in log
+    assert "the trees are those of model.txt" in log
     assert (cli.folder / "again.txt").read_text() == cli.model
     log = cli.train(cli.save("u.csv", loans[1:301]), config="model.txt", output_model="again.txt")
     assert "the data's fingerprint differs" in log
