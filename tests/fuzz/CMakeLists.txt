@@ -1,4 +1,4 @@
-foreach(name data config model binary_dataset checkpoint)
+foreach(name data config columns model binary_dataset checkpoint)
   add_executable(fuzz_${name} ${name}.cpp)
   target_link_libraries(fuzz_${name} PRIVATE ramet_core)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

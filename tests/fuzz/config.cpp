@@ -8,8 +8,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   using namespace ramet;
   set_log_sink([](LogLevel, std::string_view) {});
   return fuzz_file(bytes, size, [&](const std::string& path) {
-    const std::string_view text(reinterpret_cast<const char*>(bytes), size);
-    const Config config(size % 2 == 0 ? read_config_file(path) : parse_parameter_string(text));
+    const Config config(size % 2 == 0 ? read_config_file(path)
+                                      : parse_parameter_string(text_of(bytes, size)));
     static const double cells[] = {1, 2};
     static const RowSet rows(std::make_shared<Dataset>(
         build_dataset(matrix_table({cells, kFloat64, 2, 1, sizeof(double), 0}), Config())));
