@@ -31,11 +31,13 @@ Config config_for_trials(Config config) {
   return config;
 }
 
-bool belongs_in_config_file(const Parameter& parameter) {
+bool belongs_in_config_file(const Parameter& parameter, const Model& model) {
   if (parameter.name == "early_stopping_round" || parameter.name == "save_binary") return false;
   const bool says_how_to_run = parameter.section == "Task" || parameter.section == "Devices" ||
                                parameter.section == "Evaluation" || parameter.section == "Network";
+  // Those that the model lists shape it too, such as the folds of an interval.
   return parameter.role == Role::kModel || parameter.name == "data" ||
+         !model.parameter(parameter.name).empty() ||
          (parameter.role != Role::kNoEffect && !says_how_to_run);
 }
 
@@ -220,15 +222,16 @@ class Search {
     Job job({&member}, {}, kQuietJob);
     if (!TrainingLoop({&job, 1}, [&](size_t) { return goes_on(); }).run()) return std::nullopt;
 
+    Model model = member.model();
     Settings settings;
     for (const Parameter& parameter : parameter_table()) {
       const std::string value = parameter.text(member.config());
       const bool is_set = config.is_given(parameter.name) ||
                           (parameter.role == Role::kBins && value != parameter.text(config));
-      if (is_set && belongs_in_config_file(parameter))
+      if (is_set && belongs_in_config_file(parameter, model))
         settings.push_back({std::string(parameter.name), value, {}});
     }
-    return TuningResult{member.model(),
+    return TuningResult{std::move(model),
                         std::move(settings),
                         trials_.metric(),
                         number_of(winner),

@@ -134,6 +134,13 @@ def search(cli, **parameters):
     return [(cli.folder / name).read_text() for name in outputs.values()]
 
 
+def test_the_config_of_a_search_keeps_the_folds_of_its_interval(cli, table):
+    cli.save("t.csv", table[:400])
+    model, _, _ = search(cli, interval=0.8, nfold=2, cv_seed=5)
+    assert cli.run(config="b.conf", output_model="model.txt").returncode == 0
+    assert cli.model == model
+
+
 def test_a_search_has_one_winner_everywhere_which_its_config_trains_again(cli, table):
     cli.save("t.csv", table[:800])
     found = search(cli, device_type="cpu")
