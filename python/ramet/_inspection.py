@@ -1,5 +1,6 @@
 """What a model makes of each column: permutation importance and partial dependence."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from ._booster import Booster
 from ._dataset import Dataset
 from ._explaining import as_given, feature_columns, frame_of, is_categorical, ordering_of
-from ._library import InputError
+from ._library import InputError, messages_to
 
 
 def booster_of(model: Any) -> Booster:
@@ -87,7 +88,10 @@ def partial_dependence(
         values = frame_of({"values": list(grid)})["values"]
 
     means, varied = [], frame.copy(deep=False)
-    for place in range(len(values)):
-        varied[label] = values.iloc[[place] * len(frame)].reset_index(drop=True)
-        means.append(booster.predict(as_given(varied), **options).mean(axis=0))
+    # A column that is filled with one rare category would be reported as unlike the training data.
+    booster.predict(as_given(frame), **options)  # for the warnings that the real rows deserve
+    with messages_to(lambda *_: None) if isinstance(grid, int) else contextlib.nullcontext():
+        for place in range(len(values)):
+            varied[label] = values.iloc[[place] * len(frame)].reset_index(drop=True)
+            means.append(booster.predict(as_given(varied), **options).mean(axis=0))
     return list(values), np.array(means)

@@ -14,6 +14,7 @@ from ._dataset import Dataset
 from ._explaining import as_given, feature_columns, frame_of
 from ._files import write_text
 from ._inspection import booster_of, label_numbers
+from ._parameters import merged
 from ._plots import plain, plot_importance, plot_partial_dependence, shortened, written
 
 MOST_PLOTTED_ROWS = 2000
@@ -140,7 +141,7 @@ class _Page:
     def learning_curves(self) -> str:
         all_rounds = self.summary["rounds"]
         rounds = np.unique(np.linspace(1, all_rounds, CURVE_POINTS).round().astype(int))
-        points, wanted = [], {"metric": self.metric_names() or None, "verbosity": -1}
+        points, wanted = [], merged({"metric": self.metric_names() or None, "verbosity": -1})
         for count in rounds:
             part = self.model.slice(0, int(count))
             points.append(part.evaluate(self.data._read_by(part.handle), wanted)[0])

@@ -69,7 +69,7 @@ void report_unseen_values(const Table& table, const InputSchema& known, const Ca
     if (!are_many(tally, column.seen.rare_share)) continue;
     reported.insert(feature);
     alert(
-        "{}: about {}% of the values of {}{} were unseen in training", table.source,
+        "{}: about {}% of the values of {}{} were rare or unseen in training", table.source,
         100 * tally.unseen / tally.present, in_quotes(known.feature_name(feature)),
         known.preparation.is_hashed(feature) ? "" : ", such as " + in_quotes(tally.example) + ",");
   }

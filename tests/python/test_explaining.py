@@ -178,3 +178,13 @@ def test_a_browser_shows_the_report(shops, tmp_path, kind):
         f"<td>{name}</td><td>{str(value)[:4]}",
     ):
         assert part in page
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_report_on_a_blend_with_rare_categories_has_nothing_to_warn_of(tmp_path):
+    random = np.random.default_rng(0)
+    shops = np.append(random.integers(5, size=396), [5, 6, 7, 8])
+    x, y = pd.DataFrame({"shop": [f"s{i}" for i in shops]}), shops + random.normal(size=400)
+    job = {"objective": "regression_l1", "preset": "best", "trials": 1, "nfold": 2}
+    ramet.report(fit(x, y, 5, **job), x, y, tmp_path / "report.html")
+    assert "Learning curve" in (tmp_path / "report.html").read_text()
