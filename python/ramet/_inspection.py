@@ -9,7 +9,7 @@ import numpy as np
 from ._booster import Booster
 from ._dataset import Dataset
 from ._explaining import as_given, feature_columns, frame_of, is_categorical, ordering_of
-from ._library import InputError, messages_to
+from ._library import InputError, silenced
 
 
 def booster_of(model: Any) -> Booster:
@@ -90,7 +90,7 @@ def partial_dependence(
     means, varied = [], frame.copy(deep=False)
     # A column that is filled with one rare category would be reported as unlike the training data.
     booster.predict(as_given(frame), **options)  # for the warnings that the real rows deserve
-    with messages_to(lambda *_: None) if isinstance(grid, int) else contextlib.nullcontext():
+    with silenced() if isinstance(grid, int) else contextlib.nullcontext():
         for place in range(len(values)):
             varied[label] = values.iloc[[place] * len(frame)].reset_index(drop=True)
             means.append(booster.predict(as_given(varied), **options).mean(axis=0))

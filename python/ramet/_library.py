@@ -177,11 +177,15 @@ def log(message: str, is_warning: bool = False) -> None:
 @contextlib.contextmanager
 def messages_to(listener: Listener) -> Iterator[None]:
     """Gives it this thread's log and warnings, for `show_message` in another process."""
-    _thread.listener = listener
+    outer, _thread.listener = _thread.listener, listener
     try:
         yield
     finally:
-        _thread.listener = None
+        _thread.listener = outer
+
+
+def silenced() -> contextlib.AbstractContextManager[None]:
+    return messages_to(lambda *_: None)
 
 
 def show_message(kind: str, message: str) -> None:

@@ -14,6 +14,7 @@ from ._dataset import Dataset
 from ._explaining import as_given, feature_columns, frame_of
 from ._files import write_text
 from ._inspection import booster_of, label_numbers
+from ._library import silenced
 from ._parameters import merged
 from ._plots import plain, plot_importance, plot_partial_dependence, shortened, written
 
@@ -216,14 +217,14 @@ class _Page:
         )
         present = [name for name in feature_columns(self.model, self.frame) if gains[name] > 0]
         rows = self.frame.iloc[self.sample]
-        pictures = [
-            _svg(
+        # The rows have had their warnings, and these curves leave out `init_score` on purpose.
+        with silenced():
+            plots = [
                 plot_partial_dependence(self.booster, rows, name, self.output, _new_axes(3.4, 2.8))
-            )
-            for name in sorted(present, key=lambda name: -gains[name])[:6]
-        ]
+                for name in sorted(present, key=lambda name: -gains[name])[:6]
+            ]
         note = f"The mean prediction if all rows had that value. {self.output_note()}"
-        return _section("Partial dependence", note, "".join(pictures), is_wide=True)
+        return _section("Partial dependence", note, "".join(map(_svg, plots)), is_wide=True)
 
     def worst_errors(self) -> str:
         truth = self.labels[:, 0]

@@ -186,5 +186,7 @@ def test_a_report_on_a_blend_with_rare_categories_has_nothing_to_warn_of(tmp_pat
     shops = np.append(random.integers(5, size=396), [5, 6, 7, 8])
     x, y = pd.DataFrame({"shop": [f"s{i}" for i in shops]}), shops + random.normal(size=400)
     job = {"objective": "regression_l1", "preset": "best", "trials": 1, "nfold": 2}
-    ramet.report(fit(x, y, 5, **job), x, y, tmp_path / "report.html")
+    model = fit(ramet.Dataset(x, y, init_score=y / 9), None, 5, **job)
+    ramet.report(model, x, y, tmp_path / "report.html", init_score=y / 9)
+    assert len(ramet.partial_dependence(model, x, "shop", base_margin=y / 9)[0]) == 9
     assert "Learning curve" in (tmp_path / "report.html").read_text()
