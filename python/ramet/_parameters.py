@@ -37,6 +37,10 @@ def merged(*layers: Mapping[str, Any] | None) -> Parameters:
     return parameters
 
 
+def default_of(name: str) -> str:
+    return str(_TABLE[name]["default"])
+
+
 def for_datasets(parameters: Parameters) -> Parameters:
     return {key: value for key, value in parameters.items() if key in _SHAPE_DATASETS}
 

@@ -10,7 +10,7 @@ from .._booster import Booster, FilePath, Metrics, earlier_booster
 from .._callbacks import Callback, in_order, recorded_curves
 from .._files import write_bytes
 from .._library import InputError, RametError, show_message
-from .._parameters import Parameters, merged
+from .._parameters import Parameters, default_of, merged
 from ._attempt import Attempt
 from ._cluster import require_a_worker, worker_states
 from ._peers import Interrupted
@@ -77,7 +77,7 @@ def train_rows(
         options | {"init_model": earlier_booster(init_model), "callbacks": callbacks},
         Path(given["resume"]).read_bytes() if given.get("resume") else b"",
     )
-    path = f"{given.get('output_model', 'LightGBM_model.txt')}.checkpoint"
+    path = f"{given.get('output_model', default_of('output_model'))}.checkpoint"
     outcome = _Job(client, plan, path if keeps_checkpoint else None).run(sets)
 
     for curves, filled in zip(recorded_curves(in_order(callbacks)), outcome.curves, strict=True):
