@@ -140,7 +140,8 @@ struct InputSchema {
   // The columns that a feature is computed from, sorted. A column has only itself.
   std::vector<size_t> sources_of(size_t feature) const;
   bool reads_free_text() const {
-    return std::ranges::any_of(derived, reads_tokens, &Derivation::kind);
+    return std::ranges::any_of(derived,
+                               [](const Derivation& one) { return reads_tokens(one.kind); });
   }
 
   size_t features = 0;

@@ -61,7 +61,8 @@ class SeveralOutputs final : public Objective {
         outputs_(std::move(outputs)),
         has_residuals_(alone.has_residuals()),
         lacks_labels_(outputs_.back().target > 0 &&
-                      collective.any(std::ranges::any_of(rows.targets().labels, is_nan))) {}
+                      collective.any(std::ranges::any_of(
+                          rows.targets().labels, [](double label) { return is_nan(label); }))) {}
 
   size_t label_width() const override { return outputs_.back().target + size_t{1}; }
   size_t parts() const override { return outputs_.size(); }
