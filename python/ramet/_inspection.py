@@ -88,8 +88,10 @@ def partial_dependence(
         values = frame_of({"values": list(grid)})["values"]
 
     means, varied = [], frame.copy(deep=False)
-    # A column that is filled with one rare category would be reported as unlike the training data.
-    booster.predict(as_given(frame), **options)  # for the warnings that the real rows deserve
+    # A column that is filled with one rare category would be reported as unlike the training data,
+    # so the warnings come from the real rows instead. A given grid may deserve its own.
+    if isinstance(grid, int):
+        booster.predict(as_given(frame), **options)
     with silenced() if isinstance(grid, int) else contextlib.nullcontext():
         for place in range(len(values)):
             varied[label] = values.iloc[[place] * len(frame)].reset_index(drop=True)

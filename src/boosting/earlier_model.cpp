@@ -83,17 +83,22 @@ void start_from(const Model& model, Table& table) {
     if (needed[feature] && !table.schema.column(feature).dictionary)
       table.uncoded.push_back(feature);
   }
-  const size_t rows = table.rows();
   Targets& targets = table.targets;
-  if (!targets.initial_scores.empty() &&
-      !model.takes_offsets(targets.initial_scores.size() / rows)) {
-    fail(ErrorKind::kData, "{}: the initial scores do not match the {} outputs of input_model",
-         table.source, model.outputs);
-  }
+  if (!targets.initial_scores.empty())
+    check_offsets(model, targets.initial_scores.size() / table.rows(), table.source);
   targets.add_earlier_scores(predict_table(model, table, "predict_raw_score=true"), model.outputs);
 }
 
 }  // namespace
+
+void check_offsets(const Model& model, size_t columns, const std::string& source) {
+  if (model.link().is_interval != 0)
+    fail(ErrorKind::kData, "{}: an interval cannot start from offsets", source);
+  if (!model.takes_offsets(columns)) {
+    fail(ErrorKind::kData, "{}: the initial scores do not match the {} outputs of input_model",
+         source, model.outputs);
+  }
+}
 
 void inherit_setting(Config& config, const char* key, const std::string& value) {
   if (!config.is_given(key) && !value.empty()) config.apply({{key, value, "input_model"}});

@@ -20,6 +20,9 @@ Config with_parameters_of(const Model& model, Config config);
 // `given` is the table, or null for a file. Throws if the config contradicts the model.
 InputSchema schema_to_continue(const Model& model, const Config& wanted, const Table* given);
 
+// Throws unless rows that the model goes on with can have so many initial scores each.
+void check_offsets(const Model& model, size_t columns, const std::string& source);
+
 // Makes datasets read their tables as the model did, keep its codes for categories and classes, and
 // add its raw predictions to their initial scores. The model must outlive it.
 TableHook hook_to_continue(const Model& model, const Config& config);

@@ -85,6 +85,13 @@ Field field_of(ramet_field field) {
   return static_cast<Field>(field);
 }
 
+void set_field_of(ramet_dataset* dataset, ramet_field field, const MatrixView& values) {
+  Dataset& data = required(dataset, "dataset")->to_change();
+  if (dataset->earlier && field == RAMET_FIELD_INITIAL_SCORE && values.rows > 0)
+    check_offsets(*dataset->earlier, values.columns, "the dataset");
+  set_field(data.targets, data.binning->schema, data.rows, field_of(field), values);
+}
+
 }  // namespace
 
 Dataset& ramet_dataset::to_change() {
@@ -163,20 +170,12 @@ ramet_status ramet_dataset_folds(const ramet_dataset* whole, const char* paramet
 
 ramet_status ramet_dataset_set_field(ramet_dataset* dataset, ramet_field field,
                                      const ramet_matrix* values) {
-  return guarded([&] {
-    Dataset& data = required(dataset, "dataset")->to_change();
-    set_field(data.targets, data.binning->schema, data.rows, field_of(field),
-              view_of(values, "values"));
-  });
+  return guarded([&] { set_field_of(dataset, field, view_of(values, "values")); });
 }
 
 ramet_status ramet_dataset_set_device_field(ramet_dataset* dataset, ramet_field field,
                                             const ramet_matrix* values, const ramet_queue* queue) {
-  return guarded([&] {
-    Dataset& data = required(dataset, "dataset")->to_change();
-    set_field(data.targets, data.binning->schema, data.rows, field_of(field),
-              fetch(values, "values", queue).view);
-  });
+  return guarded([&] { set_field_of(dataset, field, fetch(values, "values", queue).view); });
 }
 
 ramet_status ramet_dataset_get_field(const ramet_dataset* dataset, ramet_field field,

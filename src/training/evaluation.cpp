@@ -54,7 +54,6 @@ std::vector<MetricValue> evaluate_model(const Model& model, Targets targets, con
   const Link link = model.link(model.trees.size());
   std::vector<MetricValue> of_interval;
   if (std::vector<double>& scores = targets.initial_scores; link.is_interval != 0) {
-    if (targets.has_offsets()) fail(ErrorKind::kData, "an interval cannot start from offsets");
     of_interval = interval_metrics(link, targets);
     scores = std::vector(&scores[rows], &scores[2 * rows]);
   }

@@ -278,7 +278,12 @@ def test_classes_and_intervals_take_no_common_offset():
     classes = {"objective": "multiclass", "num_class": 3}
     with pytest.raises(ramet.RametError, match="the objective has 3"):
         fit(ramet.Dataset(x, y.round() % 3, init_score=y), None, 2, **classes)
-    for model in (fit(x, y.round() % 3, 2, **classes), fit(x, y, 2, interval=0.8)):
+    earlier = fit(x, y.round() % 3, 2, **classes)
+    with pytest.raises(ramet.RametError, match="do not match the 3 outputs"):
+        ramet.train(QUIET, ramet.Dataset(x, y.round() % 3, init_score=y), 2, init_model=earlier)
+    with pytest.raises(ramet.RametError, match="do not match the 3 outputs"):
+        earlier.refit(x, y.round() % 3, init_score=y)
+    for model in (earlier, fit(x, y, 2, interval=0.8)):
         with pytest.raises(ramet.RametError, match="1 columns, not 300 and 3"):
             model.predict(x, base_margin=y)
     with pytest.raises(ramet.RametError, match="interval cannot start from offsets"):
