@@ -33,7 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     workloads.add_options(parser)
     parser.add_argument("--workers", type=int, default=4)
-    parser.add_argument("--rounds", type=int, default=100)
+    parser.add_argument("--rounds", type=int, default=50)
     options = parser.parse_args()
     work = workloads.WORKLOADS["tall"].scaled(options.share)
     rows, test = workloads.load(work, options)
