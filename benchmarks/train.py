@@ -125,6 +125,8 @@ def main() -> None:
             process = multiprocessing.get_context("fork").Process(target=report, args=arguments)
             process.start()
             process.join()
+            if process.exitcode != 0:
+                print_row(workload, name, f"crashes with exit code {process.exitcode}")
 
 
 if __name__ == "__main__":
