@@ -14,7 +14,7 @@ import pandas as pd
 
 from workloads import Floats, Rows, Workload, query_sizes
 
-# A slower run of LightGBM is stopped, and timed over the rounds that it finished.
+# A slower run of LightGBM on a GPU is stopped, and timed over the rounds that it finished.
 LIGHTGBM_SECONDS = 8
 QUIET = {"verbosity": -1, "metric": "None"}
 
@@ -126,10 +126,10 @@ class LightGbm:
         return self.module.Dataset(rows.features, **fields, params=self.parameters).construct()
 
     def train(self, data: Any, rounds: int) -> Fitted:
-        deadline = time.perf_counter() + LIGHTGBM_SECONDS
+        deadline = time.perf_counter() + (np.inf if self.job.variant == "cpu" else LIGHTGBM_SECONDS)
         booster = self.module.Booster(self.parameters, data)
-        while booster.current_iteration() < rounds and time.perf_counter() < deadline:
-            if booster.update():
+        for _ in range(rounds):
+            if booster.update() or time.perf_counter() > deadline:
                 break
         return Fitted(booster.current_iteration(), booster.predict)
 
